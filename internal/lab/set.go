@@ -61,6 +61,9 @@ func (l *Lab) set(s *state, a Action) error {
 	if err == nil {
 		err = l.followCheckpoint(s, given)
 	}
+	if err == nil && s.View == TrainView && given.any("axis") {
+		err = s.checkAxisOfWeights()
+	}
 	if err != nil {
 		return err
 	}
@@ -109,10 +112,10 @@ func ifGiven[T any](given names, name string, value, otherwise T) T {
 
 // followKnobs brings the observer and the parameters in line with new knobs.
 func (l *Lab) followKnobs(s, before *state, given names, newData bool) error {
-	sets, err := s.Granularity().Sets(s.shape)
-	if err != nil {
-		return asUsage(err)
+	if err := s.fitAxis(); err != nil {
+		return err
 	}
+	sets, err := s.Granularity().Sets(s.shape)
 	regrouped := s.Granularity() != before.Granularity()
 	held := s.anchor != nil
 	if held && (s.Observe || regrouped || sets != len(s.params.Scale)) {

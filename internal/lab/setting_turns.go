@@ -79,17 +79,6 @@ func zeroPointSetting(d Setting) Setting {
 	return d
 }
 
-func turnAxis(s *state, direction int, _ bool) string {
-	words, current := []string{"none"}, "none"
-	for axis := range s.shape {
-		words = append(words, numberText(axis))
-	}
-	if s.Axis.Set && len(s.shape) > 0 {
-		current = numberText((s.Axis.Value + len(s.shape)) % len(s.shape))
-	}
-	return cycle(words, current, direction)
-}
-
 // turnGroup puts none above the largest group, since it is the coarsest of all.
 func turnGroup(s *state, direction int, coarse bool) string {
 	const usual, largest = 32, 1024

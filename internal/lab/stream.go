@@ -143,11 +143,11 @@ func (l *Lab) arrive(s *state, newData bool) error {
 		return err
 	}
 	s.shape = b.tensor.Shape()
-	if _, err := s.Granularity().Sets(s.shape); err != nil {
-		if b.key.data.kind == SlicedFile {
+	if err := s.fitAxis(); err != nil {
+		if b.key.data.kind == SlicedFile && s.View != TrainView {
 			return usageErrorf("%v: the axis counts within one slice of the file", err)
 		}
-		return asUsage(err)
+		return err
 	}
 	if !newData && s.Index >= s.len() {
 		s.Index = 0

@@ -111,6 +111,37 @@ func TestAwkwardKnobsOfTheNetwork(t *testing.T) {
 	}
 }
 
+func TestTheTrainViewChecksTheAxisAgainstTheWeights(t *testing.T) {
+	const inputs, outputs = 64, 10 // of the first layer, and of the last
+	axis, _ := lab.LookUpSetting("axis")
+	for _, data := range []string{"[1,2,3]", "[[[[1,2]]]]"} {
+		b := open(t, "view=train data="+data)
+		for _, command := range []string{"axis 2", "axis -3"} {
+			if err := b.try(command); err == nil || !strings.Contains(err.Error(), "the network's weights have no axis") {
+				t.Errorf("on %s, %s: %v", data, command, err)
+			}
+		}
+		for _, c := range []struct {
+			command, shown string
+			site, scales   int
+		}{
+			{"turn axis +", "0", 5, outputs}, {"turn axis +", "1", 1, inputs}, {"turn axis +", "none", 1, 1}, {"undo", "1", 1, inputs},
+			{"group 64", "none", 1, 64}, {"group none", "none", 1, 1}, {"axis -2", "-2", 5, outputs}, {"data [4,5]", "-2", 5, outputs},
+		} {
+			if s := b.do(c.command); s.Shown(axis) != c.shown || len(s.Train.PTQ.Params[c.site].Scale) != c.scales {
+				t.Fatalf("on %s, after %s: axis %s, with %d scales", data, c.command, s.Shown(axis), len(s.Train.PTQ.Params[c.site].Scale))
+			}
+		}
+		want := trained(b.do("train 2"))
+		if s := b.do("view quantize"); s.Shown(axis) != "none" || s.Sets() != 1 || b.try("axis 1") == nil {
+			t.Errorf("a vector has the axis %s, and %d scales", s.Shown(axis), s.Sets())
+		}
+		if trained(b.do("view train")) != want || trained(replayed(t, b.Trail()).do()) != want {
+			t.Errorf("on %s the run is lost by a look at another view, or in a replay", data)
+		}
+	}
+}
+
 func TestAGlanceDoesNotWaitForTheFloatNetwork(t *testing.T) {
 	b := open(t, "view=train seed=2")
 	s, err := b.Glance()

@@ -14,7 +14,7 @@ func TestTheTrainViewSays(t *testing.T) {
 		"bits 2;train 1;bits 3":                            {"last run", "step 0"},
 		"bits 16":                                          {"is still right"},
 		"format nf4":                                       {"nf4 takes new scales"},
-		"data [[[1]]];axis 2":                              {"Layer 1 cannot be quantized: axis 2"},
+		"data [[[1]]];view model;axis 2;view train":        {"Layer 1 cannot be quantized: axis 2"},
 	} {
 		s := snapshot(t, open(t, "view train;"+commands))
 		text := views.Text(s, 140, 42, false)
