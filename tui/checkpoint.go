@@ -41,7 +41,7 @@ func (m *model) selectedRow() int {
 	if charts == nil {
 		return -1
 	}
-	if row := slices.IndexFunc(charts.Tensors, func(t *survey.Tensor) bool { return t.Name == m.preview.Tensor }); row >= 0 {
+	if row := slices.IndexFunc(charts.Tensors, func(t *survey.Tensor) bool { return lab.TensorWord(t.Name) == m.preview.Tensor }); row >= 0 {
 		return row
 	}
 	return charts.Selected
@@ -50,20 +50,20 @@ func (m *model) selectedRow() int {
 func (m *model) selectTensor(by int) {
 	if row := m.selectedRow(); row >= 0 && !m.snapshot.Model.Single {
 		tensors := m.snapshot.Model.Tensors
-		m.do(lab.SetAction("tensor", tensors[min(max(row+by, 0), len(tensors)-1)].Name))
+		m.do(lab.SelectTensor(tensors[min(max(row+by, 0), len(tensors)-1)].Name))
 	}
 }
 
 func (m *model) selectWorstTensor() {
 	if charts := m.snapshot.Model; charts != nil && !charts.Single && charts.Total.Worst != nil {
-		m.do(lab.SetAction("tensor", charts.Total.Worst.Name))
+		m.do(lab.SelectTensor(charts.Total.Worst.Name))
 	}
 }
 
 func (m *model) openTensor() {
 	open := lab.Action{Verb: lab.OpenTensor}
 	if row := m.selectedRow(); row >= 0 && !m.snapshot.Model.Single {
-		open.Arg = m.snapshot.Model.Tensors[row].Name
+		open.Arg = lab.TensorWord(m.snapshot.Model.Tensors[row].Name)
 	}
 	m.do(open)
 }
@@ -71,7 +71,7 @@ func (m *model) openTensor() {
 // holdTensor keeps the selection on the tensor being mended, as the ranking changes.
 func (m *model) holdTensor() {
 	if row := m.selectedRow(); row >= 0 && !m.snapshot.Model.Single {
-		m.do(lab.SetAction("tensor", m.snapshot.Model.Tensors[row].Name))
+		m.do(lab.SelectTensor(m.snapshot.Model.Tensors[row].Name))
 	}
 }
 

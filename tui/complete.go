@@ -29,7 +29,11 @@ func (m *model) suggest() {
 	}
 	p.completions = p.values(name, arg)
 	if name == "tensor" || name == "open" {
-		p.completions = matching(words(m.snapshot.Input.File.Tensors...), arg)
+		var tensors []completion
+		for _, tensor := range m.snapshot.Input.File.Tensors {
+			tensors = append(tensors, completion{line: lab.TensorWord(tensor), label: tensor})
+		}
+		p.completions = matching(tensors, arg)
 	}
 	for i := range p.completions {
 		p.completions[i].line = text[:len(text)-len(arg)] + p.completions[i].line
@@ -170,7 +174,7 @@ func (cache fileCache) tensors(path string) []completion {
 	}
 	defer file.Close()
 	for _, t := range file.Tensors() {
-		cache[key] = append(cache[key], completion{key + t.Name, t.Name, t.DType + " " + numfmt.Shape(t.Shape)})
+		cache[key] = append(cache[key], completion{key + lab.TensorWord(t.Name), t.Name, t.DType + " " + numfmt.Shape(t.Shape)})
 	}
 	return cache[key]
 }

@@ -36,7 +36,10 @@ func OpenData(spec, dir string) (file *tensorfile.File, tensor string, err error
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(spec, `./\:`) {
 		return nil, "", unknown("file or built-in source", spec, append(SourceNames(), ToyModel))
 	}
-	return file, tensor, err
+	if err != nil {
+		return nil, "", err
+	}
+	return file, nameIn(file, tensor), nil
 }
 
 // ReadTensor reads the one tensor that spec names, as [OpenData] takes it.

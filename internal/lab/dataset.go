@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
@@ -122,7 +121,7 @@ func (d *dataset) read(dir string) error {
 	for _, t := range file.Tensors() {
 		rank = max(rank, len(t.Shape))
 	}
-	d.list = listingOf(file, strings.TrimSuffix(d.key.spec, ":"+name), dir)
+	d.list = listingOf(file, withoutTensor(d.key.spec, name), dir)
 	info, err := file.Find(name)
 	d.file = fileInfoOf(d.key.spec, file, info)
 	switch {
@@ -162,7 +161,7 @@ func (d *dataset) siblings() []string {
 	}
 	specs := make([]string, len(d.file.Tensors))
 	for i, name := range d.file.Tensors {
-		specs[i] = d.list.file + ":" + name
+		specs[i] = d.list.file + ":" + TensorWord(name)
 	}
 	return specs
 }

@@ -105,20 +105,18 @@ func (list *listing) names(all bool) (names []string) {
 	return names
 }
 
-// lookUpTensor forgives the spaces that a setting loses from the ends of a name.
+// lookUpTensor takes a [TensorWord], or else a bare name, which may have lost its outer spaces.
 func (s *state) lookUpTensor(name string) (report.Tensor, error) {
 	if s.checkpoint == nil {
 		return report.Tensor{}, usageErrorf("there is no tensor %s: the data is not a checkpoint", quoted(name))
 	}
 	names := s.checkpoint.names(true)
-	i := slices.Index(names, name)
-	if i < 0 {
-		i = slices.IndexFunc(names, func(other string) bool { return strings.TrimSpace(other) == name })
+	for _, written := range []func(string) string{TensorWord, strings.Clone, strings.TrimSpace} {
+		if i := slices.IndexFunc(names, func(other string) bool { return written(other) == name }); i >= 0 {
+			return s.checkpoint.blank[i], nil
+		}
 	}
-	if i < 0 {
-		return report.Tensor{}, unknown("tensor", name, names)
-	}
-	return s.checkpoint.blank[i], nil
+	return report.Tensor{}, unknown("tensor", name, names)
 }
 
 // lacksTensor reports whether the data is a checkpoint with no tensor named.
@@ -160,11 +158,11 @@ func (l *Lab) followCheckpoint(s *state, given names) error {
 	switch {
 	case given.any("tensor") && s.Tensor != firstRow:
 		t, err := s.lookUpTensor(s.Tensor)
-		if s.Tensor = t.Name; err != nil {
+		if s.Tensor = TensorWord(t.Name); err != nil {
 			return err
 		}
 	case given.any("data") && !given.any("tensor") && data.list != nil && data.kind != WholeCheckpoint:
-		s.Tensor = data.file.Tensor
+		s.Tensor = TensorWord(data.file.Tensor)
 	}
 	switch {
 	case data.kind != WholeCheckpoint:
@@ -195,13 +193,14 @@ func (l *Lab) nameTensor(s *state, name string) (err error) {
 		s.notify("%s has no axis %d, so it is quantized per tensor.", safetext.Line(t.Name), s.Axis.Value)
 		s.Axis = Optional[int]{}
 	}
-	s.Data, s.Tensor = s.checkpoint.file+":"+t.Name, t.Name
+	s.Tensor = TensorWord(t.Name)
+	s.Data = s.checkpoint.file + ":" + s.Tensor
 	return nil
 }
 
 // selectedTensor takes a live screen's word for it, so as not to wait for the ranking.
 func (l *Lab) selectedTensor(s *state) (string, error) {
-	if s.Tensor != firstRow && s.Shows(s.Tensor) {
+	if t, err := s.lookUpTensor(s.Tensor); err == nil && s.Tensor != firstRow && s.Shows(t.Name) {
 		return s.Tensor, nil
 	}
 	list := l.survey.follow(s.checkpoint)
@@ -214,7 +213,7 @@ func (l *Lab) selectedTensor(s *state) (string, error) {
 		if charts.Selected < 0 {
 			return "", usageErrorf("no tensor is selected: none matches the filter %s", quoted(s.Filter))
 		}
-		name = charts.Selection().Name
+		name = TensorWord(charts.Selection().Name)
 	}
 	s.trail = &trailEntry{action: SetAction("tensor", name), was: s.Tensor, earlier: s.trail}
 	return name, nil

@@ -16,7 +16,8 @@ const (
 
 // ModelDisplay is the settings of the Model view.
 type ModelDisplay struct {
-	Tensor, Filter  string
+	Tensor          string // a [TensorWord], or auto
+	Filter          string
 	Sort, Judge     report.Order
 	Reverse, Survey bool
 }
@@ -32,11 +33,14 @@ func (d *ModelDisplay) JudgesRows() bool { return d.Judge == report.ByMedian }
 var modelSettings = []Setting{
 	{
 		Name: "tensor", Kind: Text, Choices: []string{firstRow}, Default: firstRow,
-		Help:  "The selected tensor of a checkpoint. auto is the first row of the table.",
+		Help:  "The selected tensor of a checkpoint. auto is the first row of the table. The name auto, or one with outer spaces, goes in double quotes.",
 		parse: func(s *Settings, text string) error { s.Tensor = cmp.Or(text, firstRow); return nil },
 		text:  func(s *state) string { return s.Tensor },
 		turn: func(s *state, direction int, _ bool) string {
 			names := slices.DeleteFunc(s.checkpoint.names(false), func(name string) bool { return !s.Shows(name) })
+			for i, name := range names {
+				names[i] = TensorWord(name)
+			}
 			return cycle(append(names, firstRow), s.Tensor, direction)
 		},
 	},

@@ -104,7 +104,7 @@ func chartModel(m *measuring) error {
 	m.Working = m.Survey && charts.Done < charts.Listed
 	t := charts.Selection()
 	if t != nil && m.lab.glancing {
-		m.lab.survey.shown = selection{m.Knobs, m.ModelDisplay, t.Name}
+		m.lab.survey.shown = selection{m.Knobs, m.ModelDisplay, TensorWord(t.Name)}
 	}
 	// While the ranking fills in its first row keeps changing, and is not worth a shoot-out.
 	if t == nil || t.Skipped != "" || m.Working && m.Tensor == firstRow {
@@ -155,7 +155,7 @@ func (l *Lab) surveyed(s *state, list *listing) (*ModelCharts, error) {
 	}
 	s.Sort.Sort(charts.Tensors, s.Reverse)
 	charts.Total = report.Sum(charts.Tensors)
-	charts.Selected = slices.IndexFunc(charts.Tensors, func(t *report.Tensor) bool { return t.Name == s.Tensor })
+	charts.Selected = slices.IndexFunc(charts.Tensors, func(t *report.Tensor) bool { return TensorWord(t.Name) == s.Tensor })
 	if charts.Selected < 0 && len(charts.Tensors) > 0 {
 		charts.Selected = 0
 	}

@@ -77,7 +77,7 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 	}
 	nameWidth, shapeWidth, typeWidth := 0, 0, 0
 	for _, t := range s.Model.Tensors {
-		nameWidth, typeWidth = max(nameWidth, len(t.Name)+2), max(typeWidth, len(t.DType))
+		nameWidth, typeWidth = max(nameWidth, len(lab.TensorWord(t.Name))+2), max(typeWidth, len(t.DType))
 		shapeWidth = max(shapeWidth, canvas.Width(numfmt.Shape(t.Shape)))
 	}
 	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawTensorName)
@@ -156,7 +156,7 @@ func (s *scene) drawTensorName(r canvas.Rect, t *report.Tensor) {
 	if t.Name == s.Model.Open {
 		mark = " ●"
 	}
-	s.c.Line(r, canvas.Left, style.Span(shortened(t.Name, r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
+	s.c.Line(r, canvas.Left, style.Span(shortened(lab.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
 }
 
 // drawHistogramOf draws logarithms, so that a lone outlier shows beside the bulk.
@@ -241,7 +241,7 @@ func (s *scene) addRowHotspots(frame canvas.TableFrame) {
 	if m.Single {
 		return
 	}
-	choose := func(row int) lab.Action { return lab.SetAction("tensor", m.Tensors[row].Name) }
+	choose := func(row int) lab.Action { return lab.SelectTensor(m.Tensors[row].Name) }
 	wheel := func(_, _, notches int) (lab.Action, bool) {
 		return stepped(m.Selected, -notches*wheelRows, len(m.Tensors), choose)
 	}
