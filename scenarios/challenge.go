@@ -75,7 +75,7 @@ func (p *Player) judge() (err error) {
 		return nil
 	}
 	attempt := *p.now.attempt
-	attempt.Goal, err = newReading(p.lab).verdicts(step.Checks)
+	attempt.Goal, err = newReading(p.lab).verdicts(step)
 	attempt.Solved = attempt.Solved || err == nil && attempt.Solution == "" && AllPassed(attempt.Goal)
 	p.now.attempt = &attempt
 	return err

@@ -41,6 +41,7 @@ func (c Check) Wanted() string {
 type Verdict struct {
 	Check
 	Actual float64
+	Line   int // of the step that asks for it
 }
 
 // Passed reports whether the value is within bounds. A value that is a float32

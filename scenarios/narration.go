@@ -51,11 +51,11 @@ func (r *reading) snapshot(view string) (*lab.Snapshot, bool) {
 	return r.snapshots[view], r.err == nil
 }
 
-func (r *reading) verdicts(checks []Check) ([]Verdict, error) {
+func (r *reading) verdicts(step *Step) ([]Verdict, error) {
 	var verdicts []Verdict
-	for _, c := range checks {
+	for _, c := range step.Checks {
 		if s, ok := r.snapshot(c.Metric.View); ok {
-			verdicts = append(verdicts, Verdict{c, c.Metric.Of(s)})
+			verdicts = append(verdicts, Verdict{c, c.Metric.Of(s), step.Line()})
 		}
 	}
 	return verdicts, r.err

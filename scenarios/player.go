@@ -337,7 +337,7 @@ func (p *Player) run(step *Step) (hold time.Duration, _ *Outcome, err error) {
 		outcome.Text, err = now.narrate(step.Text)
 		p.now.narration = outcome.Text
 	case Expect:
-		outcome.Verdicts, err = now.verdicts(step.Checks)
+		outcome.Verdicts, err = now.verdicts(step)
 		p.now.failed = slices.Concat(p.now.failed, slices.DeleteFunc(slices.Clone(outcome.Verdicts), Verdict.Passed))
 	case Highlight:
 		outcome.Text, p.now.highlight = safetext.Line(step.Text), step
@@ -349,7 +349,7 @@ func (p *Player) run(step *Step) (hold time.Duration, _ *Outcome, err error) {
 		}
 	case Challenge:
 		outcome.Text, _ = now.narrate(step.Text)
-		outcome.Verdicts, err = now.verdicts(step.Checks)
+		outcome.Verdicts, err = now.verdicts(step)
 		p.now.narration, p.now.challengeAt = outcome.Text, p.now.done
 		p.now.attempt = &Attempt{Allow: step.Allow, Goal: outcome.Verdicts, HintsInAll: len(step.Hints), Solved: AllPassed(outcome.Verdicts),
 			Last: !slices.ContainsFunc(p.scenario.Steps[p.now.done+1:], func(s Step) bool { return s.Kind == Challenge })}

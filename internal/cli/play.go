@@ -76,7 +76,7 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if r.cast != "" {
-		if err := r.offScreen(s, r.writeCast); err != nil || !r.headless && !r.json {
+		if err := r.offScreen(s, func(p *scenarios.Player) error { return r.writeCast(s, p) }); err != nil || !r.headless && !r.json {
 			return err
 		}
 	}
@@ -147,7 +147,7 @@ func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Player) 
 	return play(player)
 }
 
-func (r *playRun) writeCast(player *scenarios.Player) error {
+func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) error {
 	var film tui.Film
 	err := atomicfile.Write(r.cast, func(w io.Writer) (err error) {
 		film, err = tui.Cast(w, tui.Show{Player: player, Speed: r.speed}, r.look, r.cols, r.rows)
@@ -160,11 +160,7 @@ func (r *playRun) writeCast(player *scenarios.Player) error {
 	if len(film.Failed) == 0 || r.headless || r.json {
 		return nil // a transcript reports the failures itself
 	}
-	for _, v := range film.Failed {
-		if !v.Passed() {
-			r.notef("%v", v)
-		}
-	}
+	r.noteFailures(s, film.Failed)
 	return errors.New("the cast shows failed expectations")
 }
 

@@ -31,11 +31,7 @@ func (a *app) playHeadless(s *scenarios.Scenario, player *scenarios.Player, json
 		if len(o.Verdicts) > 0 {
 			t.checked++
 		}
-		for _, v := range o.Verdicts {
-			if !v.Passed() {
-				a.notef("%s:%d: %v", s.Name, o.Step.Line(), v)
-			}
-		}
+		a.noteFailures(s, o.Verdicts)
 		err := t.step(o, solved)
 		if isClosedPipe(err) {
 			return nil // the exit status must still tell of the expectations
@@ -51,6 +47,14 @@ func (a *app) playHeadless(s *scenarios.Scenario, player *scenarios.Player, json
 		fmt.Fprintf(a.stdout, "\nDone: %d of %[1]d expectations hold.\n", t.checked)
 	}
 	return nil
+}
+
+func (a *app) noteFailures(s *scenarios.Scenario, verdicts []scenarios.Verdict) {
+	for _, v := range verdicts {
+		if !v.Passed() {
+			a.notef("%s:%d: %v", s.Name, v.Line, v)
+		}
+	}
 }
 
 func (t *transcript) step(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
