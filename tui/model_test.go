@@ -198,6 +198,17 @@ func TestLearningStopsOnAnError(t *testing.T) {
 	equal(t, "failed", r.message.failed, true)
 }
 
+func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
+	first := &lab.Batch{Values: []float32{-1, 1}, Shape: []int{2}}
+	l, err := lab.New(lab.Options{FirstBatch: first}, lab.Assignment{Name: "data", Value: "-"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := rigOn(t, l, Options{})
+	r.keys("2")
+	r.want("One batch from the feed so far.", "space pauses or resumes")
+}
+
 func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	batch := func(x float32) *lab.Batch { return &lab.Batch{Values: []float32{0, x}, Shape: []int{2}} }
 	l, err := lab.New(lab.Options{FirstBatch: batch(1)}, lab.Assignment{Name: "data", Value: "-"})

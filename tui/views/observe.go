@@ -121,6 +121,9 @@ func outlierOf(step lab.Step) float64 {
 
 func (s *scene) rangePanel() block {
 	p := panel{name: "range", title: s.ofObserved("Range of x"), hints: []hint{{"space", "streams"}}, width: 40, height: 8, draw: s.drawRange}
+	if s.Input.Kind == lab.LiveFeed {
+		p.hints[0].does = "pauses or resumes"
+	}
 	if len(s.Stream.Race) == 0 && s.Format.IsInt() {
 		p.hints = append(p.hints, hint{"R", "races observers"})
 	}
@@ -158,7 +161,11 @@ func (s *scene) drawRange(r canvas.Rect) {
 		s.drawOutlier(frame, outlier)
 	}
 	if now == 0 && s.live && frame.Plot.H >= 3 {
-		s.sayAside(frame.Plot, "One batch so far: space streams more.")
+		text := "One batch so far: space streams more."
+		if s.Input.Kind == lab.LiveFeed {
+			text = "One batch from the feed so far."
+		}
+		s.sayAside(frame.Plot, text)
 	}
 }
 
