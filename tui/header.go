@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -74,17 +76,18 @@ func (d *drawing) status(r canvas.Rect) {
 		timing = []canvas.Span{dot, canvas.Muted.Span(padded(numfmt.Duration(d.took), len("0.3 ms")))}
 	}
 	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device))}, timing...)
-	backend := append([]canvas.Span{deviceStyle.Span(d.snapshot.DeviceBackend)}, timing...)
+	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device), d.snapshot.DeviceBackend))}, timing...)
+	backend := []canvas.Span{deviceStyle.Span(d.snapshot.DeviceBackend)}
 	var batch, state []canvas.Span
 	if d.snapshot.Model == nil {
 		batch, state = []canvas.Span{canvas.Muted.Span(d.batchText()), dot}, []canvas.Span{d.activitySpan(), dot}
 	}
-	variants := [][]canvas.Span{slices.Concat(state, batch, device), slices.Concat(state, batch, backend), slices.Concat(state, backend), device, backend, backend[:1]}
+	variants := [][]canvas.Span{slices.Concat(state, batch, device), slices.Concat(state, batch, brief), slices.Concat(state, brief), device, brief, brief[:1], backend}
 	if d.stale {
-		variants[len(variants)-1] = timing[1:]
+		variants = append(variants[:len(variants)-2], timing[1:])
 	}
 	if d.stage != nil && d.stage.filmed {
-		variants = [][]canvas.Span{slices.Concat(batch, backend[:1]), backend[:1]} // the same on any machine
+		variants = [][]canvas.Span{slices.Concat(batch, backend), backend} // the same on any machine
 	}
 	for i, spans := range variants {
 		if canvas.SpansWidth(spans...) <= r.W || i == len(variants)-1 {
@@ -92,6 +95,17 @@ func (d *drawing) status(r canvas.Rect) {
 			return
 		}
 	}
+}
+
+// cardNumber is the first word with a digit in a GPU's name, and the words that belong to it.
+var cardNumber = regexp.MustCompile(`^cuda .*?\b((?:[RG]TX )?[A-Z]*\d\w*(?: Ti\b)?)`)
+
+// cardModel shortens "cuda NVIDIA H100 80GB HBM3" to "H100". It is empty if there is no such word.
+func cardModel(device string) string {
+	if match := cardNumber.FindStringSubmatch(device); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // padded keeps what stands to the left of a changing text from jumping.
