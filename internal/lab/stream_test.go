@@ -116,3 +116,15 @@ func TestStateFileResumesAStream(t *testing.T) {
 		rest.expect("max", whole.metric("max"), 0)
 	}
 }
+
+func TestTheAxisHoldsAnOutlierOnlyWhileItsBatchLasts(t *testing.T) {
+	for _, outlier := range []string{"outlier", "outlier 12", "outlier -1e30"} {
+		b := open(t, "observer=minmax") // which never forgets it
+		if s := b.do(outlier); s.Window.Lo > s.Input.Range.Lo || s.Window.Hi < s.Input.Range.Hi {
+			t.Errorf("%s: the axis %v misses some of %v", outlier, s.Window, s.Input.Range)
+		}
+		if s := b.do("stream"); s.Window.Hi-s.Window.Lo > 2.5*(s.Input.Range.Hi-s.Input.Range.Lo) {
+			t.Errorf("a batch after %s, the axis is %v for %v", outlier, s.Window, s.Input.Range)
+		}
+	}
+}
