@@ -31,6 +31,14 @@ type batch struct {
 	countedFor logCountsKey
 	fine       *distribution
 	schemes    map[schemeKey]Scheme
+	measured   *measured
+}
+
+// measured is a batch's latest result, with the state that it holds for.
+type measured struct {
+	state  state
+	params quant.Params
+	result Result
 }
 
 // distribution is the fine histogram of one set, and the last sweep of scales over it.

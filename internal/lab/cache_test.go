@@ -17,6 +17,8 @@ func cachedParts(t *testing.T, b bench, view string) string {
 	switch view {
 	case lab.QuantizeView:
 		return fmt.Sprint(s.Quantize.Error, s.Quantize.Output)
+	case lab.ModelView:
+		return fmt.Sprint(s.Params, s.Result)
 	case lab.GradientsView:
 		return fmt.Sprint(s.Gradients.Error)
 	}
@@ -34,7 +36,7 @@ func TestACachedSnapshotEqualsAFreshOne(t *testing.T) {
 	used := open(t, start)
 	for i, command := range commands {
 		used.do(command)
-		for _, view := range []string{lab.QuantizeView, lab.GradientsView, lab.ChannelsView} {
+		for _, view := range []string{lab.ModelView, lab.QuantizeView, lab.GradientsView, lab.ChannelsView} {
 			fresh := open(t, start) // which has drawn nothing yet
 			for _, command := range commands[:i+1] {
 				if err := fresh.try(command); err != nil {

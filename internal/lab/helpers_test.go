@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/device"
@@ -104,6 +105,7 @@ type mockGPU struct {
 	device.Kernels
 	live, limit int
 	broken      bool
+	summaries   atomic.Int64
 }
 
 func newMockGPU() (*mockGPU, lab.Options) {
@@ -125,7 +127,7 @@ func (m *mockGPU) Alloc(size int) (device.Buffer, error) {
 func (m *mockGPU) Free(device.Buffer) { m.live-- }
 
 func (m *mockGPU) Summarize(s device.Summary) (device.Totals, error) {
-	if m.broken {
+	if m.summaries.Add(1); m.broken {
 		return device.Totals{}, errors.New("the launch failed")
 	}
 	return m.Kernels.Summarize(s)

@@ -75,10 +75,17 @@ func (l *Lab) snapshot(s *state, viewName string) (*Snapshot, error) {
 	if m.Input, err = s.describeData(b); err != nil {
 		return nil, err
 	}
-	if m.quantizer, m.Params, err = s.quantizer(b); err != nil {
-		return nil, err
+	// These two are glanced at again and again, and ask nothing of the batch.
+	aside := viewName == ModelView || viewName == TrainView
+	known := aside && b.measured != nil && b.measured.state.sameKnobs(s)
+	if known {
+		m.Params, m.Result = b.measured.params, b.measured.result
+	} else {
+		if m.quantizer, m.Params, err = s.quantizer(b); err != nil {
+			return nil, err
+		}
+		defer m.quantizer.Free()
 	}
-	defer m.quantizer.Free()
 	m.Set = s.selectedSet(m.Params.Granularity)
 	m.scalar, m.Range = m.Params.Scalar(m.Set), rangeOf(s.rangeLo, s.rangeHi, s.selectedSet(s.params.Granularity))
 	if s.Format != quant.Int {
@@ -87,8 +94,13 @@ func (l *Lab) snapshot(s *state, viewName string) (*Snapshot, error) {
 	if v.prepare != nil {
 		v.prepare(&m)
 	}
-	if err := m.measureResult(); err != nil {
-		return nil, err
+	if !known {
+		if err := m.measureResult(); err != nil {
+			return nil, err
+		}
+	}
+	if aside {
+		b.measured = &measured{*s, m.Params, m.Result}
 	}
 	if v.chart != nil {
 		if err := v.chart(&m); err != nil {

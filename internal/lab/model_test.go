@@ -118,6 +118,17 @@ func TestTheSurveyStopsAndResumes(t *testing.T) {
 	}
 }
 
+func TestAnotherGlanceMeasuresNothing(t *testing.T) {
+	mock, options := newMockGPU()
+	b := openWith(t, options, "data=toy-model:head.weight view=model format=nf4")
+	first := b.do()
+	before := mock.summaries.Load()
+	again := b.glanceUntil(func(s *lab.Snapshot) bool { return !s.Working })
+	if sorted := b.do("sort name"); mock.summaries.Load() != before || again.Result != first.Result || sorted.Result != first.Result {
+		t.Errorf("%d more passes, and the result %+v after %+v", mock.summaries.Load()-before, again.Result, first.Result)
+	}
+}
+
 func TestTheSurveyLeavesAFailingGPU(t *testing.T) {
 	mock, options := newMockGPU()
 	b := openWith(t, options, toyAtFourBits)
