@@ -6,6 +6,7 @@ import "math"
 // reference that every device matches. Get one from [Params.Scalar].
 type Scalar struct {
 	format     Format
+	facts      *formatFacts // of a format that is not an integer one
 	scale      float32
 	inverse    float32 // the multiplier that takes x to grid units
 	step       float32 // the multiplier that takes a format's level back

@@ -101,3 +101,10 @@ func (e Encoding) params() (Params, error) {
 	}
 	return p, validateZeroPoints(p.ZeroPoint, p.Grid)
 }
+
+func nameOf(index int, names ...string) string {
+	if index < 0 || index >= len(names) {
+		return "unknown"
+	}
+	return names[index]
+}

@@ -2,6 +2,109 @@ package quant
 
 import "math"
 
+// peak returns the first finite value of the largest magnitude, or 0.
+func peak(x []float32) float32 {
+	var largest float32
+	for _, v := range x {
+		if abs(v) > abs(largest) && finite(v) {
+			largest = v
+		}
+	}
+	return largest
+}
+
+// blockScale returns the scale that a format gives a set with this peak.
+func blockScale(format Format, peak, tensorScale float32) float32 {
+	return format.facts().scale(peak, tensorScale)
+}
+
+// absmaxOver takes the peak to the level largest.
+func absmaxOver(largest float32) func(peak, _ float32) float32 {
+	return func(peak, _ float32) float32 { return abs(peak) / largest }
+}
+
+// q4Scale gives the peak the code 0, on the grid's longer side.
+func q4Scale(peak, _ float32) float32 { return peak / -8 }
+
+func mxfp4Scale(peak, _ float32) float32 { return powerOfTwo(max(exponent(abs(peak))-2, -127)) }
+
+func nvfp4Scale(peak, tensorScale float32) float32 {
+	scale, _, _, _ := e4m3.nearest(clamp(abs(peak)/6/tensorScale, 0x1p-6, e4m3.largest))
+	return scale
+}
+
+// nvfp4TensorScale lets the largest block use the largest e4m3 scale.
+func nvfp4TensorScale(peak float32) float32 { return abs(peak) / (448 * 6) }
+
+func (s *Scalar) prepareFormat(tensorScale float32) {
+	s.facts, s.zeroPoint = s.format.facts(), 0
+	switch {
+	case s.facts.halfScale:
+		s.step, _, _, _ = float16.nearest(s.scale)
+	case s.facts.hasTensorScale:
+		s.inverse, s.step = 1/tensorScale/s.scale, tensorScale*s.scale
+	}
+}
+
+// quantizeFormat scales x, takes the format's nearest level, and scales back.
+func (s *Scalar) quantizeFormat(v *Value, x float32) {
+	v.Scaled = 0
+	if isNaN := x != x; !isNaN && finite(s.inverse) {
+		v.Scaled = float32(x * s.inverse)
+		if s.facts.divides {
+			v.Scaled = x / s.scale
+		}
+	}
+	level, rounded, code, clipped := s.facts.levels.nearest(v.Scaled)
+	v.Rounded, v.Code, v.Clipped = rounded, code, clipped || !finite(x)
+	v.Output, v.Mask = float32(level*s.step), !v.Clipped
+}
+
+// Level returns the output that a code stands for, or NaN if a float format
+// has no finite value with these bits.
+func (s *Scalar) Level(code int32) float32 {
+	if s.format.IsInt() {
+		return s.dequantize(float32(code))
+	}
+	return s.facts.levels.level(code) * s.step
+}
+
+// codebook is a format's levels. A [minifloat] is one.
+type codebook interface {
+	// nearest takes a scaled value, never NaN. rounded is the code before clamping.
+	nearest(x float32) (level, rounded float32, code int32, clipped bool)
+	level(code int32) float32
+}
+
+type q8Levels struct{}
+
+func (q8Levels) level(code int32) float32 { return float32(code) }
+
+func (l q8Levels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+	rounded = float32(math.Round(float64(x)))
+	code = int32(clamp(rounded, -127, 127))
+	return l.level(code), rounded, code, float32(code) != rounded
+}
+
+type q4Levels struct{}
+
+func (q4Levels) level(code int32) float32 { return float32(code - 8) }
+
+func (l q4Levels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+	rounded = float32(math.Trunc(float64(x + 8.5)))
+	code = int32(clamp(rounded, 0, 15))
+	return l.level(code), rounded, code, float32(code) != rounded
+}
+
+type normalFloatLevels struct{}
+
+func (normalFloatLevels) level(code int32) float32 { return normalFloat[code&15] }
+
+func (l normalFloatLevels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+	code = nearestNormalFloat(x)
+	return l.level(code), float32(code), code, false
+}
+
 // normalFloat holds the 16 levels of NF4, from Dettmers et al., "QLoRA".
 var normalFloat = [16]float32{
 	-1, -0.6961928009986877, -0.5250730514526367, -0.39491748809814453,
@@ -18,109 +121,4 @@ func nearestNormalFloat(x float32) (code int32) {
 		code += stride * oneIf[int32](x-below > above-x)
 	}
 	return code
-}
-
-// peak returns the first finite value of the largest magnitude, or 0.
-func peak(x []float32) float32 {
-	var largest float32
-	for _, v := range x {
-		if abs(v) > abs(largest) && finite(v) {
-			largest = v
-		}
-	}
-	return largest
-}
-
-// nvfp4TensorScale lets the largest block use the largest e4m3 scale.
-func nvfp4TensorScale(peak float32) float32 { return abs(peak) / (448 * 6) }
-
-// blockScale returns the scale that a format gives a set with this peak.
-func blockScale(format Format, peak, tensorScale float32) float32 {
-	absmax := abs(peak)
-	switch format {
-	case FP8E4M3:
-		return absmax / e4m3.largest
-	case FP8E5M2:
-		return absmax / e5m2.largest
-	case Q8_0:
-		return absmax / 127
-	case Q4_0:
-		return peak / -8 // the peak takes code 0, on the grid's longer side
-	case MXFP4:
-		return powerOfTwo(max(exponent(absmax)-2, -127))
-	case NVFP4:
-		scale, _, _ := e4m3.round(clamp(absmax/6/tensorScale, 0x1p-6, e4m3.largest))
-		return scale
-	}
-	return absmax
-}
-
-func (s *Scalar) prepareFormat(tensorScale float32) {
-	s.zeroPoint = 0
-	switch s.format {
-	case Q8_0, Q4_0:
-		s.step, _, _ = float16.round(s.scale) // the file stores the scale as a float16
-	case NVFP4:
-		s.inverse, s.step = 1/tensorScale/s.scale, tensorScale*s.scale
-	}
-}
-
-// quantizeFormat scales x, takes the format's nearest level, and scales back.
-func (s *Scalar) quantizeFormat(v *Value, x float32) {
-	v.Scaled, v.Clipped = 0, false
-	if isNaN := x != x; !isNaN && finite(s.inverse) {
-		v.Scaled = float32(x * s.inverse)
-		if s.format == FP8E4M3 || s.format == FP8E5M2 {
-			v.Scaled = x / s.scale
-		}
-	}
-	var level float32
-	switch s.format {
-	case Q8_0:
-		v.Rounded = float32(math.Round(float64(v.Scaled)))
-		v.Code = int32(clamp(v.Rounded, -127, 127))
-		level, v.Clipped = float32(v.Code), float32(v.Code) != v.Rounded
-	case Q4_0:
-		v.Rounded = float32(math.Trunc(float64(v.Scaled + 8.5)))
-		v.Code = int32(clamp(v.Rounded, 0, 15))
-		level, v.Clipped = float32(v.Code-8), float32(v.Code) != v.Rounded
-	case NF4:
-		v.Code = nearestNormalFloat(v.Scaled)
-		level, v.Rounded = normalFloat[v.Code], float32(v.Code)
-	default:
-		level, v.Code, v.Clipped = s.format.minifloat().round(v.Scaled)
-		v.Rounded = float32(v.Code)
-	}
-	v.Clipped = v.Clipped || !finite(x)
-	v.Output, v.Mask = float32(level*s.step), !v.Clipped
-}
-
-// Level returns the output that a code stands for, or NaN if a float format
-// has no finite value with these bits.
-func (s *Scalar) Level(code int32) float32 {
-	switch s.format {
-	case Int, IntFloatZeroPoint, IntLSQ:
-		return s.dequantize(float32(code))
-	case Q8_0:
-		return float32(code) * s.step
-	case Q4_0:
-		return float32(code-8) * s.step
-	case NF4:
-		return normalFloat[code&15] * s.step
-	}
-	f := s.format.minifloat()
-	if level := f.decode(code); abs(level) <= f.largest {
-		return level * s.step
-	}
-	return float32(math.NaN())
-}
-
-func (f Format) minifloat() *minifloat {
-	switch f {
-	case FP8E4M3:
-		return &e4m3
-	case FP8E5M2:
-		return &e5m2
-	}
-	return &e2m1
 }

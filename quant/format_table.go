@@ -24,36 +24,78 @@ const (
 	NVFP4   = Format(device.NVFP4)   // NVIDIA: 16 4-bit floats and an 8-bit float scale
 )
 
+// formatFacts is all that sets a format apart. An integer format has only a name and scaleBits.
 type formatFacts struct {
 	name      string
 	codes     Grid
-	block     int // values that share a scale; 0 if the caller chooses
+	block     int  // values that share a scale; 0 if the caller chooses
+	flat      bool // its blocks run across rows
 	scaleBits int
+
+	// scale gives a set its scale, from its first finite value of the largest magnitude.
+	scale func(peak, tensorScale float32) float32
+	// levels are the outputs, in units of the scale.
+	levels         codebook
+	divides        bool // x/s, and not x*(1/s)
+	halfScale      bool // the way back uses the scale as a float16, as a file holds it
+	hasTensorScale bool // every scale is multiplied by one for the whole tensor
 }
 
 var formatTable = [...]formatFacts{
 	Int:               {name: "int", scaleBits: 32},
 	IntFloatZeroPoint: {name: "int with a float zero point", scaleBits: 32},
 	IntLSQ:            {name: "int for lsq", scaleBits: 32},
-	FP8E4M3:           {"fp8-e4m3", Grid{0, 255}, 0, 32},
-	FP8E5M2:           {"fp8-e5m2", Grid{0, 255}, 0, 32},
-	Q8_0:              {"q8_0", Grid{-127, 127}, 32, 16},
-	Q4_0:              {"q4_0", Grid{0, 15}, 32, 16},
-	NF4:               {"nf4", Grid{0, 15}, 64, 32},
-	MXFP4:             {"mxfp4", Grid{0, 15}, 32, 8},
-	NVFP4:             {"nvfp4", Grid{0, 15}, 16, 8},
+	FP8E4M3: {
+		name: "fp8-e4m3", codes: Grid{0, 255}, scaleBits: 32,
+		scale: absmaxOver(e4m3.largest), levels: &e4m3, divides: true,
+	},
+	FP8E5M2: {
+		name: "fp8-e5m2", codes: Grid{0, 255}, scaleBits: 32,
+		scale: absmaxOver(e5m2.largest), levels: &e5m2, divides: true,
+	},
+	Q8_0: {
+		name: "q8_0", codes: Grid{-127, 127}, block: 32, scaleBits: 16,
+		scale: absmaxOver(127), levels: q8Levels{}, halfScale: true,
+	},
+	Q4_0: {
+		name: "q4_0", codes: Grid{0, 15}, block: 32, scaleBits: 16,
+		scale: q4Scale, levels: q4Levels{}, halfScale: true,
+	},
+	NF4: {
+		name: "nf4", codes: Grid{0, 15}, block: 64, flat: true, scaleBits: 32,
+		scale: absmaxOver(1), levels: normalFloatLevels{},
+	},
+	MXFP4: {
+		name: "mxfp4", codes: Grid{0, 15}, block: 32, scaleBits: 8,
+		scale: mxfp4Scale, levels: &e2m1,
+	},
+	NVFP4: {
+		name: "nvfp4", codes: Grid{0, 15}, block: 16, scaleBits: 8,
+		scale: nvfp4Scale, levels: &e2m1, hasTensorScale: true,
+	},
 }
 
+// unknownFormat has levels so that [Params.Scalar], which cannot fail, does not panic.
+var unknownFormat = formatFacts{name: "unknown", levels: &e2m1}
+
 // Formats returns [Int] and the formats that take their scales from the tensor.
-func Formats() []Format { return []Format{Int, FP8E4M3, FP8E5M2, Q8_0, Q4_0, NF4, MXFP4, NVFP4} }
+func Formats() []Format {
+	formats := []Format{Int}
+	for f := Int; f.known(); f++ {
+		if !f.IsInt() {
+			formats = append(formats, f)
+		}
+	}
+	return formats
+}
 
 func (f Format) known() bool { return f >= 0 && int(f) < len(formatTable) }
 
-func (f Format) facts() formatFacts {
+func (f Format) facts() *formatFacts {
 	if !f.known() {
-		return formatFacts{name: "unknown"}
+		return &unknownFormat
 	}
-	return formatTable[f]
+	return &formatTable[f]
 }
 
 // String returns the format's name.
@@ -69,17 +111,10 @@ func (f Format) Block() int { return f.facts().block }
 // ScaleBits returns the size of one stored scale.
 func (f Format) ScaleBits() int { return f.facts().scaleBits }
 
-func nameOf(index int, names ...string) string {
-	if index < 0 || index >= len(names) {
-		return "unknown"
-	}
-	return names[index]
-}
-
 // Granularity returns the format's own blocks, or chosen if it has none.
 func (f Format) Granularity(chosen Granularity) Granularity {
 	switch {
-	case f == NF4:
+	case f.facts().flat:
 		return Granularity{perFlatGroup, f.Block()}
 	case f.Block() > 0:
 		return PerGroup(f.Block())

@@ -18,3 +18,8 @@ func (internals) TensorOver(d *Device, b device.Buffer, shape []int) *Tensor {
 func (internals) Layout(g Granularity, shape []int) (device.Layout, error) { return g.layout(shape) }
 func (internals) Bind(q *Quantizer, x *Tensor) (device.Quantizer, error)   { return q.bind(x) }
 func (internals) Measurement(t device.Totals, n int) Measurement           { return measurementOf(t, n) }
+
+func (internals) Averages(m Method) bool       { return m.facts().averages }
+func (internals) SearchFinds(m Method) string  { return m.facts().finds }
+func (internals) Codes(f Format) Grid          { return f.facts().codes }
+func (internals) HasTensorScale(f Format) bool { return f.facts().hasTensorScale }

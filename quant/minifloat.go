@@ -17,8 +17,8 @@ var (
 	e2m1    = minifloat{mantissaBits: 1, minExponent: 0, signBit: 1 << 3, largest: 6}
 )
 
-// round returns the value nearest to x, ties to even, and its bits. x is not NaN.
-func (f *minifloat) round(x float32) (level float32, code int32, saturated bool) {
+// nearest returns the value nearest to x, ties to even, and its bits. x is not NaN.
+func (f *minifloat) nearest(x float32) (level, rounded float32, code int32, saturated bool) {
 	level = min(abs(x), 2*f.largest)
 	spacing := f.spacingExponent(level)
 	level = rint(level*powerOfTwo(-spacing)) * powerOfTwo(spacing)
@@ -28,10 +28,19 @@ func (f *minifloat) round(x float32) (level float32, code int32, saturated bool)
 	spacing = f.spacingExponent(level)
 	code = (spacing+f.mantissaBits-f.minExponent)<<f.mantissaBits + int32(level*powerOfTwo(-spacing))
 	negative := math.Float32bits(x) >> 31 // a branch on it would be a coin toss
-	return math.Float32frombits(math.Float32bits(level) | negative<<31), code | int32(negative)*f.signBit, saturated
+	code |= int32(negative) * f.signBit
+	return math.Float32frombits(math.Float32bits(level) | negative<<31), float32(code), code, saturated
 }
 
-// decode is the inverse of round. Codes for Inf and NaN give a value past largest.
+// level is the inverse of nearest, and NaN for the bits of Inf and NaN.
+func (f *minifloat) level(code int32) float32 {
+	if level := f.decode(code); abs(level) <= f.largest {
+		return level
+	}
+	return float32(math.NaN())
+}
+
+// decode gives the bits of Inf and NaN a value past largest.
 func (f *minifloat) decode(code int32) float32 {
 	if code&f.signBit != 0 {
 		return -f.decode(code &^ f.signBit)

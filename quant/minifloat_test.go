@@ -29,8 +29,8 @@ func TestMinifloatsRoundToNearestEven(t *testing.T) {
 			t.Fatalf("%+v has %d magnitudes, want %d", *f, len(values), count)
 		}
 		expect := func(x float32, code int, saturates bool) {
-			level, bits, saturated := f.round(-x)
-			if level != -values[code] || bits != int32(code)|f.signBit || saturated != saturates || f.decode(bits) != level {
+			level, _, bits, saturated := f.nearest(-x)
+			if level != -values[code] || bits != int32(code)|f.signBit || saturated != saturates || f.level(bits) != level {
 				t.Fatalf("%+v rounds %v to %v (%#x, saturated %v), want %v", *f, -x, level, bits, saturated, -values[code])
 			}
 		}

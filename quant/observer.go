@@ -66,7 +66,8 @@ func (o *Observer) Observe(x *Tensor) error {
 		return err
 	}
 	var before linearHistogram
-	if o.config.Method == Histogram {
+	bins := o.config.Method.facts().bins
+	if bins == linearBins {
 		lo, hi, err := o.extremes()
 		if err != nil {
 			return err
@@ -81,10 +82,10 @@ func (o *Observer) Observe(x *Tensor) error {
 		return err
 	}
 	o.searched = false
-	switch {
-	case o.config.Method == Histogram:
+	switch bins {
+	case linearBins:
 		return o.observeHistogram(x, before)
-	case o.config.Method.countsLogBins():
+	case logBins:
 		return o.observeLogBins(x, layout)
 	}
 	return nil
@@ -195,19 +196,16 @@ func (o *Observer) rangeColumn() (int, error) {
 }
 
 func (o *Observer) search(set int, lo, hi float32) (float32, float32) {
-	if o.config.Method == Histogram {
-		return linearHistogram{o.histogram, lo, hi}.search(o.config.Grid)
+	c := calibration{
+		chooser: o.config.chooser(), percentile: cmp.Or(o.config.Percentile, DefaultPercentile),
+		lo: lo, hi: hi, histogram: o.histogram,
 	}
-	c := calibration{chooser: o.config.chooser(), counts: o.logCounts[set], lo: lo, hi: hi}
-	switch {
-	case len(c.counts) == 0:
-		return lo, hi
-	case o.config.Method == Percentile:
-		return c.percentile(cmp.Or(o.config.Percentile, DefaultPercentile))
-	case o.config.Method == MSE:
-		return c.leastSquaredError()
+	if o.logCounts != nil {
+		if c.counts = o.logCounts[set]; len(c.counts) == 0 {
+			return lo, hi
+		}
 	}
-	return c.leastDivergence()
+	return o.config.Method.facts().search(c)
 }
 
 // Params returns the parameters for what has been seen. A set that has seen

@@ -6,41 +6,6 @@ import (
 	"fmt"
 )
 
-// Method names the way in which an observer turns batches into a range.
-type Method int
-
-// The methods. The first four are PyTorch's.
-const (
-	// MovingAverage follows each batch's extremes with an exponential average.
-	MovingAverage Method = iota
-	// MinMax keeps the extremes of everything seen.
-	MinMax
-	// Fused is the moving average with the parameter choice of PyTorch's fused
-	// CUDA operator, which [FakeQuantize] then runs as one call.
-	Fused
-	// Histogram is PyTorch's HistogramObserver. It is per tensor only.
-	Histogram
-	// Percentile cuts a fixed share of the values from the tails.
-	Percentile
-	// MSE takes the range with the least squared error on the grid.
-	MSE
-	// Entropy takes the range with the least Kullback-Leibler divergence. It is
-	// per tensor only.
-	Entropy
-)
-
-// Methods returns every method.
-func Methods() []Method {
-	return []Method{MovingAverage, MinMax, Fused, Histogram, Percentile, MSE, Entropy}
-}
-
-// String returns the method's name on the command line.
-func (m Method) String() string {
-	return nameOf(int(m), "moving-average", "minmax", "fused", "histogram", "percentile", "mse", "entropy")
-}
-
-func (m Method) countsLogBins() bool { return m == Percentile || m == MSE || m == Entropy }
-
 // The defaults of an [ObserverConfig].
 const (
 	DefaultAveraging  = 0.01
@@ -86,7 +51,7 @@ func Preset(name string) (ObserverConfig, error) {
 // Validate reports why no observer can be made from c, if so.
 func (c ObserverConfig) Validate() error {
 	switch {
-	case c.Method < MovingAverage || c.Method > Entropy:
+	case !c.Method.known():
 		return fmt.Errorf("there is no observer method number %d", c.Method)
 	case !(c.Averaging >= 0 && c.Averaging <= 1):
 		return fmt.Errorf("the averaging constant %v is outside 0 … 1", c.Averaging)
@@ -96,7 +61,7 @@ func (c ObserverConfig) Validate() error {
 		return errors.New("a float zero point excludes symmetric, which fixes the zero point")
 	case c.FloatZeroPoint && c.Method == Fused:
 		return errors.New("a float zero point excludes the fused observer, which always rounds it")
-	case (c.Method == Histogram || c.Method == Entropy) && c.Granularity != PerTensor():
+	case c.Method.facts().perTensorOnly && c.Granularity != PerTensor():
 		return fmt.Errorf("the %v observer works per tensor only, not %v", c.Method, c.Granularity)
 	}
 	return cmp.Or(c.Granularity.check(), c.Grid.check(c.Symmetric))
@@ -104,7 +69,7 @@ func (c ObserverConfig) Validate() error {
 
 // averaging returns the constant for track, in which 0 keeps the extremes.
 func (c *ObserverConfig) averaging() float32 {
-	if c.Method != MovingAverage && c.Method != Fused {
+	if !c.Method.facts().averages {
 		return 0
 	}
 	return cmp.Or(c.Averaging, DefaultAveraging)

@@ -52,10 +52,10 @@ func (o *Observer) SetState(s ObserverState) error {
 	if err := o.setExtremes(lo, hi); err != nil {
 		return err
 	}
-	if o.config.Method == Histogram && s.seen() {
+	switch bins := o.config.Method.facts().bins; {
+	case bins == linearBins && s.seen():
 		o.histogram = s.histogram
-	}
-	if o.config.Method.countsLogBins() {
+	case bins == logBins:
 		o.logCounts = s.logCounts
 	}
 	return nil
@@ -73,7 +73,7 @@ func (s ObserverState) seen() bool {
 func (s ObserverState) check(c *ObserverConfig) error {
 	isNaN := func(x float32) bool { return x != x }
 	isNoCount := func(n float32) bool { return !(n >= 0 && n <= math.MaxUint64) }
-	switch {
+	switch bins := c.Method.facts().bins; {
 	case len(s.Min) != len(s.Max):
 		return fmt.Errorf("the state has %d minima but %d maxima", len(s.Min), len(s.Max))
 	case c.Granularity == PerTensor() && len(s.Min) > 1:
@@ -84,7 +84,7 @@ func (s ObserverState) check(c *ObserverConfig) error {
 		return fmt.Errorf("the state's histogram must be %d finite counts, none negative", histogramBins)
 	case s.logCounts != nil && len(s.logCounts) != len(s.Min):
 		return fmt.Errorf("the state has %d ranges but counts for %d", len(s.Min), len(s.logCounts))
-	case s.seen() && (c.Method == Histogram && s.histogram == nil || c.Method.countsLogBins() && s.logCounts == nil):
+	case s.seen() && (bins == linearBins && s.histogram == nil || bins == logBins && s.logCounts == nil):
 		return fmt.Errorf("the state has a range, but not the counts that the %v observer keeps", c.Method)
 	}
 	return nil

@@ -54,7 +54,7 @@ func (m *FakeQuantize) SaveState(w io.Writer) error {
 		{Name: observerPrefix + "min_val", Shape: rangeShape, Data: o.Min},
 		{Name: observerPrefix + "max_val", Shape: rangeShape, Data: o.Max},
 	}
-	if config.Method == Histogram {
+	if config.Method.facts().bins == linearBins {
 		counts := make([]float32, histogramBins)
 		copy(counts, o.histogram)
 		arrays = append(arrays, tensorfile.Array{Name: observerPrefix + "histogram", Shape: []int{histogramBins}, Data: counts})

@@ -20,9 +20,8 @@ var (
 	float32Type = floatType{"float32", 8, 23}
 	float16Type = floatType{"float16", 5, 10}
 	e4m3Type    = floatType{"e4m3", 4, 3}
-	codeTypes   = map[quant.Format]floatType{
-		quant.FP8E4M3: e4m3Type, quant.FP8E5M2: {"e5m2", 5, 2}, quant.MXFP4: {"e2m1", 2, 1}, quant.NVFP4: {"e2m1", 2, 1},
-	}
+	e5m2Type    = floatType{"e5m2", 5, 2}
+	e2m1Type    = floatType{"e2m1", 2, 1}
 )
 
 // spaced writes a code's sign, exponent and mantissa apart.
@@ -39,9 +38,44 @@ func (t floatType) bits(value float32) string {
 	return t.spaced(code | math.Float32bits(value)>>31<<(t.exponent+t.mantissa))
 }
 
+// formatSteps is how the Inspect view works out one format.
+type formatSteps struct {
+	// element is the type of a code, if that is a float.
+	element floatType
+	// rewrite changes the usual steps into the format's own.
+	rewrite func(*working)
+}
+
+var inspectedFormats = map[quant.Format]formatSteps{
+	quant.FP8E4M3: {e4m3Type, fp8Steps(448)},
+	quant.FP8E5M2: {e5m2Type, fp8Steps(57344)},
+	quant.Q8_0:    {rewrite: q8Steps},
+	quant.Q4_0:    {rewrite: q4Steps},
+	quant.NF4:     {rewrite: nf4Steps},
+	quant.MXFP4:   {e2m1Type, mxfp4Steps},
+	quant.NVFP4:   {e2m1Type, nvfp4Steps},
+}
+
+// working is one value's steps through a format. They start as the usual ones:
+// the peak a, a float32 scale, v = x·(1/s), L = element(v) and y = L·s.
+type working struct {
+	*Inspection
+	m                 *measuring
+	absmax, s         float32
+	step              float32 // the whole scale, which needs an inverse
+	a, x, v, q, level string
+
+	scale                   []Line
+	scaled, rounded, output Line
+}
+
 // inspectFormat works out a block or float format: the set's scale from its
 // peak, and then the value's level.
 func (m *measuring) inspectFormat() error {
+	steps, known := inspectedFormats[m.Format]
+	if !known {
+		return fmt.Errorf("the Inspect view has no steps for the format %v", m.Format)
+	}
 	lo, hi, err := m.batch.extremes(m.Params.Granularity)
 	if err != nil {
 		return err
@@ -55,101 +89,108 @@ func (m *measuring) inspectFormat() error {
 	}
 	slices.Sort(in.Levels)
 	in.Levels, in.Level = slices.Compact(in.Levels), float64(levels.Level(in.Code))
-	in.Formula = slices.Concat(m.scaleFormula(max(-lo[m.Set], hi[m.Set], 0)), m.levelFormula())
-	if t, ok := codeTypes[m.Format]; ok {
-		in.CodeBits = t.spaced(uint32(in.Code))
+	if steps.element != (floatType{}) {
+		in.CodeBits = steps.element.spaced(uint32(in.Code))
 	}
-	switch m.Format {
-	case quant.Q8_0, quant.Q4_0:
-		in.ScaleType, in.ScaleBits = float16Type.name, float16Type.bits(m.storedHalf())
-	case quant.MXFP4:
-		in.ScaleType, in.ScaleBits = "e8m0", fmt.Sprintf("%08b", math.Ilogb(float64(m.Scale()))+127)
-	case quant.NVFP4:
-		in.ScaleType, in.ScaleBits = e4m3Type.name, e4m3Type.bits(m.Scale())
-	default:
-		in.ScaleType, in.ScaleBits = float32Type.name, float32Type.bits(m.Scale())
-	}
+	w := m.usualSteps(steps.element.name, max(-lo[m.Set], hi[m.Set], 0))
+	steps.rewrite(w)
+	in.Formula = w.lines()
 	return nil
 }
 
-// storedHalf is a GGUF block's scale as its file holds it: one level above zero.
-func (m *measuring) storedHalf() float32 {
-	if m.Format == quant.Q4_0 {
-		return m.scalar.Level(9)
+func (m *measuring) usualSteps(element string, absmax float32) *working {
+	in, text, s := m.Inspect, numfmt.Float32, m.Scale()
+	w := &working{
+		Inspection: in, m: m, absmax: absmax, s: s, step: s,
+		a: text(absmax), x: text(in.X), v: text(in.Scaled), q: fmt.Sprint(in.Code), level: text(float32(in.Level)),
 	}
-	return m.scalar.Level(1)
-}
-
-// scaleFormula derives the selected set's scale from its largest magnitude.
-func (m *measuring) scaleFormula(absmax float32) []Line {
-	text, s := numfmt.Float32, m.Scale()
-	a, set := text(absmax), "the block"
+	set := "block"
 	if m.Format.Block() == 0 {
 		set, _, _ = strings.Cut(strings.TrimPrefix(m.Granularity().String(), "per "), " ")
-		set = "the " + set
 	}
-	peak := Line{Name: "a", Formula: "max |x| of " + set, Result: a}
-	switch m.Format {
-	case quant.FP8E4M3:
-		return []Line{peak, {"s", "a/448", a + "/448", text(s)}}
-	case quant.FP8E5M2:
-		return []Line{peak, {"s", "a/57344", a + "/57344", text(s)}}
-	case quant.Q8_0:
-		return []Line{peak, {"s", "a/127", a + "/127", text(s)}}
-	case quant.Q4_0:
-		if !math.Signbit(float64(s)) {
-			a = text(-absmax)
-		}
-		return []Line{{Name: "m", Formula: "the block's signed peak", Result: a}, {"s", "m/−8", a + "/−8", text(s)}}
-	case quant.MXFP4:
-		exponent := math.Ilogb(float64(s))
-		if exponent == -127 {
-			return []Line{peak, {"s", "the least scale", "2^-127", text(s)}}
-		}
-		return []Line{peak, {"s", "2^(floor(log2 a) − 2)", fmt.Sprintf("2^(%d − 2)", exponent+2), text(s)}}
-	case quant.NVFP4:
-		t, whole := text(m.Params.TensorScale), text(float32(max(-m.Input.Range.Lo, m.Input.Range.Hi, 0)))
-		scale := Line{"s", "e4m3(a/6/t)", fmt.Sprintf("e4m3(%s/6/t)", a), text(s)}
-		if s == 0x1p-6 {
-			scale = Line{"s", "the least scale", "2^-6", text(s)}
-		}
-		return []Line{{"t", "tensor's max |x|/(448·6)", whole + "/2688", t}, peak, scale}
-	}
-	peak.Name = "s"
-	return []Line{peak}
+	w.scale = []Line{{Name: "a", Formula: "max |x| of the " + set, Result: w.a}}
+	w.scaled = Line{"v", "x·(1/s)", w.x + "·" + exact(1/s), w.v}
+	w.rounded = Line{"L", element + "(v)", element + "(" + w.v + ")", w.level}
+	w.output = Line{"y", "L·s", w.level + "·" + exact(s), text(in.Output)}
+	w.storeScale(float32Type, s)
+	return w
 }
 
-func (m *measuring) levelFormula() []Line {
-	in, text, s := m.Inspect, numfmt.Float32, m.Scale()
-	x, v, level, code, y := text(in.X), text(in.Scaled), float32(in.Level), fmt.Sprint(in.Code), text(in.Output)
-	scaled := Line{"v", "x·(1/s)", x + "·" + exact(1/s), v}
-	rounded := Line{"L", codeTypes[m.Format].name + "(v)", codeTypes[m.Format].name + "(" + v + ")", text(level)}
-	output := Line{"y", "L·s", text(level) + "·" + exact(s), y}
-	switch m.Format {
-	case quant.FP8E4M3, quant.FP8E5M2:
-		scaled = Line{"v", "x/s", x + "/" + exact(s), v}
-	case quant.Q8_0:
-		rounded = Line{"q", "round(v)", "round(" + v + ")", code}
-		output = Line{"y", "q·fp16(s)", code + "·" + exact(m.storedHalf()), y}
-	case quant.Q4_0:
-		rounded = Line{"q", "min(15, trunc(v + 8.5))", "min(15, trunc(" + v + " + 8.5))", code}
-		output = Line{"y", "(q − 8)·fp16(s)", "(" + code + " − 8)·" + exact(m.storedHalf()), y}
-	case quant.NF4:
-		rounded = Line{"L", "nearest level", "nf4[" + code + "]", text(level)}
-	case quant.NVFP4:
-		t := m.Params.TensorScale
-		scaled = Line{"v", "x·(1/t/s)", x + "·" + exact(1/t/s), v}
-		output = Line{"y", "L·(t·s)", text(level) + "·" + exact(t*s), y}
-		s *= t
-	}
+func (w *working) deriveScale(formula, numbers string) {
+	w.scale = append(w.scale, Line{"s", formula, numbers, numfmt.Float32(w.s)})
+}
+
+func (w *working) storeScale(t floatType, scale float32) {
+	w.ScaleType, w.ScaleBits = t.name, t.bits(scale)
+}
+
+// lines joins the steps, with the exceptions that every format shares.
+func (w *working) lines() []Line {
 	switch {
-	case math.IsNaN(float64(in.X)):
-		scaled = Line{Name: "v", Formula: "0, as x is NaN", Result: v}
-	case !isFinite(float64(1 / s)):
-		scaled = Line{Name: "v", Formula: "0, as the scale has no inverse", Result: v}
+	case math.IsNaN(float64(w.X)):
+		w.scaled = Line{Name: "v", Formula: "0, as x is NaN", Result: w.v}
+	case !isFinite(float64(1 / w.step)):
+		w.scaled = Line{Name: "v", Formula: "0, as the scale has no inverse", Result: w.v}
 	}
-	if in.Clipped && rounded.Name == "q" && float32(in.Code) != in.Rounded {
-		rounded = Line{"q", "the grid's end, as v is past it", "", code}
+	if w.Clipped && w.rounded.Name == "q" && float32(w.Code) != w.Rounded {
+		w.rounded = Line{"q", "the grid's end, as v is past it", "", w.q}
 	}
-	return []Line{scaled, rounded, output}
+	return append(w.scale, w.scaled, w.rounded, w.output)
+}
+
+func fp8Steps(largest int) func(*working) {
+	return func(w *working) {
+		w.deriveScale(fmt.Sprint("a/", largest), fmt.Sprint(w.a, "/", largest))
+		w.scaled = Line{"v", "x/s", w.x + "/" + exact(w.s), w.v}
+	}
+}
+
+func q8Steps(w *working) {
+	half := w.m.scalar.Level(1) // the level 1 times the scale as the file holds it
+	w.deriveScale("a/127", w.a+"/127")
+	w.storeScale(float16Type, half)
+	w.rounded = Line{"q", "round(v)", "round(" + w.v + ")", w.q}
+	w.output.Formula, w.output.Numbers = "q·fp16(s)", w.q+"·"+exact(half)
+}
+
+func q4Steps(w *working) {
+	half, peak := w.m.scalar.Level(9), w.a // the code 9 has the level 1
+	if !math.Signbit(float64(w.s)) {
+		peak = numfmt.Float32(-w.absmax)
+	}
+	w.scale[0] = Line{Name: "m", Formula: "the block's signed peak", Result: peak}
+	w.deriveScale("m/−8", peak+"/−8")
+	w.storeScale(float16Type, half)
+	w.rounded = Line{"q", "min(15, trunc(v + 8.5))", "min(15, trunc(" + w.v + " + 8.5))", w.q}
+	w.output.Formula, w.output.Numbers = "(q − 8)·fp16(s)", "("+w.q+" − 8)·"+exact(half)
+}
+
+func nf4Steps(w *working) {
+	w.scale[0].Name = "s"
+	w.rounded = Line{"L", "nearest level", "nf4[" + w.q + "]", w.level}
+}
+
+func mxfp4Steps(w *working) {
+	exponent := math.Ilogb(float64(w.s))
+	if exponent == -127 {
+		w.deriveScale("the least scale", "2^-127")
+	} else {
+		w.deriveScale("2^(floor(log2 a) − 2)", fmt.Sprintf("2^(%d − 2)", exponent+2))
+	}
+	w.ScaleType, w.ScaleBits = "e8m0", fmt.Sprintf("%08b", exponent+127)
+}
+
+func nvfp4Steps(w *working) {
+	t, input := w.m.Params.TensorScale, w.m.Input.Range
+	whole := numfmt.Float32(float32(max(-input.Lo, input.Hi, 0)))
+	w.scale = slices.Insert(w.scale, 0, Line{"t", "tensor's max |x|/(448·6)", whole + "/2688", numfmt.Float32(t)})
+	if w.s == 0x1p-6 {
+		w.deriveScale("the least scale", "2^-6")
+	} else {
+		w.deriveScale("e4m3(a/6/t)", "e4m3("+w.a+"/6/t)")
+	}
+	w.storeScale(e4m3Type, w.s)
+	w.step = t * w.s
+	w.scaled = Line{"v", "x·(1/t/s)", w.x + "·" + exact(1/t/w.s), w.v}
+	w.output.Formula, w.output.Numbers = "L·(t·s)", w.level+"·"+exact(w.step)
 }

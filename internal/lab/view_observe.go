@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -74,7 +75,7 @@ func chartObserve(m *measuring) (err error) {
 	// Knobs turned since the batch arrived have changed these.
 	now := &charts.History[len(charts.History)-1]
 	now.Range, now.Scale, now.ZeroPoint = m.Range, s.selectedScale(), s.selectedZeroPoint()
-	if s.Observer == quant.MovingAverage || s.Observer == quant.Fused {
+	if wiring.Averages(s.Observer) {
 		charts.HalfLife = math.Log(0.5) / math.Log1p(-s.Averaging)
 	}
 	charts.Formula = append(s.updateLines(set, m.Range), s.choiceLines(m.Range)...)
@@ -94,11 +95,11 @@ func (s *state) updateLines(set int, chosen Range) []Line {
 		return append(ends, remark("This batch did not move the range."))
 	case batch.Empty():
 		return append(ends, remark("This batch has no finite value, and is skipped."))
-	case searchHelp[s.Observer] != "":
-		return append(ends, remark("Of the values so far, %s to %s, this range %s.", short(running.Lo), short(running.Hi), searchHelp[s.Observer]))
+	case wiring.SearchFinds(s.Observer) != "":
+		return append(ends, remark("Of the values so far, %s to %s, this range %s.", short(running.Lo), short(running.Hi), wiring.SearchFinds(s.Observer)))
 	case earlier.Empty():
 		ends[0].Formula, ends[1].Formula = "first batch's min", "first batch's max"
-	case s.Observer == quant.MinMax:
+	case !wiring.Averages(s.Observer):
 		ends[0].Formula, ends[0].Numbers = "min(lo, batch min)", fmt.Sprintf("min(%s, %s)", short(earlier.Lo), short(batch.Lo))
 		ends[1].Formula, ends[1].Numbers = "max(hi, batch max)", fmt.Sprintf("max(%s, %s)", short(earlier.Hi), short(batch.Hi))
 	default:
@@ -109,13 +110,6 @@ func (s *state) updateLines(set int, chosen Range) []Line {
 		ends[1].Formula, ends[1].Numbers = "hi + c·(max − hi)", averaged(earlier.Hi, batch.Hi)
 	}
 	return ends
-}
-
-var searchHelp = map[quant.Method]string{
-	quant.Histogram:  "ends PyTorch's greedy search",
-	quant.Percentile: "keeps the set percentile",
-	quant.MSE:        "has the least squared error",
-	quant.Entropy:    "has the least KL divergence",
 }
 
 func (s *state) choiceLines(r Range) []Line {

@@ -56,13 +56,10 @@ func (c Choice) Per(g quant.Granularity) Choice {
 
 // codeBits is the width of one stored code.
 func (c Choice) codeBits() int {
-	switch c.Format {
-	case quant.FP8E4M3, quant.FP8E5M2, quant.Q8_0:
-		return 8
-	case quant.Q4_0, quant.NF4, quant.MXFP4, quant.NVFP4:
-		return 4
+	if c.Format.IsInt() {
+		return c.Grid.Bits()
 	}
-	return c.Grid.Bits()
+	return wiring.Codes(c.Format).Bits()
 }
 
 // BitsPerValue returns the storage for each value of a shape, with the scales.
@@ -80,7 +77,7 @@ func (c Choice) BitsPerValueIn(sets, n int) float64 {
 		perSet += 32
 	case c.Format.IsInt() && !c.Symmetric:
 		perSet += c.codeBits()
-	case c.Format == quant.NVFP4:
+	case wiring.HasTensorScale(c.Format):
 		once = 32
 	}
 	return float64(c.codeBits()) + float64(perSet*sets+once)/float64(n)

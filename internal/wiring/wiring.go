@@ -1,5 +1,5 @@
-// Package wiring lets this module's packages reach the kernels and the memory
-// behind package quant's types, without adding to its public API.
+// Package wiring lets this module's packages reach the kernels, the memory and
+// the tables behind package quant's types, without adding to its public API.
 package wiring
 
 import (
@@ -15,6 +15,10 @@ var internals = device.QuantInternals.(interface {
 	Layout(quant.Granularity, []int) (device.Layout, error)
 	Bind(*quant.Quantizer, *quant.Tensor) (device.Quantizer, error)
 	Measurement(device.Totals, int) quant.Measurement
+	Averages(quant.Method) bool
+	SearchFinds(quant.Method) string
+	Codes(quant.Format) quant.Grid
+	HasTensorScale(quant.Format) bool
 })
 
 // NewDevice wraps a backend.
@@ -41,3 +45,15 @@ func Bind(q *quant.Quantizer, x *quant.Tensor) (device.Quantizer, error) { retur
 
 // Measurement reads the totals of n values.
 func Measurement(t device.Totals, n int) quant.Measurement { return internals.Measurement(t, n) }
+
+// Averages reports whether a method's running extremes are a moving average.
+func Averages(m quant.Method) bool { return internals.Averages(m) }
+
+// SearchFinds completes "This range …" for a method that searches, and is empty for the others.
+func SearchFinds(m quant.Method) string { return internals.SearchFinds(m) }
+
+// Codes returns the codes of a format that is not an integer one.
+func Codes(f quant.Format) quant.Grid { return internals.Codes(f) }
+
+// HasTensorScale reports whether a format stores one more float32 for the whole tensor.
+func HasTensorScale(f quant.Format) bool { return internals.HasTensorScale(f) }

@@ -7,19 +7,113 @@ import (
 	"github.com/quantscope/quantscope/internal/loghist"
 )
 
+// Method names the way in which an observer turns batches into a range.
+type Method int
+
+// The methods. The first four are PyTorch's.
+const (
+	// MovingAverage follows each batch's extremes with an exponential average.
+	MovingAverage Method = iota
+	// MinMax keeps the extremes of everything seen.
+	MinMax
+	// Fused is the moving average with the parameter choice of PyTorch's fused
+	// CUDA operator, which [FakeQuantize] then runs as one call.
+	Fused
+	// Histogram is PyTorch's HistogramObserver. It is per tensor only.
+	Histogram
+	// Percentile cuts a fixed share of the values from the tails.
+	Percentile
+	// MSE takes the range with the least squared error on the grid.
+	MSE
+	// Entropy takes the range with the least Kullback-Leibler divergence. It is
+	// per tensor only.
+	Entropy
+)
+
+// methodFacts is all that sets a method apart.
+type methodFacts struct {
+	name          string
+	averages      bool // its running extremes are a moving average
+	perTensorOnly bool
+	// A method with a search keeps counts of the values, and the search narrows
+	// the running extremes. finds completes the lab's sentence "This range …".
+	bins   binning
+	search func(calibration) (lo, hi float32)
+	finds  string
+}
+
+// binning is the way in which an observer counts the values.
+type binning int
+
+const (
+	noBins binning = iota
+	linearBins
+	logBins
+)
+
+var methodTable = [...]methodFacts{
+	MovingAverage: {name: "moving-average", averages: true},
+	MinMax:        {name: "minmax"},
+	Fused:         {name: "fused", averages: true},
+	Histogram: {
+		name: "histogram", perTensorOnly: true,
+		bins: linearBins, search: calibration.greedy, finds: "ends PyTorch's greedy search",
+	},
+	Percentile: {
+		name: "percentile",
+		bins: logBins, search: calibration.cutTails, finds: "keeps the set percentile",
+	},
+	MSE: {
+		name: "mse",
+		bins: logBins, search: calibration.leastSquaredError, finds: "has the least squared error",
+	},
+	Entropy: {
+		name: "entropy", perTensorOnly: true,
+		bins: logBins, search: calibration.leastDivergence, finds: "has the least KL divergence",
+	},
+}
+
+// Methods returns every method.
+func Methods() []Method {
+	methods := make([]Method, len(methodTable))
+	for i := range methods {
+		methods[i] = Method(i)
+	}
+	return methods
+}
+
+func (m Method) known() bool { return m >= 0 && int(m) < len(methodTable) }
+
+func (m Method) facts() *methodFacts {
+	if !m.known() {
+		return &methodFacts{name: "unknown"}
+	}
+	return &methodTable[m]
+}
+
+// String returns the method's name on the command line.
+func (m Method) String() string { return m.facts().name }
+
 // The searches shrink their range by this ratio, 2^(-1/16), at each try.
 const shrink = 0.9576032806985737
 
-// calibration chooses a range from all that one set has seen: counts, between
-// the extremes lo and hi.
+// calibration chooses a range from all that one set has seen, between the
+// extremes lo and hi. Of the two kinds of counts it has the method's own.
 type calibration struct {
 	chooser
-	counts []device.LogCount
-	lo, hi float32
+	percentile float64
+	lo, hi     float32
+	histogram  []float32
+	counts     []device.LogCount
 }
 
-// percentile cuts (100-p)/2 % from each tail, or 100-p % from the magnitudes.
-func (c calibration) percentile(p float64) (lo, hi float32) {
+func (c calibration) greedy() (lo, hi float32) {
+	return linearHistogram{c.histogram, c.lo, c.hi}.search(c.grid)
+}
+
+// cutTails cuts (100-p)/2 % from each tail, or 100-p % from the magnitudes.
+func (c calibration) cutTails() (lo, hi float32) {
+	p := c.percentile
 	if c.symmetric {
 		magnitudes := loghist.New(loghist.Magnitudes(c.counts), max(c.lo, -c.hi, 0), max(-c.lo, c.hi))
 		reach := float32(magnitudes.Quantile(p / 100))

@@ -1,0 +1,15 @@
+package pyscript
+
+import (
+	"testing"
+
+	"github.com/quantscope/quantscope/quant"
+)
+
+func TestEveryFormatHasAFormula(t *testing.T) {
+	for _, format := range quant.Formats()[1:] {
+		if f := formulas[format]; f.scale == "" || f.output == "" {
+			t.Errorf("%v lacks a row in formulas, in internal/pyscript/format.go", format)
+		}
+	}
+}
