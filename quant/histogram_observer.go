@@ -3,6 +3,7 @@ package quant
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/quantscope/quantscope/internal/device"
 	"github.com/quantscope/quantscope/internal/loghist"
@@ -25,14 +26,23 @@ type linearHistogram struct {
 	lo, hi float32
 }
 
-// edge is the i-th point of torch.linspace, which cuts the range into n steps
-// from both ends, with a fused multiply-add.
-func (h linearHistogram) edge(i, n int) float32 {
-	start, step := h.lo, (h.hi-h.lo)/float32(n)
-	if i >= n/2 {
-		start, i = h.hi, i-n
+// linspace is torch.linspace, which cuts a range into n steps from both ends,
+// with a fused multiply-add.
+type linspace struct {
+	lo, hi, step float64
+	n            int
+}
+
+func (h linearHistogram) edges(n int) linspace {
+	return linspace{float64(h.lo), float64(h.hi), float64((h.hi - h.lo) / float32(n)), n}
+}
+
+func (l linspace) at(i int) float32 {
+	start := l.lo
+	if i >= l.n/2 {
+		start, i = l.hi, i-l.n
 	}
-	return float32(float64(start) + float64(float64(step)*float64(i)))
+	return float32(start + float64(l.step*float64(i)))
 }
 
 // total is torch.sum: 32 lanes, each of them summed in runs of 16.
@@ -54,8 +64,7 @@ func (h linearHistogram) total() (total float32) {
 }
 
 // widened returns the counts spread over a range that holds the present one.
-func (h linearHistogram) widened(lo, hi float32) []float32 {
-	const pieces = histogramBins * rebinSamples
+func (h linearHistogram) widened(lo, hi float32) linearHistogram {
 	wide := linearHistogram{make([]float32, histogramBins), lo, hi}
 	switch {
 	case h.counts == nil:
@@ -65,36 +74,47 @@ func (h linearHistogram) widened(lo, hi float32) []float32 {
 		bins := device.NewHistogram(make([]uint64, histogramBins), lo, hi)
 		wide.counts[bins.Bin(h.lo)] = h.total()
 	default:
-		target, halfPiece := 0, float32((h.hi-h.lo)/pieces/2)
-		for piece := range pieces {
-			middle := h.edge(piece, pieces) + halfPiece
-			for target < histogramBins-1 && wide.edge(target+1, histogramBins) <= middle {
-				target++
-			}
-			wide.counts[target] += float32(h.counts[piece/rebinSamples] / rebinSamples)
-		}
+		h.rebin(wide)
 	}
-	return wide.counts
+	return wide
 }
 
+// rebin moves each piece of each bin to the bin of wide that holds its middle.
+func (h linearHistogram) rebin(wide linearHistogram) {
+	const pieces = histogramBins * rebinSamples
+	from, to, halfPiece := h.edges(pieces), wide.edges(histogramBins), float32((h.hi-h.lo)/pieces/2)
+	target, targetEnd, sum := 0, to.at(1), float32(0)
+	for piece := range pieces {
+		for middle := from.at(piece) + halfPiece; target < histogramBins-1 && targetEnd <= middle; {
+			wide.counts[target] = sum
+			target, targetEnd, sum = target+1, to.at(target+2), 0
+		}
+		sum += float32(h.counts[piece/rebinSamples] / rebinSamples)
+	}
+	wide.counts[target] = sum
+}
+
+var batchCounts = sync.Pool{New: func() any { return new([histogramBins]uint64) }}
+
 // observeHistogram adds x to the counts. The running range has already grown
-// to hold x, and before holds the range that the counts were made over.
-func (o *Observer) observeHistogram(x *Tensor, before linearHistogram) error {
+// to hold x.
+func (o *Observer) observeHistogram(x *Tensor) error {
 	lo, hi, err := o.extremes()
 	if err != nil || lo[0] > hi[0] {
 		return err
 	}
-	batch := make([]uint64, histogramBins)
-	bins := device.NewHistogram(batch, lo[0], hi[0])
+	batch := batchCounts.Get().(*[histogramBins]uint64)
+	defer batchCounts.Put(batch)
+	bins := device.NewHistogram(batch[:], lo[0], hi[0])
 	if err := o.device.kernels.Histogram(bins, x.buffer); err != nil {
 		return err
 	}
 	if lo[0] == hi[0] {
 		batch[0], batch[histogramBins/2] = 0, batch[0] // where torch.histc puts a constant
 	}
-	o.histogram = before.widened(lo[0], hi[0])
+	o.histogram = o.histogram.widened(lo[0], hi[0])
 	for bin, count := range batch {
-		o.histogram[bin] += float32(count)
+		o.histogram.counts[bin] += float32(count)
 	}
 	return nil
 }
@@ -103,7 +123,7 @@ func (o *Observer) observeHistogram(x *Tensor, before linearHistogram) error {
 // tail frees more bins, until the squared error rises.
 func (h linearHistogram) search(grid Grid) (lo, hi float32) {
 	const quantileStep = 1e-5
-	cumulative, bins := make([]float32, histogramBins), loghist.Histogram{}
+	cumulative, bins := make([]float32, histogramBins), make(loghist.Histogram, 0, histogramBins)
 	running, total := 0.0, float64(h.total())
 	for bin, count := range h.counts {
 		running += float64(count)

@@ -103,24 +103,22 @@ type calibration struct {
 	chooser
 	percentile float64
 	lo, hi     float32
-	histogram  []float32
+	histogram  linearHistogram
 	counts     []device.LogCount
 }
 
-func (c calibration) greedy() (lo, hi float32) {
-	return linearHistogram{c.histogram, c.lo, c.hi}.search(c.grid)
-}
+func (c calibration) greedy() (lo, hi float32) { return c.histogram.search(c.grid) }
 
 // cutTails cuts (100-p)/2 % from each tail, or 100-p % from the magnitudes.
 func (c calibration) cutTails() (lo, hi float32) {
 	p := c.percentile
 	if c.symmetric {
-		magnitudes := loghist.New(loghist.Magnitudes(c.counts), max(c.lo, -c.hi, 0), max(-c.lo, c.hi))
+		magnitudes := loghist.NewRanks(loghist.Magnitudes(c.counts), max(c.lo, -c.hi, 0), max(-c.lo, c.hi))
 		reach := float32(magnitudes.Quantile(p / 100))
 		return positiveZero(-reach), reach
 	}
-	h, tail := loghist.New(c.counts, c.lo, c.hi), (100-p)/200
-	return float32(h.Quantile(tail)), float32(h.Quantile(1 - tail))
+	ranks, tail := loghist.NewRanks(c.counts, c.lo, c.hi), (100-p)/200
+	return float32(ranks.Quantile(tail)), float32(ranks.Quantile(1 - tail))
 }
 
 // levels returns the outputs that the module rule gives a range.

@@ -19,9 +19,9 @@ type Observer struct {
 	freed  bool
 	memory *memory // the columns below; nil before the first batch
 
-	// The searching methods keep their counts on the host. Both lists are
+	// The searching methods keep their counts on the host. The counts are
 	// replaced, never changed, so that states can share them.
-	histogram []float32
+	histogram linearHistogram
 	logCounts [][]device.LogCount
 	searched  bool // the chosen columns are up to date
 }
@@ -65,15 +65,6 @@ func (o *Observer) Observe(x *Tensor) error {
 	if err != nil || x.Len() == 0 {
 		return err
 	}
-	var before linearHistogram
-	bins := o.config.Method.facts().bins
-	if bins == linearBins {
-		lo, hi, err := o.extremes()
-		if err != nil {
-			return err
-		}
-		before = linearHistogram{o.histogram, lo[0], hi[0]}
-	}
 	kernels, tracking := o.device.kernels, o.tracking()
 	if err := kernels.Extremes(tracking.BatchLo, tracking.BatchHi, x.buffer, layout); err != nil {
 		return err
@@ -82,9 +73,9 @@ func (o *Observer) Observe(x *Tensor) error {
 		return err
 	}
 	o.searched = false
-	switch bins {
+	switch o.config.Method.facts().bins {
 	case linearBins:
-		return o.observeHistogram(x, before)
+		return o.observeHistogram(x)
 	case logBins:
 		return o.observeLogBins(x, layout)
 	}
@@ -175,7 +166,7 @@ func (o *Observer) Range() (lo, hi []float32, err error) {
 // rangeColumn returns the column where the chosen range starts, after the
 // method's search, if it has one.
 func (o *Observer) rangeColumn() (int, error) {
-	if o.histogram == nil && o.logCounts == nil {
+	if o.histogram.counts == nil && o.logCounts == nil {
 		return runningLo, nil
 	}
 	if o.searched {

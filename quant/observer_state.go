@@ -29,7 +29,7 @@ func (o *Observer) State() (ObserverState, error) {
 		return ObserverState{}, nil
 	}
 	lo, hi, err := o.extremes()
-	return ObserverState{Min: lo, Max: hi, histogram: o.histogram, logCounts: o.logCounts}, err
+	return ObserverState{Min: lo, Max: hi, histogram: o.histogram.counts, logCounts: o.logCounts}, err
 }
 
 // SetState replaces the observer's state with one from an observer of the same
@@ -54,7 +54,7 @@ func (o *Observer) SetState(s ObserverState) error {
 	}
 	switch bins := o.config.Method.facts().bins; {
 	case bins == linearBins && s.seen():
-		o.histogram = s.histogram
+		o.histogram = linearHistogram{s.histogram, lo[0], hi[0]}
 	case bins == logBins:
 		o.logCounts = s.logCounts
 	}

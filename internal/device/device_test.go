@@ -46,6 +46,16 @@ func TestHistogramBins(t *testing.T) {
 	}
 }
 
+func TestHistogramRefusesTooManyBins(t *testing.T) {
+	NewHistogram(make([]uint64, MaxBins), 0, 1)
+	defer func() {
+		if recover() == nil {
+			t.Error("a histogram took more than MaxBins bins")
+		}
+	}()
+	NewHistogram(make([]uint64, MaxBins+1), 0, 1)
+}
+
 func TestLogBinsTileTheFloats(t *testing.T) {
 	next := float32(-math.MaxFloat32)
 	for bin := LogBin(next); bin <= LogBin(math.MaxFloat32); bin++ {

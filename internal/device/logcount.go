@@ -3,6 +3,7 @@ package device
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // LogCounter builds one sparse log histogram after another on the host. A GPU
@@ -10,6 +11,7 @@ import (
 type LogCounter struct {
 	counts [LogBins]uint64
 	used   [LogBins / 64]uint64
+	bins   int // that are not empty
 }
 
 // AddSet counts the finite values of one set of x.
@@ -26,14 +28,18 @@ func (c *LogCounter) Add(x []float32) {
 	for _, v := range x {
 		if v >= -math.MaxFloat32 && v <= math.MaxFloat32 {
 			bin := LogBin(v)
-			c.counts[bin]++
-			c.used[bin/64] |= 1 << (bin % 64)
+			if c.counts[bin]++; c.counts[bin] == 1 {
+				c.used[bin/64] |= 1 << (bin % 64)
+				c.bins++
+			}
 		}
 	}
 }
 
 // Drain appends the non-empty bins to dst, in order, and empties the counter.
 func (c *LogCounter) Drain(dst []LogCount) []LogCount {
+	dst = slices.Grow(dst, c.bins)
+	c.bins = 0
 	for word, used := range &c.used {
 		for ; used != 0; used &= used - 1 {
 			bin := word*64 + bits.TrailingZeros64(used)

@@ -46,7 +46,7 @@ func (t *Totals) Add(o *Totals) {
 	t.Flushed += o.Flushed
 }
 
-// MaxBins is the most bins that a Histogram has.
+// MaxBins is the most bins that a Histogram has: a GPU counts them in shared memory.
 const MaxBins = 4096
 
 // Histogram counts values in equal bins from Lo to Hi, both included. Values
@@ -58,8 +58,12 @@ type Histogram struct {
 	Counts []uint64
 }
 
-// NewHistogram spreads counts over lo … hi.
+// NewHistogram spreads counts over lo … hi. It panics on more than [MaxBins],
+// so that a caller's mistake shows on a machine with no GPU.
 func NewHistogram(counts []uint64, lo, hi float32) Histogram {
+	if len(counts) > MaxBins {
+		panic("device: a histogram has more than MaxBins bins")
+	}
 	width := (float64(hi) - float64(lo)) / float64(max(len(counts), 1))
 	width = min(max(width, math.SmallestNonzeroFloat32), math.MaxFloat32)
 	return Histogram{Lo: lo, Hi: hi, Width: float32(width), Counts: counts}
@@ -84,11 +88,9 @@ const LogBins = 1 << 16
 // LogBin returns the log-spaced bin of a finite x: its sign, its exponent and
 // seven bits of its mantissa, arranged to increase with x. -0 goes with +0.
 func LogBin(x float32) uint16 {
-	top := uint16(math.Float32bits(x) >> 16)
-	if x < 0 {
-		return ^top
-	}
-	return top | 0x8000
+	bits := math.Float32bits(x + 0) // -0 + 0 is +0
+	// A negative's bits are all flipped, without a branch, which would be a coin toss.
+	return uint16(bits>>16) ^ (uint16(int32(bits)>>31) | 0x8000)
 }
 
 // LogBinEdges returns the least and the greatest float32 of a bin.

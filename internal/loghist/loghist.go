@@ -22,13 +22,20 @@ type Histogram []Bin
 func New(counts []device.LogCount, lo, hi float32) Histogram {
 	h := make(Histogram, len(counts))
 	for i, c := range counts {
-		from, to := device.LogBinEdges(c.Bin)
-		if from == 0 {
-			to = 0 // this bin is exact zeros, bar the least of subnormals
-		}
-		h[i] = Bin{float64(min(max(from, lo), hi)), float64(min(max(to, lo), hi)), float64(c.Count)}
+		h[i] = place(c, lo, hi)
 	}
 	return h
+}
+
+func place(c device.LogCount, lo, hi float32) Bin {
+	from, to := device.LogBinEdges(c.Bin)
+	if from == 0 {
+		to = 0 // this bin is exact zeros, bar the least of subnormals
+	}
+	if from <= lo || to >= hi {
+		from, to = min(max(from, lo), hi), min(max(to, lo), hi)
+	}
+	return Bin{float64(from), float64(to), float64(c.Count)}
 }
 
 // Merge returns the sum of two lists of counts, and changes neither.
@@ -70,26 +77,42 @@ func (h Histogram) Total() float64 {
 	return total
 }
 
+// Ranks reads quantiles from counts, and places only the bins that it needs.
+type Ranks struct {
+	counts []device.LogCount
+	lo, hi float32
+	last   float64
+}
+
+// NewRanks is like [New], but keeps counts, which is not empty.
+func NewRanks(counts []device.LogCount, lo, hi float32) Ranks {
+	var total float64
+	for _, c := range counts {
+		total += float64(c.Count)
+	}
+	return Ranks{counts, lo, hi, total - 1}
+}
+
 // Quantile returns the value below which the share q lies, interpolating
-// between ranks as NumPy does. h is not empty.
-func (h Histogram) Quantile(q float64) float64 {
-	last := h.Total() - 1
-	rank, fraction := math.Modf(float64(q * last))
-	below, above := h.atRank(rank, last), h.atRank(rank+1, last)
+// between ranks as NumPy does.
+func (r Ranks) Quantile(q float64) float64 {
+	rank, fraction := math.Modf(float64(q * r.last))
+	below, above := r.at(rank), r.at(rank+1)
 	return below + float64(fraction*(above-below))
 }
 
-func (h Histogram) atRank(rank, last float64) float64 {
+func (r Ranks) at(rank float64) float64 {
 	if rank == 0 {
-		return h[0].Lo
+		return place(r.counts[0], r.lo, r.hi).Lo
 	}
-	if rank < last {
-		for _, bin := range h {
-			if rank < bin.Count {
+	if rank < r.last {
+		for _, c := range r.counts {
+			if rank < float64(c.Count) {
+				bin := place(c, r.lo, r.hi)
 				return bin.Lo + (bin.Hi-bin.Lo)*(rank+0.5)/bin.Count
 			}
-			rank -= bin.Count
+			rank -= float64(c.Count)
 		}
 	}
-	return h[len(h)-1].Hi
+	return place(r.counts[len(r.counts)-1], r.lo, r.hi).Hi
 }

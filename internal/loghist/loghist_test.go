@@ -35,7 +35,7 @@ func TestQuantilesOfARamp(t *testing.T) {
 	for i := range ramp {
 		ramp[i] = float32(i - 2000)
 	}
-	h := New(countsOf(ramp...), -2000, 8000)
+	h := NewRanks(countsOf(ramp...), -2000, 8000)
 	for _, q := range []float64{0, 0.001, 0.2, 0.5, 0.99995, 1} {
 		expect(t, "the quantile", h.Quantile(q), 10000*q-2000, 1)
 	}
