@@ -65,9 +65,5 @@ func excerpt(line string, column int) (text string, indent int) {
 
 // unknownWord names a word that is not among the known ones.
 func unknownWord(what, word string, known []string) string {
-	word = safetext.Brief(word)
-	if nearest := safetext.Suggest(word, known); nearest != "" {
-		return fmt.Sprintf("there is no %s %q; did you mean %s?", what, word, nearest)
-	}
-	return fmt.Sprintf("there is no %s %q; choose from %s", what, word, strings.Join(known, ", "))
+	return safetext.Unknown(what, word, known, "choose from "+strings.Join(known, ", "))
 }

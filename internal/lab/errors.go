@@ -31,17 +31,14 @@ func (e *dataError) Unwrap() error { return e.error }
 
 // unknown is the error for a word that is not among the known ones.
 func unknown(what, word string, known []string) error {
-	if nearest := safetext.Suggest(word, known); nearest != "" {
-		return usageErrorf("there is no %s %s; did you mean %s?", what, quoted(word), nearest)
+	advice := ""
+	if len(known) <= 12 {
+		advice = "choose " + listed(known, "or")
 	}
-	if len(known) > 12 {
-		return usageErrorf("there is no %s %s", what, quoted(word))
-	}
-	return usageErrorf("there is no %s %s; choose %s", what, quoted(word), listed(known, "or"))
+	return &UsageError{safetext.Unknown(what, word, known, advice)}
 }
 
-// quoted shows a user's text in a message, briefly and harmlessly.
-func quoted(text string) string { return `"` + safetext.Line(safetext.Brief(text)) + `"` }
+func quoted(text string) string { return safetext.Quoted(text) }
 
 func listed(words []string, conjunction string) string {
 	if len(words) < 2 {
