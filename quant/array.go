@@ -29,7 +29,7 @@ func (d *Device) newArray(shape []int, elementSize int) (array, error) {
 		}
 		n *= max(size, 1)
 	}
-	m, err := d.allocate(product(shape) * elementSize)
+	m, err := d.allocate(device.Product(shape) * elementSize)
 	if err != nil {
 		return array{}, err
 	}
@@ -52,7 +52,7 @@ func (d *Device) newZeroedArray(shape []int, elementSize int) (array, error) {
 func (a *array) Shape() []int { return slices.Clone(a.shape) }
 
 // Len returns the number of values.
-func (a *array) Len() int { return product(a.shape) }
+func (a *array) Len() int { return device.Product(a.shape) }
 
 // Device returns the device that holds the values.
 func (a *array) Device() *Device { return a.memory.device }

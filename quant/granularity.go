@@ -51,7 +51,7 @@ func (g Granularity) Sets(shape []int) (int, error) {
 }
 
 func (g Granularity) layout(shape []int) (device.Layout, error) {
-	whole := device.Whole(product(shape))
+	whole := device.Whole(device.Product(shape))
 	switch g.kind {
 	case perTensor:
 		return whole, nil
@@ -60,14 +60,14 @@ func (g Granularity) layout(shape []int) (device.Layout, error) {
 			return whole, fmt.Errorf("axis %d is out of range for shape %s", g.n, shapeText(shape))
 		}
 		axis := (g.n + len(shape)) % len(shape)
-		return device.Layout{Outer: product(shape[:axis]), Channels: shape[axis], Inner: product(shape[axis+1:])}, nil
+		return device.Layout{Outer: device.Product(shape[:axis]), Channels: shape[axis], Inner: device.Product(shape[axis+1:])}, nil
 	}
 	if err := g.check(); err != nil {
 		return whole, err
 	}
 	l := whole
 	if g.kind == perGroup && len(shape) > 1 {
-		l.Channels, l.Inner = shape[0], product(shape[1:])
+		l.Channels, l.Inner = shape[0], device.Product(shape[1:])
 	}
 	l.Group = max(min(g.n, l.Inner), 1)
 	return l, nil
@@ -79,14 +79,6 @@ func (g Granularity) check() error {
 		return fmt.Errorf("a group must hold at least one value, not %d", g.n)
 	}
 	return nil
-}
-
-func product(shape []int) int {
-	n := 1
-	for _, size := range shape {
-		n *= size
-	}
-	return n
 }
 
 // shapeText formats a shape without making it escape to the heap.

@@ -3,6 +3,8 @@ package quant
 import (
 	"fmt"
 	"slices"
+
+	"github.com/quantscope/quantscope/internal/device"
 )
 
 // Tensor is a row-major array of float32 on a device.
@@ -22,8 +24,8 @@ func (d *Device) TensorOf(values []float32, shape ...int) (*Tensor, error) {
 	if shape == nil {
 		shape = []int{len(values)}
 	}
-	if product(shape) != len(values) {
-		return nil, fmt.Errorf("the shape %s holds %d values, not %d", shapeText(shape), product(shape), len(values))
+	if device.Product(shape) != len(values) {
+		return nil, fmt.Errorf("the shape %s holds %d values, not %d", shapeText(shape), device.Product(shape), len(values))
 	}
 	a, err := d.newArray(shape, 4)
 	if err != nil {

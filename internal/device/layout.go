@@ -53,3 +53,12 @@ func (l Layout) IndexOf(set, i int) int {
 	perRow := l.SetsPerChannel()
 	return set/perRow*l.Inner + set%perRow*l.Group + i
 }
+
+// Product returns the number of values in a shape.
+func Product(shape []int) int {
+	n := 1
+	for _, size := range shape {
+		n *= size
+	}
+	return n
+}
