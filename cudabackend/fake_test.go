@@ -126,7 +126,7 @@ func (d *fakeDriver) function(m module, name string) (function, error) {
 }
 
 func (d *fakeDriver) launch(f function, s shape, _ *arguments) error {
-	const dynamicSharedLimit = 44 << 10 // of 48 KiB; the kernels' static arrays take the rest
+	const dynamicSharedLimit = 37 << 10 // of 48 KiB; the kernels' static arrays take the rest
 	if s.blocks < 1 || s.blocks > maxBlocks || s.threads%warpSize != 0 || s.threads > maxBlockSize || s.sharedBytes > dynamicSharedLimit {
 		d.t.Errorf("%s: no GPU takes the launch %+v", f.(*fakeFunction).name, s)
 	}

@@ -81,6 +81,8 @@ func calls(g *gpu, l device.Layout) []func() error {
 		func() error { return g.Dequantize(x, x, device.Int8, q) },
 		func() error { return g.Dequantize(x, x, device.Int32, q) },
 		func() error { return summarize(device.Summary{Quantizer: q, Codes: codes, Output: h, Sets: totals}) },
+		func() error { return summarize(device.Summary{Quantizer: format, X: x, Codes: codes, Output: h}) },
+		func() error { return summarize(device.Summary{Quantizer: format, X: x.Slice(4, 0)}) },
 		func() error { return g.Histogram(h, x) },
 		func() error { return g.Magnitudes(magnitudes, x, l) },
 		func() error { return g.LogHistograms(logs, x, l) },
@@ -113,7 +115,8 @@ func TestArgumentsMirrorTheKernels(t *testing.T) {
 		"fused": sizeOf[fusedArgs](), "generate": sizeOf[generateArgs](), "histogram": sizeOf[histogramArgs](),
 		"log_histogram": sizeOf[logHistogramArgs](), "magnitudes": sizeOf[magnitudesArgs](), "mask_gradient": sizeOf[maskGradientArgs](),
 		"quantize": sizeOf[storedArgs](), "shift": sizeOf[shiftArgs](), "summary": sizeOf[summaryArgs](),
-		"summary_sets": sizeOf[summaryArgs](), "summary_tensor": sizeOf[summaryArgs](), "track": sizeOf[trackArgs](),
+		"summary_batches": sizeOf[summaryArgs](),
+		"summary_sets":    sizeOf[summaryArgs](), "summary_tensor": sizeOf[summaryArgs](), "track": sizeOf[trackArgs](),
 	}
 	d := newFakeDriver(t)
 	callAll(t, everyCall(d.open()))

@@ -84,10 +84,10 @@ func (g *gpu) Fused(f device.Fused) (err error) {
 }
 
 // residentTeam returns the threads whose registers hold a set, so that it needs one
-// trip to memory, or 0 if the layout does not allow that. Fewer than eight would
-// write the mask in pieces below the 32 bytes that memory takes at full speed.
+// trip to memory, or 0 if the layout does not allow that. A lone thread would
+// write in pieces below the 32 bytes that memory takes at full speed.
 func residentTeam(l *layout) int {
-	const quads, leastTeam = 4, 8
+	const quads, leastTeam = 4, 2
 	team := ceilPow2(ceilDiv(l.quadsPerRun(), quads))
 	if l.rounds() > 1 || !l.wholeQuads() || team < leastTeam || team > maxBlockSize {
 		return 0

@@ -14,19 +14,20 @@ func newQuantizer(q *device.Quantizer) quantizer {
 }
 
 type generateArgs struct {
+	flat         flat
 	dst          uint64
-	count        int
 	key          uint64
 	rowLength    divisor
-	source       int
 	gain, offset float32
 }
 
 func (g *gpu) Generate(dst device.Buffer, r device.Recipe) (err error) {
 	defer g.enter().leave(&err)
-	const valuesPerThread = 16
-	args := generateArgs{dst.Addr, dst.Size / 4, r.Key, newDivisor(max(r.RowLen, 1)), int(r.Source), r.Gain, r.Offset}
-	launch(g, plain("generate"), threadEach(ceilDiv(args.count, valuesPerThread)), &args)
+	args := generateArgs{
+		newFlat(device.Whole(dst.Size/4), aligned(dst), longQuads),
+		dst.Addr, r.Key, newDivisor(max(r.RowLen, 1)), r.Gain, r.Offset,
+	}
+	launch(g, kernel{source: source{file: "generate", kind: device.Kind(r.Source)}}, args.flat.shape(), &args)
 	return nil
 }
 
@@ -38,7 +39,7 @@ type shiftArgs struct {
 
 func (g *gpu) Shift(x device.Buffer, offset float32) (err error) {
 	defer g.enter().leave(&err)
-	args := shiftArgs{newFlat(device.Whole(x.Size/4), aligned(x)), x.Addr, offset}
+	args := shiftArgs{newFlat(device.Whole(x.Size/4), aligned(x), usualQuads), x.Addr, offset}
 	launch(g, plain("shift"), args.flat.shape(), &args)
 	return nil
 }
@@ -60,7 +61,7 @@ func (g *gpu) FakeQuantize(f device.Forward) (err error) {
 // fakeQuantize takes the address of the fake-quant switch, or 0 for always on.
 func (g *gpu) fakeQuantize(f *device.Forward, enabled uint64) {
 	args := fakeQuantizeArgs{
-		newFlat(f.Layout, aligned(f.X, f.Y, f.Codes, f.Saved).andBytes(f.Mask)),
+		newFlat(f.Layout, aligned(f.X, f.Y, f.Codes, f.Saved).andBytes(f.Mask), usualQuads),
 		newLayout(f.Layout), newQuantizer(&f.Quantizer),
 		f.X.Addr, f.Y.Addr, f.Mask.Addr, f.Codes.Addr, f.Saved.Addr, enabled,
 	}
@@ -74,7 +75,7 @@ type maskGradientArgs struct {
 
 func (g *gpu) MaskGradient(dx, dy, mask device.Buffer) (err error) {
 	defer g.enter().leave(&err)
-	args := maskGradientArgs{newFlat(device.Whole(dy.Size/4), aligned(dx, dy).andBytes(mask)), dx.Addr, dy.Addr, mask.Addr}
+	args := maskGradientArgs{newFlat(device.Whole(dy.Size/4), aligned(dx, dy).andBytes(mask), usualQuads), dx.Addr, dy.Addr, mask.Addr}
 	launch(g, plain("mask_gradient"), args.flat.shape(), &args)
 	return nil
 }
@@ -119,20 +120,20 @@ var (
 )
 
 func (g *gpu) Quantize(dst device.Buffer, t device.Storage, x device.Buffer, q device.Quantizer) error {
-	return g.convert(kernel{source{file: "quantize", kind: q.Kind}, quantizeKernels[t]}, x, dst, t, &q)
+	return g.convert(kernel{source{file: "quantize", kind: q.Kind}, quantizeKernels[t]}, usualQuads, x, dst, t, &q)
 }
 
 func (g *gpu) Dequantize(y, src device.Buffer, t device.Storage, q device.Quantizer) error {
-	return g.convert(kernel{source{file: "dequantize"}, dequantizeKernels[t]}, y, src, t, &q)
+	return g.convert(kernel{source{file: "dequantize"}, dequantizeKernels[t]}, longQuads, y, src, t, &q)
 }
 
-func (g *gpu) convert(k kernel, values, codes device.Buffer, t device.Storage, q *device.Quantizer) (err error) {
+func (g *gpu) convert(k kernel, quads int, values, codes device.Buffer, t device.Storage, q *device.Quantizer) (err error) {
 	defer g.enter().leave(&err)
 	a := aligned(values).andBytes(codes)
 	if t == device.Int32 {
 		a = aligned(values, codes)
 	}
-	args := storedArgs{newFlat(q.Layout, a), newLayout(q.Layout), newQuantizer(q), values.Addr, codes.Addr}
+	args := storedArgs{newFlat(q.Layout, a, quads), newLayout(q.Layout), newQuantizer(q), values.Addr, codes.Addr}
 	launch(g, k, args.flat.shape(), &args)
 	return nil
 }

@@ -51,6 +51,14 @@ func (l *layout) rounds() int { return l.runs() / l.sets.value }
 
 func (l *layout) wholeQuads() bool { return l.rowLength.value%4 == 0 && l.runLength.value%4 == 0 }
 
+// batchValues is what a thread of a summary takes at once.
+const batchValues = 16
+
+// wholeBatches reports whether the runs are equal, and divide into batches that 32 bits can number.
+func (l *layout) wholeBatches() bool {
+	return l.runsPerRow.value == 1 && l.runLength.value%batchValues == 0 && l.count/batchValues <= 1<<30
+}
+
 // quadsPerRun is the most quads that a run touches.
 func (l *layout) quadsPerRun() int {
 	if l.runs() == 1 || l.wholeQuads() {
@@ -88,25 +96,35 @@ type flat struct {
 	stride  divisor
 	aligned alignment
 	repeats bool
+	quads   int32
 }
 
-const flatQuads = 2
+// The quads in a thread's batch, as the kernels have them.
+const (
+	usualQuads = 2
+	longQuads  = 4 // of dequantize and generate
+)
 
 // newFlat keeps a thread's quads close, so that their parameters arrive together.
-// Better still, a stride of whole rounds of the sets gives them the same ones.
-func newFlat(l device.Layout, a alignment) flat {
-	const tile = flatQuads * warpValues
-	if l.Sets() == 1 || l.Inner%tile == 0 && l.Group%tile == 0 {
-		return flat{l.Len(), newDivisor(warpValues), a, true}
+// Better still, quads in one run, or whole rounds of the sets apart, have the same ones.
+func newFlat(l device.Layout, a alignment, quads int) flat {
+	const leastStride = 8 // 32 bytes of floats, the least that memory moves at full speed
+	f := flat{l.Len(), newDivisor(warpValues), a, true, int32(quads)}
+	inRun, rounds := lowestBit(l.Inner|l.Group)/quads, multipleOf(l.Channels*l.Inner, warpValues)
+	switch {
+	case l.Sets() == 1:
+	case inRun >= leastStride:
+		f.stride = newDivisor(min(inRun, warpValues))
+	case 8*quads*rounds <= l.Len():
+		f.stride = newDivisor(rounds)
+	default:
+		f.repeats = false
 	}
-	if rounds := multipleOf(l.Channels*l.Inner, warpValues); 8*flatQuads*rounds <= l.Len() {
-		return flat{l.Len(), newDivisor(rounds), a, true}
-	}
-	return flat{l.Len(), newDivisor(warpValues), a, false}
+	return f
 }
 
 func (f *flat) shape() shape {
-	tiles := ceilDiv(f.count, flatQuads*f.stride.value)
+	tiles := ceilDiv(f.count, int(f.quads)*f.stride.value)
 	return threadEach(tiles * f.stride.value / 4)
 }
 
@@ -120,6 +138,8 @@ type plan struct {
 	partialsPerSet int
 	partialsInner  divisor
 	finishTeam     int
+
+	sharedBytes int
 }
 
 // effort says how finely a kernel likes its work divided.
@@ -179,9 +199,11 @@ func (p *plan) byColumns() bool { return p.width > 0 }
 
 func (p *plan) shape() shape {
 	if p.byColumns() {
-		return shape{blocks: p.parts.value * ceilDiv(p.width, warpValues), threads: blockSize}
+		return shape{p.parts.value * ceilDiv(p.width, warpValues), blockSize, p.sharedBytes}
 	}
-	return teamEach(p.pieces, p.team)
+	s := teamEach(p.pieces, p.team)
+	s.sharedBytes = p.sharedBytes
+	return s
 }
 
 // walker is the kernel of s that follows p.
@@ -219,5 +241,6 @@ func multipleOf(n, powerOfTwo int) int {
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func lowestBit(n int) int  { return n & -n }
 func floorPow2(n int) int  { return 1 << (bits.Len(uint(n)) - 1) }
 func ceilPow2(n int) int   { return 1 << bits.Len(uint(n-1)) }

@@ -35,7 +35,7 @@ func TestPlansCoverTheirLayouts(t *testing.T) {
 		if random.IntN(2) == 0 {
 			l.Outer, l.Group = 1, size()
 		}
-		p, f := g.plan(l, 1, reading), newFlat(l, 1)
+		p, f := g.plan(l, 1, reading), newFlat(l, 1, []int{usualQuads, longQuads}[random.IntN(2)])
 		index := random.IntN(l.Len())
 		row, column := index/p.layout.rowLength.value, index%p.layout.rowLength.value
 		if run := row*p.layout.runsPerRow.value + column/p.layout.runLength.value; run%p.layout.sets.value != l.SetOf(index) {
@@ -45,7 +45,7 @@ func TestPlansCoverTheirLayouts(t *testing.T) {
 			t.Fatalf("%+v: the width %d splits a quad or a round", l, p.width)
 		}
 		stride := f.stride.value
-		first := index - index/stride%flatQuads*stride // of its batch
+		first := index - index/stride%int(f.quads)*stride // of its batch
 		if stride%4 != 0 || f.repeats && l.SetOf(index) != l.SetOf(first) {
 			t.Fatalf("%+v: the stride of %+v splits a quad or a round", l, f)
 		}

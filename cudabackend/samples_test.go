@@ -35,6 +35,8 @@ var layouts = []device.Layout{
 	groups(5, 256, 16), groups(9, 160, 32), groups(3, 1024, 128), groups(1, 1000, 64), groups(7, 70, 32),
 	groups(6, 33, 16), groups(11, 10, 3), groups(4, 5, 1), groups(5, 20, 32), groups(2, 20000, 17001),
 	groups(3, 768, 512), channels(3, 2, 256), channels(700, 10, 3),
+	// Runs of whole batches.
+	groups(5, 192, 64), groups(7, 96, 48), channels(3, 5, 80), channels(1, 3, 1536),
 }
 
 var (

@@ -59,6 +59,7 @@ func (g *gpu) Magnitudes(dst []device.Magnitude, x device.Buffer, l device.Layou
 type logHistogramArgs struct {
 	layout         layout
 	x              uint64
+	aligned        alignment
 	firstSet, sets int
 	setLength      divisor
 	out            uint64
@@ -69,7 +70,7 @@ type logHistogramArgs struct {
 func (g *gpu) LogHistograms(dst [][]device.LogCount, x device.Buffer, l device.Layout) (err error) {
 	defer g.enter().leave(&err)
 	const batchBytes, countsBytes = 16 << 20, 8 * device.LogBins
-	args := logHistogramArgs{layout: newLayout(l), x: x.Addr, setLength: newDivisor(l.SetLen(0))}
+	args := logHistogramArgs{layout: newLayout(l), x: x.Addr, aligned: aligned(x), setLength: newDivisor(l.SetLen(0))}
 	setBytes := min(4*l.SetLen(0), countsBytes)
 	for ; args.firstSet < l.Sets() && g.err == nil; args.firstSet += args.sets {
 		args.sets = min(batchBytes/setBytes, l.Sets()-args.firstSet)
@@ -97,7 +98,7 @@ func (g *gpu) countOnHost(dst [][]device.LogCount, args *logHistogramArgs) {
 }
 
 func (g *gpu) countOnDevice(dst [][]device.LogCount, args *logHistogramArgs) {
-	const valuesPerBlock, blocksPerMultiprocessor = 64 * blockSize, 12
+	const valuesPerBlock, blocksPerMultiprocessor = 64 * blockSize, 5
 	parts := min(args.setLength.value/valuesPerBlock, ceilDiv(g.multiprocessors*blocksPerMultiprocessor, len(dst)))
 	g.zero(args.out, 8*len(dst)*device.LogBins)
 	launch(g, plain("log_histogram"), shape{blocks: parts * len(dst), threads: blockSize}, args)

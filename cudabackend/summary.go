@@ -15,59 +15,94 @@ type summaryArgs struct {
 	levels           int32
 }
 
-// sharedLevels matches shared_levels in kernels/summary.cu.
+// sharedLevels matches shared_levels in kernels/summary_counts.cuh.
 const sharedLevels = 4096
 
 const totalsSize = int(unsafe.Sizeof(device.Totals{}))
 
-// Summarize makes one pass for the totals and histograms. Several sets' own
-// totals take another.
+// Summarize makes one pass. The totals, the codes and the output come back in one
+// download, and several sets' own totals in a second.
 func (g *gpu) Summarize(s device.Summary) (totals device.Totals, err error) {
 	defer g.enter().leave(&err)
-	args := summaryArgs{plan: g.plan(s.Layout, aligned(s.X), counting), quantizer: newQuantizer(&s.Quantizer), x: s.X.Addr}
-	totals = g.summarizeWhole(&s, args)
-	switch sets := s.Layout.Sets(); {
-	case s.Sets == nil:
-	case sets == 1:
+	codesAt := totalsSize / 8
+	outputAt := codesAt + len(s.Codes)
+	words := outputAt + len(s.Output.Counts)
+	ownTotals := 0
+	if s.Sets != nil && s.Layout.Sets() > 1 {
+		ownTotals = s.Layout.Sets()
+	}
+	results := g.reserve(&g.results, 8*words+ownTotals*totalsSize)
+	g.zero(results, 8*words)
+
+	args := summaryArgs{
+		plan: g.plan(s.Layout, aligned(s.X), counting), quantizer: newQuantizer(&s.Quantizer), x: s.X.Addr,
+		output: newHistogram(&s.Output, results+uint64(8*outputAt)), levels: s.Max - s.Min + 1,
+	}
+	if len(s.Codes) > 0 {
+		args.codes = results + uint64(8*codesAt)
+	}
+	var parts partialTotals
+	if ownTotals > 0 {
+		args.totals = results + uint64(8*words)
+		parts = g.summarizeSets(&s, &args)
+	} else {
+		parts = g.summarizeBlocks(&s, &args)
+	}
+	args.plan = plan{
+		layout: newLayout(device.Whole(1)), partials: parts.addr, partialsPerSet: parts.count, partialsInner: newDivisor(1),
+	}
+	args.totals = results
+	finish(g, parts.source, &args.plan, &args)
+
+	result := fetch[uint64](g, results, words)
+	totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
+	copy(s.Codes, result[codesAt:])
+	copy(s.Output.Counts, result[outputAt:])
+	if ownTotals > 0 {
+		download(g, s.Sets[:ownTotals], parts.addr)
+	} else if s.Sets != nil {
 		s.Sets[0] = totals
-	default:
-		args.totals = g.reserve(&g.results, sets*totalsSize)
-		reduce(g, source{"summary_sets", s.Kind, s.Rule}, totalsSize, &args.plan, &args)
-		download(g, s.Sets[:sets], args.totals)
 	}
 	return totals, nil
 }
 
-// summarizeWhole brings the totals, the codes and the output back in one download.
-func (g *gpu) summarizeWhole(s *device.Summary, args summaryArgs) device.Totals {
-	codesAt := totalsSize / 8
-	outputAt := codesAt + len(s.Codes)
-	words := outputAt + len(s.Output.Counts)
-	args.totals = g.reserve(&g.results, 8*words)
-	if len(s.Codes) > 0 {
-		args.codes = args.totals + uint64(8*codesAt)
-	}
-	args.output = newHistogram(&s.Output, args.totals+uint64(8*outputAt))
-	args.levels = s.Max - s.Min + 1
-	g.zero(args.totals, 8*words)
+// partialTotals add up to the whole tensor's, by their source's finishing kernel.
+type partialTotals struct {
+	source source
+	addr   uint64
+	count  int
+}
 
-	summary, size := source{"summary", s.Kind, s.Rule}, args.plan.shape()
-	size.sharedBytes = 4 * (min(len(s.Codes), sharedLevels) + len(s.Output.Counts))
-	if s.Kind == device.Affine && s.Layout.Sets() == 1 && args.levels <= sharedLevels {
-		summary.file, size.sharedBytes = "summary_tensor", 4*int(args.levels)
+// histogramBytes is the shared memory of Histograms in kernels/summary_counts.cuh.
+func histogramBytes(s *device.Summary) int {
+	return 4 * (len(s.Output.Counts) + 1 + min(len(s.Codes), sharedLevels))
+}
+
+// summarizeSets leaves a total for each set.
+func (g *gpu) summarizeSets(s *device.Summary, args *summaryArgs) partialTotals {
+	file := source{"summary_sets", s.Kind, s.Rule}
+	args.plan.sharedBytes = histogramBytes(s)
+	reduce(g, file, totalsSize, &args.plan, args)
+	return partialTotals{file, args.totals, s.Layout.Sets()}
+}
+
+// summarizeBlocks leaves a total for each block of threads.
+func (g *gpu) summarizeBlocks(s *device.Summary, args *summaryArgs) partialTotals {
+	p := &args.plan
+	walker, size := p.walker(source{"summary", s.Kind, s.Rule}), p.shape()
+	size.sharedBytes = histogramBytes(s)
+	switch {
+	case s.Kind == device.Affine && s.Layout.Sets() == 1 && args.levels <= sharedLevels:
+		walker.file, size.sharedBytes = "summary_tensor", 4*int(args.levels)
+	case !p.byColumns() && p.aligned == 1 && p.layout.wholeBatches():
+		perRun := p.layout.runLength.value / batchValues
+		p.team, p.pieces, p.parts = min(lowestBit(perRun), warpSize), p.layout.count/batchValues, newDivisor(perRun)
+		walker.file, size.blocks = "summary_batches", ceilDiv(p.pieces, blockSize)
 	}
-	if !args.plan.byColumns() {
+	if !p.byColumns() {
 		size.blocks = min(size.blocks, g.multiprocessors*counting.blocks)
 	}
-	args.plan.partials = g.reserve(&g.partials, size.blocks*totalsSize)
-	launch(g, args.plan.walker(summary), size, &args)
-
-	// Each block has left one partial total, and all belong to one set.
-	args.plan.layout.sets, args.plan.partialsPerSet = newDivisor(1), size.blocks
-	finish(g, summary, &args.plan, &args)
-
-	result := fetch[uint64](g, args.totals, words)
-	copy(s.Codes, result[codesAt:])
-	copy(s.Output.Counts, result[outputAt:])
-	return *(*device.Totals)(unsafe.Pointer(&result[0]))
+	p.partials = g.reserve(&g.partials, size.blocks*totalsSize)
+	launch(g, walker, size, args)
+	return partialTotals{walker.source, p.partials, size.blocks}
 }

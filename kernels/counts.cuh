@@ -67,4 +67,10 @@ struct Histogram {
         const float position = fma(fma(-estimate, width, distance), inverse, estimate);
         return int(fminf(position, float(bins - 1)));
     }
+
+    // bin_or_spare is bins for a value outside. A spare counter is cheaper than a branch.
+    DEVICE int bin_or_spare(float x) const {
+        const int inside = bin(x);
+        return holds(x) ? inside : bins;
+    }
 };

@@ -24,7 +24,7 @@ KERNEL void fake_quantize(FakeQuantizeArgs a) {
             Value v = quantize(a.quantizer, p, x[i]);
             y[i] = enabled ? v.output : x[i];
             mask[i] = !enabled || v.mask;
-            codes[i] = int(v.code);
+            codes[i] = v.stored_code();
         });
         if (a.y) chunk.store(a.y, y);
         if (a.mask) chunk.store(a.mask, mask);

@@ -1,15 +1,17 @@
 // The built-in data, operation for operation as package synth defines it. Writes
 // 4 bytes a value.
-#include "layout.cuh"
+#include "walk.cuh"
 
 enum Source { Gaussian, Laplace, Uniform, PostReLU, HeavyTailed, Outliers, Bimodal, UnevenChannels };
 
+// The source comes in the place of a quantizer's kind.
+LOAD_TIME_CONSTANT(Source, kind)
+
 struct GenerateArgs {
+    Flat flat;
     float* dst;
-    i64 count;
     u64 key;
     Divisor row_length;
-    i64 source;
     float gain, offset;
 };
 
@@ -51,11 +53,11 @@ DEVICE float row_gain(i64 row) { return __uint_as_float(((121 << 2) + (u32(row *
 
 DEVICE float draw(const GenerateArgs& a, i64 index) {
     const u64 random = mix(a.key + u64(index + 1) * 0x9e3779b97f4a7c15);
-    if (a.source == Laplace) return with_random_sign(-ln(unit(random)) * 0.70710678f, random);
-    if (a.source == Uniform) return float(u32(random >> 40)) * 0x1p-23f - 1;
+    if (kind() == Laplace) return with_random_sign(-ln(unit(random)) * 0.70710678f, random);
+    if (kind() == Uniform) return float(u32(random >> 40)) * 0x1p-23f - 1;
 
     const float g = gaussian(random);
-    switch (a.source) {
+    switch (kind()) {
     case PostReLU:
         return g > 0 ? g : 0;
     case HeavyTailed: {
@@ -75,6 +77,10 @@ DEVICE float draw(const GenerateArgs& a, i64 index) {
 }
 
 KERNEL void generate(GenerateArgs a) {
-#pragma unroll 1
-    for (i64 i = thread_index(); i < a.count; i += i64(gridDim.x) * block_size) a.dst[i] = draw(a, i) * a.gain + a.offset;
+    a.flat.each<4>([&](auto chunk) {
+        Values<float, chunk.size> x;
+#pragma unroll
+        for (int i = 0; i < chunk.size; i++) x[i] = draw(a, chunk.index(i)) * a.gain + a.offset;
+        chunk.store(a.dst, x);
+    });
 }

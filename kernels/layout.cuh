@@ -40,7 +40,9 @@ struct Layout {
     Divisor sets;
 
     // 32-bit arithmetic is three times as fast, and enough for most tensors.
-    DEVICE Place place(i64 index) const { return count <= 1 << 30 ? place_as(int(index)) : place_as(index); }
+    DEVICE bool small() const { return count <= 1 << 30; }
+
+    DEVICE Place place(i64 index) const { return small() ? place_as(int(index)) : place_as(index); }
 
     template <class Index>
     DEVICE Place place_as(Index index) const {
@@ -54,11 +56,11 @@ struct Layout {
         return {sets.remainder(run), int(min(end - column, Index(4)))};
     }
 
-    DEVICE Run run(i64 number) const {
-        i64 row = runs_per_row.quotient(number);
-        i64 row_begin = row * row_length.value;
-        i64 begin = row_begin + (number - row * runs_per_row.value) * run_length.value;
-        return {begin, min(begin + run_length.value, row_begin + row_length.value)};
+    template <class Index>
+    DEVICE Run run(Index number) const {
+        const Index row = runs_per_row.quotient(number), row_begin = row * Index(row_length.value);
+        const Index begin = row_begin + (number - row * Index(runs_per_row.value)) * Index(run_length.value);
+        return {begin, min(begin + Index(run_length.value), row_begin + Index(row_length.value))};
     }
 
     // quad_sets finds the sets of four values in a row, and reports whether they

@@ -2,11 +2,12 @@
 //
 // A short set is smaller than its counts, so log_histogram_gather hands it to the host.
 #include "counts.cuh"
-#include "layout.cuh"
+#include "walk.cuh"
 
 struct LogHistogramArgs {
     Layout layout;
     const float* x;
+    i64 aligned;
     i64 first_set, sets;  // the sets of this launch
     Divisor set_length;   // of the longest
     void* out;
@@ -27,35 +28,74 @@ KERNEL void log_histogram_gather(LogHistogramArgs a) {
     static_cast<float*>(a.out)[at] = value_of(a, a.layout.run(a.first_set + set), at - set * a.set_length.value);
 }
 
-KERNEL void log_histogram(LogHistogramArgs a) {
-    constexpr int bins = 1 << 16, zero_bin = 0x8000, in_flight = 8;
-    using Cache = CachedCounts<4096>;  // 16 octaves of either sign
-    __shared__ u32 shared[Cache::words];
+// LogCounts gives a shared counter to each bin of the magnitudes that networks
+// mostly hold, and caches the others.
+struct LogCounts {
+    static constexpr int bins = 1 << 16, zero_bin = 0x8000, octave = 128;
+    static constexpr u32 first_common = (127 - 16) * octave, common = 24 * octave;  // 2^-16 to 2^8
+    using Cache = CachedCounts<2048>;
+    static constexpr int words = 2 * common + Cache::words;
 
-    const u32 set = blockIdx.x % u32(a.sets), part = blockIdx.x / u32(a.sets), parts = gridDim.x / u32(a.sets);
-    const Cache cache{shared, static_cast<u64*>(a.out) + i64(set) * bins};
-    const Run first_run = a.layout.run(a.first_set + set);
-    const i64 stride = i64(parts) * block_size;
-    cache.clear();
-    __syncthreads();
-
+    u32* counters;  // by key
+    Cache cache;
     u32 zeros = 0;  // too common to queue for a slot
-    for (i64 at = i64(part) * block_size + threadIdx.x; at < a.set_length.value; at += in_flight * stride) {
-        float x[in_flight];
-#pragma unroll
-        for (int i = 0; i < in_flight; i++) x[i] = value_of(a, first_run, at + i * stride);
-#pragma unroll
-        for (float value : x) {
-            u32 top = __float_as_uint(value) >> 16;
-            if (value == 0) {
-                zeros++;
-            } else if (is_finite(value)) {
-                cache.add(value < 0 ? top ^ 0xffff : top | 0x8000, 2 * top + (value < 0));
-            }
+
+    DEVICE LogCounts(u32* shared, u64* counts) : counters(shared), cache{shared + 2 * common, counts} {
+        SharedCounts{shared, words}.clear();
+        __syncthreads();
+    }
+
+    // A key is a value's exponent and seven bits of its mantissa, then its sign.
+    DEVICE static u32 key_of(float x) { return __funnelshift_l(__float_as_uint(x), __float_as_uint(x) >> 16 & 0x7fff, 1); }
+    DEVICE static u32 bin(u32 key) { return key & 1 ? 0x7fff - key / 2 : 0x8000 + key / 2; }
+
+    DEVICE void add(float x) {
+        const u32 key = key_of(x);
+        if (key - 2 * first_common < 2 * common) {
+            atomicAdd(&counters[key - 2 * first_common], 1u);
+        } else if (x == 0) {
+            zeros++;
+        } else if (is_finite(x)) {
+            cache.add(bin(key), key);
         }
     }
-    for (int distance = warp_size / 2; distance > 0; distance /= 2) zeros += __shfl_down_sync(~0u, zeros, distance);
-    if (threadIdx.x % warp_size == 0 && zeros) atomicAdd(&cache.counts[zero_bin], u64(zeros));
-    __syncthreads();
-    cache.flush();
+
+    DEVICE void flush() {
+        for (int distance = warp_size / 2; distance > 0; distance /= 2) zeros += __shfl_down_sync(~0u, zeros, distance);
+        if (threadIdx.x % warp_size == 0 && zeros) atomicAdd(&cache.counts[zero_bin], u64(zeros));
+        __syncthreads();
+        cache.flush();
+#pragma unroll 1
+        for (u32 i = threadIdx.x; i < 2 * common; i += block_size) {
+            if (counters[i]) atomicAdd(&cache.counts[bin(i + 2 * first_common)], u64(counters[i]));
+        }
+    }
+};
+
+KERNEL void log_histogram(LogHistogramArgs a) {
+    __shared__ u32 shared[LogCounts::words];
+    const u32 set = blockIdx.x % u32(a.sets), part = blockIdx.x / u32(a.sets), parts = gridDim.x / u32(a.sets);
+    LogCounts counts(shared, static_cast<u64*>(a.out) + i64(set) * LogCounts::bins);
+    const Run run = a.layout.run(a.first_set + set);
+    const i64 thread = i64(part) * block_size + threadIdx.x, threads = i64(parts) * block_size;
+
+    if (a.set_length.value == a.layout.run_length.value) {  // a set is one run
+        Span{run.begin, run.end, (run.begin & ~3ll) + 4 * thread, 4 * threads, a.aligned != 0}.each<4>([&](auto chunk) {
+            const auto x = chunk.load(a.x);
+#pragma unroll
+            for (int i = 0; i < chunk.size; i++) {
+                if (chunk.has(i)) counts.add(x[i]);
+            }
+        });
+    } else {
+        constexpr int in_flight = 8;
+        for (i64 at = thread; at < a.set_length.value; at += in_flight * threads) {
+            float x[in_flight];
+#pragma unroll
+            for (int i = 0; i < in_flight; i++) x[i] = value_of(a, run, at + i * threads);
+#pragma unroll
+            for (float value : x) counts.add(value);
+        }
+    }
+    counts.flush();
 }

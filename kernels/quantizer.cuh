@@ -59,76 +59,108 @@ DEVICE void each_value(const Flat& flat, const Chunk& chunk, const Quantizer& q,
     }
 }
 
-// Value is the steps of one fake quantization.
-struct Value {
-    float scaled, code, output;
-    bool mask, clipped;
+// Steps are those of one fake quantization. They hold no flags: a bool that differs
+// by kind costs several instructions, even after the other kinds are dropped.
+struct Steps {
+    float scaled;
+    float rounded;  // the code before it is clamped; NaN counts as clipped
+    float code;     // of a small float: its value, not its bits
+    float output;
 };
 
 DEVICE float dequantize(const Parameters& p, float code) { return (code - p.zero_point) * p.scale; }
 
-DEVICE Value quantize_integer(const Quantizer& q, const Parameters& p, float x) {
+DEVICE Steps integer_steps(const Quantizer& q, const Parameters& p, float x) {
     float scaled = x * p.inverse;
     float rounded = kind() == Affine ? rintf(scaled) + p.zero_point : positive_zero(rintf(scaled + p.zero_point));
     float code = clamp(rounded, q.qmin, q.qmax);
-    return {scaled, code, dequantize(p, code), code == rounded, code != rounded};
+    return {scaled, rounded, code, dequantize(p, code)};
 }
 
-DEVICE Value quantize_lsq(const Quantizer& q, const Parameters& p, float x) {
-    float bottom = q.qmin - p.zero_point, top = q.qmax - p.zero_point;
+DEVICE Steps lsq_steps(const Quantizer& q, const Parameters& p, float x) {
     float scaled = x / p.scale;
-    float level = rintf(clamp(scaled, bottom, top));
-    return {scaled, level + p.zero_point, level * p.scale, bottom < scaled && scaled < top, rintf(scaled) != level};
+    float level = rintf(clamp(scaled, q.qmin - p.zero_point, q.qmax - p.zero_point));
+    return {scaled, rintf(scaled) + p.zero_point, level + p.zero_point, level * p.scale};
 }
 
-// NormalFloat is the 16 levels of NF4, and the boundaries between them.
+// NormalFloat is the 16 levels of NF4, with a table in place of a search. It cuts -1 … 1
+// into cells around the sixteenths, which are too narrow to hold two boundaries.
 struct NormalFloat {
     float level[16] = {-1.0f, -0.6961928009986877f, -0.5250730514526367f, -0.39491748809814453f,
                        -0.28444138169288635f, -0.18477343022823334f, -0.09105003625154495f, 0.0f,
                        0.07958029955625534f, 0.16093020141124725f, 0.24611230194568634f, 0.33791524171829224f,
                        0.44070982933044434f, 0.5626170039176941f, 0.7229568362236023f, 1.0f};
-    float below[16] = {};
+    struct alignas(8) Cell {
+        int code;        // of its left end
+        float boundary;  // of that code and the next
+    } cells[33] = {};
+
+    constexpr float boundary(int code) const {
+        const double midpoint = (double(level[code]) + level[code + 1]) / 2;
+        const float nearest = midpoint;
+        // Rounded down, it divides the floats just as the true midpoint does.
+        return nearest <= midpoint ? nearest : nearest * (midpoint > 0 ? 1 - 0x1.2p-24 : 1 + 0x1.2p-24);
+    }
+
     constexpr NormalFloat() {
-        for (int i = 1; i < 16; i++) {
-            const double midpoint = (double(level[i - 1]) + level[i]) / 2;
-            below[i] = midpoint;
-            // Rounded down, it divides the floats just as the true midpoint does.
-            if (below[i] > midpoint) below[i] *= midpoint > 0 ? 1 - 0x1.2p-24 : 1 + 0x1.2p-24;
+        for (int cell = 0, code = 0; cell < 33; cell++) {
+            if (code < 14 && (cell - 16.5f) / 16 > boundary(code)) code++;
+            cells[cell] = {code, boundary(code)};
         }
+    }
+
+    DEVICE int nearest(float x) const {
+        const Cell cell = cells[__float2int_rn(clamp(x, -1, 1) * 16) + 16];
+        return cell.code + (x > cell.boundary);
     }
 };
 static __device__ const NormalFloat normal_float;
 
-DEVICE Value quantize_format(const Parameters& p, float x) {
+DEVICE bool is_minifloat() { return kind() == FP8E4M3 || kind() == FP8E5M2 || kind() == MXFP4 || kind() == NVFP4; }
+DEVICE Minifloat minifloat() { return kind() == FP8E4M3 ? e4m3() : kind() == FP8E5M2 ? e5m2() : e2m1(); }
+
+// unless_finite is y, or NaN if x is not finite.
+DEVICE float unless_finite(float x, float y) { return fma(x, 0.0f, y); }
+
+DEVICE Steps format_steps(const Parameters& p, float x) {
     const bool divides = kind() == FP8E4M3 || kind() == FP8E5M2;
     float scaled = divides ? x / p.scale : x * p.inverse;
-    if (x != x || !is_finite(p.inverse)) scaled = 0;
+    if (isnan(unless_finite(p.inverse, x))) scaled = 0;
 
-    float code, level;
-    bool clipped = false;
-    if (kind() == Q8) {
-        float rounded = roundf(scaled);
+    float rounded, code, level;
+    if (is_minifloat()) {
+        const Minifloat type = minifloat();
+        rounded = copysignf(type.nearest(fabsf(scaled)), scaled);
+        level = code = clamp(rounded, -type.largest, type.largest);
+    } else if (kind() == Q8) {
+        rounded = roundf(scaled);
         level = code = positive_zero(clamp(rounded, -127, 127));
-        clipped = code != rounded;
     } else if (kind() == Q4) {
-        float rounded = truncf(scaled + 8.5f);
+        rounded = truncf(scaled + 8.5f);
         code = clamp(rounded, 0, 15), level = code - 8;
-        clipped = code != rounded;
-    } else if (kind() == NF4) {
-        int found = 0;
-#pragma unroll
-        for (int step = 8; step > 0; step /= 2) found += scaled > normal_float.below[found + step] ? step : 0;
-        code = found, level = normal_float.level[found];
     } else {
-        const Minifloat type = kind() == FP8E4M3 ? e4m3() : kind() == FP8E5M2 ? e5m2() : e2m1();
-        level = type.round(scaled), code = type.bits(level);
-        clipped = type.nearest(fabsf(scaled)) > type.largest;
+        const int found = normal_float.nearest(scaled);
+        rounded = code = found, level = normal_float.level[found];
     }
-    clipped = clipped || !is_finite(x);
-    return {scaled, code, level * p.step, !clipped, clipped};
+    return {scaled, unless_finite(x, rounded), code, level * p.step};
+}
+
+// Value is one fake quantization.
+struct Value : Steps {
+    bool clipped, mask;
+
+    DEVICE int stored_code() const { return is_minifloat() ? minifloat().bits(code) : int(code); }
+};
+
+// quantize_integer is for the kinds Affine and FloatZeroPoint.
+DEVICE Value quantize_integer(const Quantizer& q, const Parameters& p, float x) {
+    const Steps s = integer_steps(q, p, x);
+    return {s, s.code != s.rounded, s.code == s.rounded};
 }
 
 DEVICE Value quantize(const Quantizer& q, const Parameters& p, float x) {
-    if (kind() < Divided) return quantize_integer(q, p, x);
-    return kind() == Divided ? quantize_lsq(q, p, x) : quantize_format(p, x);
+    const Steps s = kind() < Divided ? integer_steps(q, p, x) : kind() == Divided ? lsq_steps(q, p, x) : format_steps(p, x);
+    const bool clipped = s.code != s.rounded;
+    const bool inside = (q.qmin - p.zero_point < s.scaled) & (s.scaled < q.qmax - p.zero_point);
+    return {s, clipped, bool((kind() == Divided) & inside | (kind() != Divided) & !clipped)};
 }

@@ -24,6 +24,8 @@ struct Plan {
     i64 partials_per_set;
     Divisor partials_inner;
     i64 finish_team;
+
+    i64 shared_bytes;  // for the launch
 };
 
 // Team is a power of two of neighbouring threads in one block.
@@ -77,12 +79,16 @@ struct Rows {
     DEVICE explicit Rows(const Plan& plan) : Rows(plan, Team{int(plan.team)}.number()) {}
 
     DEVICE Rows(const Plan& plan, i64 piece) : plan(plan), team{int(plan.team)}, piece(piece) {
-        i64 number = plan.parts.quotient(piece);
-        i64 part = piece - number * plan.parts.value;
+        plan.layout.small() ? locate(int(piece)) : locate(piece);
+    }
+
+    template <class Index>
+    DEVICE void locate(Index piece) {
+        const Index parts = plan.parts.value, number = plan.parts.quotient(piece), part = piece - number * parts;
         set[0] = plan.layout.sets.remainder(number);
-        Run run = piece < plan.pieces ? plan.layout.run(number) : Run{0, 0};
-        i64 first = (run.begin & ~3ll) + 4 * (part * team.size + team.member());
-        span = {run.begin, run.end, first, 4 * plan.parts.value * team.size, plan.aligned != 0};
+        const Run run = piece < Index(plan.pieces) ? plan.layout.run(number) : Run{0, 0};
+        const Index first = (Index(run.begin) & ~3) + 4 * (part * team.size + team.member());
+        span = {run.begin, run.end, first, 4 * parts * team.size, plan.aligned != 0};
     }
 
     DEVICE bool leads() const { return team.member() == 0 && piece < plan.pieces; }
@@ -122,18 +128,20 @@ struct Columns {
 
     template <class Total, class Emit>
     DEVICE void deliver(const Total (&totals)[sets], Emit) const {
-        __shared__ Total threads[block_size];
+        __shared__ Total upper[block_size / 2];
 #pragma unroll
         for (int i = 0; i < sets; i++) {
-            threads[threadIdx.x] = totals[i];
-            __syncthreads();
-            if (threadIdx.x < warp_size && column < plan.width) {
-                Total total = totals[i];
+            Total total = totals[i];
 #pragma unroll 1
-                for (int warp = 1; warp < warps; warp++) total.merge(threads[warp * warp_size + threadIdx.x]);
+            for (int half = block_size / 2; half >= warp_size; half /= 2) {
+                if (threadIdx.x >= half && threadIdx.x < 2 * half) upper[threadIdx.x - half] = total;
+                __syncthreads();
+                if (threadIdx.x < half) total.merge(upper[threadIdx.x]);
+                __syncthreads();
+            }
+            if (threadIdx.x < warp_size && column < plan.width) {
                 static_cast<Total*>(plan.partials)[part * plan.width + column + i] = total;
             }
-            __syncthreads();
         }
     }
 };

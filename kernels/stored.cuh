@@ -11,9 +11,9 @@ struct StoredArgs {
 };
 
 // convert writes formula(parameters, src[i]) to dst[i].
-template <class Dst, class Src, class Formula>
+template <int Quads, class Dst, class Src, class Formula>
 DEVICE void convert(const StoredArgs& a, Dst* dst, const Src* src, Formula formula) {
-    a.flat.each([&](auto chunk) {
+    a.flat.each<Quads>([&](auto chunk) {
         const auto in = chunk.load(src);
         Values<Dst, chunk.size> out;
         each_value(a.flat, chunk, a.quantizer, a.layout, [&](int i, const Parameters& p) { out[i] = formula(p, in[i]); });

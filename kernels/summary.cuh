@@ -25,7 +25,7 @@ struct Tally {
         if (v.clipped) clipped++, clipping = fma(miss, miss, clipping);
         if (!v.clipped) rounding = fma(miss, miss, rounding);
         if (x == 0) zeros++;
-        if (x != 0 && v.output == 0) flushed++;
+        if ((x != 0) & (v.output == 0)) flushed++;
         if (rule() == NoGradient) return;
         if (v.mask) grad_input += miss;
         if (rule() == StraightThrough) return;
@@ -57,73 +57,86 @@ struct Ordinary {
     DEVICE bool all() const { return sum <= 0x1p30f && least >= 2 * __float_as_uint(0x1p-30f) - 1; }
 };
 
-// StoreTotals completes the gradients.
-struct StoreTotals {
-    Totals* totals;
-    DEVICE void operator()(i64 set, Totals t) const {
-        t.grad_input *= 2, t.grad_scale *= 2, t.grad_zero_point *= 2;
-        totals[set] = t;
-    }
-};
+// completed turns a thread's halves of the gradients into wholes.
+DEVICE Totals completed(const ThreadTally& own) {
+    Totals t = {};
+    t.merge(own);
+    t.grad_input *= 2, t.grad_scale *= 2, t.grad_zero_point *= 2;
+    return t;
+}
 
 struct SummaryArgs {
     Plan plan;
     Quantizer quantizer;
     const float* x;
-    StoreTotals store;
+    Store<Totals> store;
     u64* codes;
     Histogram output;  // without bins if it is not wanted
     int levels;
 };
 
-// tally_walk adds a thread's values to its Sums totals, which are one or one a set.
-// It gives count each array of results, for the histograms.
-template <auto formula = quantize, int Sums, class Walk, class Counter>
-DEVICE void tally_walk(ThreadTally (&totals)[Sums], const Walk& walk, const SummaryArgs& a, Counter count) {
-    const Quantizer& q = a.quantizer;
-    Parameters p[Walk::sets];
+// Tallier adds values that lie in Sets sets, value i in set i % Sets, to Sums totals,
+// which are one or one a set. It gives count each array of results, for the histograms.
+template <auto formula, int Sets, int Sums, class Counter>
+struct Tallier {
+    const SummaryArgs& a;
+    ThreadTally (&totals)[Sums];
+    const Counter& count;
+    Parameters p[Sets];
     Ordinary parameters_are;
-#pragma unroll
-    for (int i = 0; i < Walk::sets; i++) p[i] = parameters(q, walk.set[i]), parameters_are.check(p[i]);
 
-    auto fast = [&](auto batch) {
-        const auto x = batch.load(a.x);
+    DEVICE Tallier(const SummaryArgs& a, ThreadTally (&totals)[Sums], const Counter& count, const i64 (&set)[Sets])
+        : a(a), totals(totals), count(count) {
+#pragma unroll
+        for (int i = 0; i < Sets; i++) p[i] = parameters(a.quantizer, set[i]), parameters_are.check(p[i]);
+    }
+
+    // add_batch declines values that are not ordinary.
+    template <int N>
+    DEVICE bool add_batch(const Values<float, N>& x) const {
         Ordinary ordinary = parameters_are;
 #pragma unroll
-        for (int i = 0; i < batch.size; i++) ordinary.check(x[i]);
+        for (int i = 0; i < N; i++) ordinary.check(x[i]);
         if (!ordinary.all()) return false;
 
-        Value values[batch.size];
+        Value values[N];
 #pragma unroll
         for (int sum = 0; sum < Sums; sum++) {
             BatchTally tally = {};
 #pragma unroll
-            for (int i = sum; i < batch.size; i += Sums) {
-                values[i] = formula(q, p[i % Walk::sets], x[i]);
-                tally.add(q, p[i % Walk::sets], x[i], values[i]);
+            for (int i = sum; i < N; i += Sums) {
+                values[i] = formula(a.quantizer, p[i % Sets], x[i]);
+                tally.add(a.quantizer, p[i % Sets], x[i], values[i]);
             }
             totals[sum].merge(tally);
         }
         count(values);
         return true;
-    };
-    auto slow = [&](Single quad) {
+    }
+
+    DEVICE void add_quad(Single quad) const {
         const auto x = quad.load(a.x);
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             if (!quad.has(i) || !is_finite(x[i])) continue;
-            const Value value[] = {formula(q, p[i % Walk::sets], x[i])};
-            totals[i % Sums].add(q, p[i % Walk::sets], x[i], value[0]);
+            const Value value[] = {formula(a.quantizer, p[i % Sets], x[i])};
+            totals[i % Sums].add(a.quantizer, p[i % Sets], x[i], value[0]);
             count(value);
         }
-    };
-    walk.span.template each<4>(fast, slow);
+    }
+
+    DEVICE void add(const Span& span) const {
+        span.each<4>([&](Batch<4> batch) { return add_batch(batch.load(a.x)); }, [&](Single quad) { add_quad(quad); });
+    }
+};
+
+template <int Sums, class Walk, class Counter>
+DEVICE void tally_walk(ThreadTally (&totals)[Sums], const Walk& walk, const SummaryArgs& a, const Counter& count) {
+    Tallier<quantize, Walk::sets, Sums, Counter>(a, totals, count, walk.set).add(walk.span);
 }
 
 // deliver_block leaves a block's totals for finish.
-DEVICE void deliver_block(const SummaryArgs& a, const ThreadTally& own) {
-    Totals totals = {};
-    totals.merge(own);
-    totals = Team{block_size}.reduce(totals);
+DEVICE void deliver_block(const SummaryArgs& a, const Totals& own) {
+    const Totals totals = Team{block_size}.reduce(own);
     if (threadIdx.x == 0) static_cast<Totals*>(a.plan.partials)[blockIdx.x] = totals;
 }

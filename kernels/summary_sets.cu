@@ -1,14 +1,17 @@
-// Each set's own totals, without histograms. Reads 4 bytes a value.
-#include "summary.cuh"
+// Each set's own totals, and the whole tensor's histograms. Reads 4 bytes a value.
+#include "summary_counts.cuh"
 
 template <class Walk>
 DEVICE void summarize_sets(const SummaryArgs& a) {
+    extern __shared__ u32 shared[];
+    const Histograms histograms(a, shared);
     const Walk walk(a.plan);
     ThreadTally own[Walk::sets] = {};
-    tally_walk(own, walk, a, [](const auto&) {});
-    Totals totals[Walk::sets] = {};
+    tally_walk(own, walk, a, histograms);
+    histograms.flush();
+    Totals totals[Walk::sets];
 #pragma unroll
-    for (int i = 0; i < Walk::sets; i++) totals[i].merge(own[i]);
+    for (int i = 0; i < Walk::sets; i++) totals[i] = completed(own[i]);
     walk.deliver(totals, a.store);
 }
 

@@ -22,8 +22,14 @@ struct alignas(4 * sizeof(T)) Quad {
 
 template <class T>
 DEVICE void load_quad(T* values, const T* src) {
-    Quad<T> quad = *reinterpret_cast<const Quad<T>*>(src);
-    for (int i = 0; i < 4; i++) values[i] = quad.at[i];
+    if constexpr (sizeof(T) == 1) {
+        // A word is taken apart only when it is used, so later loads need not wait for it.
+        const u32 word = *reinterpret_cast<const u32*>(src);
+        for (int i = 0; i < 4; i++) values[i] = T(word >> 8 * i);
+    } else {
+        const Quad<T> quad = *reinterpret_cast<const Quad<T>*>(src);
+        for (int i = 0; i < 4; i++) values[i] = quad.at[i];
+    }
 }
 
 template <class T>
@@ -120,18 +126,18 @@ struct Span {
 };
 
 // Flat is the walk of a kernel that maps values to values. It cuts the tensor into
-// tiles of quads*stride values, and gives each thread one batch of a tile.
+// tiles of Quads*stride values, and gives each thread one batch of a tile.
 struct Flat {
-    static constexpr int quads = 2;
     i64 count;
     Divisor stride;
     i64 aligned;
     bool repeats;  // every quad of a batch is in the same sets
+    int quads;     // the host's record of Quads
 
-    template <class Visit>
+    template <int Quads = 2, class Visit>
     DEVICE void each(Visit visit) const {
         const i64 at = 4 * thread_index(), skipped = stride.quotient(at) * stride.value;
-        const i64 begin = quads * skipped, end = min(begin + quads * stride.value, count);
-        Span{0, end, begin + at - skipped, stride.value, aligned != 0}.each<quads>(visit);
+        const i64 begin = Quads * skipped, end = min(begin + Quads * stride.value, count);
+        Span{0, end, begin + at - skipped, stride.value, aligned != 0}.each<Quads>(visit);
     }
 };

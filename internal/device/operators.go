@@ -23,8 +23,8 @@ type Quantizer struct {
 	Layout Layout
 	// Min and Max are the least and the greatest code.
 	Min, Max int32
-	// Scale and ZeroPoint hold one value a set. A zero point is never -0. The
-	// formats, FP8E4M3 and on, ignore ZeroPoint.
+	// Scale and ZeroPoint hold one value a set. A zero point is never -0, and
+	// for Affine it is a code. The formats, FP8E4M3 and on, ignore ZeroPoint.
 	Scale, ZeroPoint Buffer
 	// TensorScale is one value, for NVFP4 alone.
 	TensorScale Buffer
