@@ -48,16 +48,17 @@ func (s *Scalar) prepareFormat(tensorScale float32) {
 
 // quantizeFormat scales x, takes the format's nearest level, and scales back.
 func (s *Scalar) quantizeFormat(v *Value, x float32) {
-	v.Scaled = 0
+	var scaled float32
 	if isNaN := x != x; !isNaN && finite(s.inverse) {
-		v.Scaled = float32(x * s.inverse)
+		scaled = float32(x * s.inverse)
 		if s.facts.divides {
-			v.Scaled = x / s.scale
+			scaled = x / s.scale
 		}
 	}
-	level, rounded, code, clipped := s.facts.levels.nearest(v.Scaled)
-	v.Rounded, v.Code, v.Clipped = rounded, code, clipped || !finite(x)
-	v.Output, v.Mask = float32(level*s.step), !v.Clipped
+	v.Scaled = scaled
+	level, rounded, code, clipped := s.facts.levels.nearest(scaled)
+	clipped = clipped || !finite(x)
+	v.Rounded, v.Code, v.Output, v.Clipped, v.Mask = rounded, code, float32(level*s.step), clipped, !clipped
 }
 
 // Level returns the output that a code stands for, or NaN if a float format
@@ -69,7 +70,7 @@ func (s *Scalar) Level(code int32) float32 {
 	return s.facts.levels.level(code) * s.step
 }
 
-// codebook is a format's levels. A [minifloat] is one.
+// codebook is a format's levels. A [minifloat] is one. Pointer receivers spare each value a call.
 type codebook interface {
 	// nearest takes a scaled value, never NaN. rounded is the code before clamping.
 	nearest(x float32) (level, rounded float32, code int32, clipped bool)
@@ -78,9 +79,9 @@ type codebook interface {
 
 type q8Levels struct{}
 
-func (q8Levels) level(code int32) float32 { return float32(code) }
+func (*q8Levels) level(code int32) float32 { return float32(code) }
 
-func (l q8Levels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+func (l *q8Levels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
 	rounded = float32(math.Round(float64(x)))
 	code = int32(clamp(rounded, -127, 127))
 	return l.level(code), rounded, code, float32(code) != rounded
@@ -88,9 +89,9 @@ func (l q8Levels) nearest(x float32) (level, rounded float32, code int32, clippe
 
 type q4Levels struct{}
 
-func (q4Levels) level(code int32) float32 { return float32(code - 8) }
+func (*q4Levels) level(code int32) float32 { return float32(code - 8) }
 
-func (l q4Levels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+func (l *q4Levels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
 	rounded = float32(math.Trunc(float64(x + 8.5)))
 	code = int32(clamp(rounded, 0, 15))
 	return l.level(code), rounded, code, float32(code) != rounded
@@ -98,9 +99,9 @@ func (l q4Levels) nearest(x float32) (level, rounded float32, code int32, clippe
 
 type normalFloatLevels struct{}
 
-func (normalFloatLevels) level(code int32) float32 { return normalFloat[code&15] }
+func (*normalFloatLevels) level(code int32) float32 { return normalFloat[code&15] }
 
-func (l normalFloatLevels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+func (l *normalFloatLevels) nearest(x float32) (level, rounded float32, code int32, clipped bool) {
 	code = nearestNormalFloat(x)
 	return l.level(code), float32(code), code, false
 }

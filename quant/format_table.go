@@ -55,15 +55,15 @@ var formatTable = [...]formatFacts{
 	},
 	Q8_0: {
 		name: "q8_0", codes: Grid{-127, 127}, block: 32, scaleBits: 16,
-		scale: absmaxOver(127), levels: q8Levels{}, halfScale: true,
+		scale: absmaxOver(127), levels: &q8Levels{}, halfScale: true,
 	},
 	Q4_0: {
 		name: "q4_0", codes: Grid{0, 15}, block: 32, scaleBits: 16,
-		scale: q4Scale, levels: q4Levels{}, halfScale: true,
+		scale: q4Scale, levels: &q4Levels{}, halfScale: true,
 	},
 	NF4: {
 		name: "nf4", codes: Grid{0, 15}, block: 64, flat: true, scaleBits: 32,
-		scale: absmaxOver(1), levels: normalFloatLevels{},
+		scale: absmaxOver(1), levels: &normalFloatLevels{},
 	},
 	MXFP4: {
 		name: "mxfp4", codes: Grid{0, 15}, block: 32, scaleBits: 8,
