@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -55,8 +56,28 @@ type TrailPoint struct {
 	Scale, MSE float64
 }
 
+// prepareGradients asks the redraw's pass for every set's sums, unless the selected set
+// is one stretch among others. There may be millions of those, and it is summed alone.
 func prepareGradients(m *measuring) {
-	m.request.Rule, m.request.Sets = device.Rule(m.Rule()), make([]device.Totals, m.Sets())
+	if layout, _ := wiring.Layout(m.Params.Granularity, m.Input.Shape); layout.Outer > 1 || m.Sets() == 1 {
+		m.request.Rule, m.request.Sets = device.Rule(m.Rule()), make([]device.Totals, m.Sets())
+	}
+}
+
+func (m *measuring) selectedTotals() (totals device.Totals, err error) {
+	if m.request.Sets != nil {
+		return m.request.Sets[m.Set], nil
+	}
+	x := m.batch.tensor
+	q, err := wiring.Bind(m.quantizer, x)
+	if err != nil || !m.FakeQuant {
+		return totals, err
+	}
+	first, n := q.Layout.IndexOf(m.Set, 0), q.Layout.SetLen(m.Set)
+	q.Layout, q.Scale, q.ZeroPoint = device.Whole(n), q.Scale.Slice(4*m.Set, 4), q.ZeroPoint.Slice(4*m.Set, 4)
+	return wiring.Kernels(x.Device()).Summarize(device.Summary{
+		Quantizer: q, X: wiring.Buffer(x).Slice(4*first, 4*n), Rule: device.Rule(m.Rule()),
+	})
 }
 
 func chartGradients(m *measuring) error {
@@ -66,7 +87,11 @@ func chartGradients(m *measuring) error {
 	if m.Reduction == summedLoss {
 		charts.Loss = m.totals.Rounding + m.totals.Clipping
 	}
-	charts.Sums = s.gradients(&m.request.Sets[m.Set], m.Set, m.totals.Finite)
+	selected, err := m.selectedTotals()
+	if err != nil {
+		return err
+	}
+	charts.Sums = s.gradients(&selected, m.Set, m.totals.Finite)
 	charts.Curves = []RuleCurves{m.curves(m.Rule(), charts.X)}
 	if m.Format != quant.Int {
 		return nil
