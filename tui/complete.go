@@ -8,7 +8,6 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
 // completion is one way to go on with a prompt.
@@ -124,7 +123,7 @@ func (p *prompt) data(arg string) []completion {
 		}
 	}
 	var all []completion
-	for _, source := range lab.Sources() {
+	for _, source := range lab.BuiltIns() {
 		if strings.HasPrefix(source.Name, arg) {
 			all = append(all, completion{source.Name, source.Name, source.Help})
 		}
@@ -165,10 +164,7 @@ func (cache fileCache) tensors(path string) []completion {
 		return known
 	}
 	cache[key] = nil
-	if tensorfile.IsFeed(typedPath(path)) {
-		return nil
-	}
-	file, err := tensorfile.Open(typedPath(path))
+	file, _, err := lab.OpenData(typedPath(path), "")
 	if err != nil {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/scenarios"
 )
 
 var completionScripts = map[string]func(*cobra.Command, io.Writer) error{
@@ -45,8 +46,11 @@ quantscope completion powershell | Out-String | Invoke-Expression`,
 }
 
 func settingCompletion(s lab.Setting) cobra.CompletionFunc {
-	if s.Name == "data" {
+	switch s.Name {
+	case "data":
 		return completeData
+	case "tensor":
+		return completeTensorFlag
 	}
 	var words []string
 	switch {
@@ -67,11 +71,10 @@ func completeDataArgument(cmd *cobra.Command, args []string, typed string) ([]co
 	return completeData(cmd, args, typed)
 }
 
-// completeData offers sources, files and tensors. A shell adds files by itself
-// only when nothing else is offered.
+// completeData offers built-in data, files and tensors.
 func completeData(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var words []cobra.Completion
-	for _, source := range lab.Sources() {
+	for _, source := range lab.BuiltIns() {
 		if strings.HasPrefix(source.Name, typed) {
 			words = append(words, cobra.CompletionWithDesc(source.Name, source.Help))
 		}
@@ -80,6 +83,22 @@ func completeData(cmd *cobra.Command, args []string, typed string) ([]cobra.Comp
 	if words == nil && !slices.ContainsFunc(commandNames(cmd), isCommand) {
 		return completeTensor(cmd, args, typed)
 	}
+	return withFiles(words, typed)
+}
+
+func completeScenario(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	names := slices.DeleteFunc(append(scenarios.LessonNames(), scenarios.Tour), func(name string) bool { return !strings.HasPrefix(name, typed) })
+	switch {
+	case len(args) > 0:
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	case len(names) == 0:
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return withFiles(names, typed)
+}
+
+// withFiles adds the present folder's: a shell does so only when nothing else is offered.
+func withFiles(words []cobra.Completion, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	entries, _ := os.ReadDir(".")
 	for _, entry := range entries {
 		if name := entry.Name(); strings.HasPrefix(name, typed) && name[0] != '.' && isPrintable(name) {
@@ -94,19 +113,39 @@ func completeData(cmd *cobra.Command, args []string, typed string) ([]cobra.Comp
 
 // completeTensor offers the tensors after "FILE:", and otherwise leaves files to the shell.
 func completeTensor(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	typed = strings.ReplaceAll(typed, `\ `, " ") // as fish passes it
 	path, prefix := tensorfile.SplitSpec(typed)
 	if path == typed {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	file, err := tensorfile.Open(path)
+	return tensorsOf(path, prefix, path+":")
+}
+
+// completeTensorFlag offers the tensors of the data that the call has named so far.
+func completeTensorFlag(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if data := cmd.Flag("data"); data != nil && data.Changed {
+		args = []string{data.Value.String()}
+	}
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return tensorsOf(args[0], typed, "")
+}
+
+// tensorsOf offers the names that start with prefix, each after lead.
+func tensorsOf(data, prefix, lead string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(data, "~/") {
+		data = home + data[1:] // fish leaves it unexpanded
+	}
+	file, _, err := lab.OpenData(data, "")
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	defer file.Close()
 	var words []cobra.Completion
 	for _, t := range file.Tensors() {
-		if strings.HasPrefix(t.Name, prefix) && isPrintable(t.Name) {
-			words = append(words, cobra.CompletionWithDesc(path+":"+t.Name, numfmt.Shape(t.Shape)+" "+t.DType))
+		if word := lab.TensorWord(t.Name); strings.HasPrefix(word, prefix) && isPrintable(word) {
+			words = append(words, cobra.CompletionWithDesc(lead+word, numfmt.Shape(t.Shape)+" "+t.DType))
 		}
 	}
 	return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

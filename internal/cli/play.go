@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,13 +41,8 @@ func (a *app) playCommand() *cobra.Command {
 quantscope play demo.yaml                   # present it
 quantscope play demo.yaml --headless        # check it, and print a transcript
 quantscope play tour --cast tour.cast       # for asciinema`,
-		ValidArgsFunction: func(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			names := slices.DeleteFunc(append(scenarios.LessonNames(), scenarios.Tour), func(name string) bool {
-				return len(args) > 0 || typed == "" || !strings.HasPrefix(name, typed)
-			})
-			return names, cobra.ShellCompDirectiveDefault
-		},
-		RunE: r.run,
+		ValidArgsFunction: completeScenario,
+		RunE:              r.run,
 	}
 	cmd.Flags().BoolVar(&r.headless, "headless", false, "Prints a transcript, with no screen and no waiting.")
 	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one line of JSON a step instead.")

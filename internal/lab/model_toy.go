@@ -54,6 +54,11 @@ func toyTensor(spec string) (tensor string, ok bool) {
 	return tensor, name == ToyModel
 }
 
+// BuiltIns returns the sources and the toy model, to offer by their names and help.
+func BuiltIns() []Source {
+	return append(Sources(), Source{Name: ToyModel, Help: "A synthetic checkpoint of nine tensors."})
+}
+
 // IsBuiltIn reports whether a data setting names a built-in source or the toy model.
 func IsBuiltIn(spec string) bool {
 	_, source := findSource(spec)
