@@ -48,7 +48,9 @@ func hasPrefix(head []byte, prefix string) bool { return bytes.HasPrefix(head, [
 var (
 	webPage     = regexp.MustCompile(`(?i)^\x{feff}?\s*<(!doctype|!--|html|head|body|meta|script|title|\?xml)`)
 	serverError = regexp.MustCompile(`(?i)^\s*(\{\s*"(error|message|detail)"\s*:|(entry|repository|revision) not found|(40\d:? )?(not found|unauthorized|forbidden)\s*$|access (denied|to model)|invalid (username|credentials))`)
-	annexLink   = regexp.MustCompile(`^(\.\./)*(\.git)?/annex/objects/`)
+	// Protocols 0 and 1, Python 2's, have no mark: a dict, a list or a class is stored first.
+	oldPickle = regexp.MustCompile(`^\(*(\([dl]|[}\]]|c[\w.]+\n\w+\n)(p[01]\n|q[\x00\x01])`)
+	annexLink = regexp.MustCompile(`^(\.\./)*(\.git)?/annex/objects/`)
 )
 
 var otherFormats = []struct{ magic, advice string }{
@@ -76,7 +78,7 @@ func recognize(head []byte) error {
 		return fmt.Errorf("it is a server's error message, not a tensor file: %s", quote(string(bytes.TrimSpace(head))))
 	case annexLink.Match(head):
 		return errors.New("it is a git-annex pointer, not the file itself; run \"git annex get\"")
-	case len(head) > 2 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5 && head[2] != 0:
+	case len(head) > 2 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5 && head[2] != 0, oldPickle.Match(head):
 		return errors.New("it is a Python pickle that torch.save did not write, or only the start of one; save the tensors with torch.save or numpy.savez")
 	case len(head) > 262 && hasPrefix(head[257:], "ustar"):
 		return errors.New("it is a tar archive; unpack it first")

@@ -178,7 +178,7 @@ func (t *torchTensor) isVector(n int) bool {
 
 // readDoubles keeps every bit of per-channel scales, which PyTorch applies in float64.
 func (t *torchTensor) readDoubles(dst []float64) error {
-	if t.dtype != dtype.Float64 {
+	if t.dtype.Name != dtype.Float64.Name {
 		singles := make([]float32, len(dst))
 		err := t.read(singles)
 		for i, value := range singles {
@@ -191,6 +191,9 @@ func (t *torchTensor) readDoubles(dst []float64) error {
 		return err
 	}
 	defer r.Close()
+	if t.storage.bigEndian {
+		return binary.Read(r, binary.BigEndian, dst)
+	}
 	return binary.Read(r, le, dst)
 }
 
