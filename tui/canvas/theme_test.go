@@ -1,0 +1,70 @@
+package canvas
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+type matrix [3][3]float64
+
+func (m matrix) times(v [3]float64) (product [3]float64) {
+	for i, row := range m {
+		product[i] = min(max(row[0]*v[0]+row[1]*v[1]+row[2]*v[2], 0), 1)
+	}
+	return product
+}
+
+// visions act on linear RGB. They are Machado, Oliveira and Fernandes's (2009), at full severity.
+var visions = map[string]matrix{
+	"full colour":  {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+	"protanopia":   {{0.152286, 1.052583, -0.204868}, {0.114503, 0.786281, 0.099216}, {-0.003882, -0.048116, 1.051998}},
+	"deuteranopia": {{0.367322, 0.860646, -0.227968}, {0.280085, 0.672501, 0.047413}, {-0.011820, 0.042940, 0.968881}},
+}
+
+// seen returns a role's colour in CIELAB.
+func seen(theme Theme, role Style, vision matrix) [3]float64 {
+	escape := palettes[theme].foreground[role][0]
+	if role == Text {
+		escape = palettes[theme].ink
+	}
+	var linear [3]float64
+	for i, channel := range strings.Split(escape, ";")[3:] {
+		v, _ := strconv.ParseFloat(channel, 64)
+		linear[i] = math.Pow((v/255+0.055)/1.055, 2.4)
+	}
+	overWhite := matrix{{0.4339, 0.3762, 0.1899}, {0.2126, 0.7152, 0.0722}, {0.0177, 0.1095, 0.8728}}
+	xyz := overWhite.times(vision.times(linear))
+	x, y, z := math.Cbrt(xyz[0]), math.Cbrt(xyz[1]), math.Cbrt(xyz[2])
+	return [3]float64{116*y - 16, 500 * (x - y), 200 * (y - z)}
+}
+
+func TestRolesThatShareAChartDifferToTheColourBlind(t *testing.T) {
+	const least = 20 // ΔE; about 2 is just noticeable side by side, and thin lines need far more
+	charts := map[string][]Style{
+		"input":    {Input, Clipped, Grid},
+		"weight":   {Input, Output, Grid},
+		"error":    {Clipped, Rounding, Text},
+		"accuracy": {Input, Clipped, Output, Faint},
+		"loss":     {Input, Gradient, Output},
+		"ranges":   {Input, Bad},
+		"channels": {Rounding, Bad},
+		"verdicts": {Good, Warning, Bad},
+		"rivals":   {Series(0), Series(1), Series(2), Series(3), Series(4), Series(5), Series(6)},
+	}
+	for _, theme := range []Theme{Dark, Light} {
+		for name, vision := range visions {
+			for chart, roles := range charts {
+				for i, role := range roles {
+					for j, other := range roles[:i] {
+						a, b := seen(theme, role, vision), seen(theme, other, vision)
+						if distance := math.Hypot(a[0]-b[0], math.Hypot(a[1]-b[1], a[2]-b[2])); distance < least {
+							t.Errorf("theme %d, %s: roles %d and %d of %s are %.1f apart", theme, name, j, i, chart, distance)
+						}
+					}
+				}
+			}
+		}
+	}
+}
