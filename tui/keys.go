@@ -194,7 +194,7 @@ var tensorViews = []string{lab.QuantizeView, lab.ObserveView, lab.GradientsView,
 
 func resultKeys() []Key {
 	return group("Result", inLab,
-		key("p", "Pin the result, to see changes against it.", doing(lab.PinResult)).hinted(4, "p", "pin", lab.QuantizeView, lab.ChannelsView),
+		key("p", "Pin the result, to see changes against it.", doing(lab.PinResult)).hinted(4, "p", "pin", lab.QuantizeView, lab.ChannelsView, lab.TrainView),
 		key("P", "Drop the pin.", doing(lab.Unpin)),
 		key("b", "Switch between the CPU and the GPU.", turning("backend")).hinted(6, "b", "backend"),
 		key("c", "Compare the two: times, and values that differ.", doing(lab.Compare)).hinted(9, "c", "compare", tensorViews...),

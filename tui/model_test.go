@@ -304,3 +304,11 @@ func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
 		t.Errorf("it went on to batch %d", batch)
 	}
 }
+
+func TestAPinLeavesTheTrainViewsNumbersWhole(t *testing.T) {
+	r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: lab.TrainView})
+	r.keys("p")
+	for _, metric := range r.metrics()[:briefMetrics] {
+		r.want(" " + metric.Format(metric.Of(r.snapshot)) + " =")
+	}
+}

@@ -96,8 +96,9 @@ func (d *drawing) metric(row canvas.Rect, metric lab.Metric) {
 		cell, row = row.CutRight(changeWidth)
 		d.Line(cell, canvas.Right, change(metric, value, pinned))
 	}
-	rest := d.Text(row, metric.Label, canvas.Muted)
 	text, style, fraction := metric.Format(value), canvas.Text, math.NaN()
+	_, label := row.CutRight(canvas.Width(text) + 1) // it gives way to the value
+	_, rest := row.CutLeft(label.W - d.Text(label, metric.Label, canvas.Muted).W)
 	if metric.Unit == lab.Fraction {
 		fraction = value
 	}

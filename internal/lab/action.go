@@ -77,7 +77,7 @@ func Verbs() []Verb {
 			Help: "Stores VALUE at the selected index. The parameters stay as they are."},
 		{Name: Find, Kind: Choice, Arg: "WHAT", Choices: findTargets, Required: true, apply: (*Lab).find, keepsUndo: true,
 			Help: "Selects the value with the worst error, the largest one, a near-tie, or the worst channel."},
-		{Name: PinResult, apply: (*Lab).pin, Help: "Pins the result, so that the metrics show their change against it."},
+		{Name: PinResult, apply: (*Lab).pin, Help: "Pins the result, or in the Train view the run, so that the metrics show their change against it."},
 		{Name: Unpin, apply: (*Lab).unpin, Help: "Drops the pinned result."},
 		{Name: Compare, apply: (*Lab).compare, keepsUndo: true,
 			Help: "Runs the current step on the CPU and on the GPU, and counts the values that differ."},

@@ -31,7 +31,7 @@ type Metric struct {
 	Better int
 	Help   string
 
-	// A metric has one of these. The first kind can be read from a pin too.
+	// A metric has one of these. The first kind, and the Train view's, can be read from a pin too.
 	ofResult func(*Result) float64
 	of       func(*Snapshot) float64
 }
@@ -46,10 +46,13 @@ func (m Metric) Of(s *Snapshot) float64 {
 
 // Pinned reads the metric from the pinned result, if there is one and it has it.
 func (m Metric) Pinned(s *Snapshot) (float64, bool) {
-	if s.Pinned == nil || m.ofResult == nil {
-		return 0, false
+	switch pin := s.Pinned; {
+	case pin != nil && pin.Run != nil && m.View == TrainView:
+		return m.of(&Snapshot{Train: pin.Run}), true
+	case pin != nil && pin.Run == nil && m.ofResult != nil:
+		return m.ofResult(&pin.Result), true
 	}
-	return m.ofResult(&s.Pinned.Result), true
+	return 0, false
 }
 
 // Format writes a value of the metric, with its unit.

@@ -135,7 +135,7 @@ func (s *state) keepView(view string) {
 func (s *state) checkTensorFor(verb string) error {
 	onBatch := []string{Stream, Outlier, Shift, ResetObserver, Learn, InitialStep, Assign, Find, PinResult, Compare, LoadState}
 	switch {
-	case !slices.Contains(onBatch, verb):
+	case !slices.Contains(onBatch, verb), verb == PinResult && s.View == TrainView:
 	case s.View == TrainView:
 		return usageErrorf("%s works on the tensor of the other views, not on the network", verb)
 	case s.lacksTensor():

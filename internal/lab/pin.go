@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/quantscope/quantscope/quant"
@@ -11,6 +12,8 @@ type Pin struct {
 	Label  string
 	Result Result
 	Output Output
+	// Run is set instead of those two for the Train view, which has a pin of its own.
+	Run *TrainCharts
 }
 
 // Describe names the quantization in a few words: "4-bit symmetric, per tensor".
@@ -34,6 +37,9 @@ func (k *Knobs) Describe() string {
 }
 
 func (l *Lab) pin(s *state, _ Action) error {
+	if s.View == TrainView {
+		return l.pinRun(s)
+	}
 	snapshot, err := l.snapshot(s, QuantizeView)
 	if err != nil {
 		return err
@@ -43,10 +49,27 @@ func (l *Lab) pin(s *state, _ Action) error {
 	return nil
 }
 
+func (l *Lab) pinRun(s *state) error {
+	if _, err := s.recipe(); err != nil {
+		return err
+	}
+	snapshot, err := l.snapshot(s, TrainView)
+	if err != nil {
+		return err
+	}
+	s.pinnedRun = &Pin{Label: fmt.Sprintf("%v at step %d", s.Rule(), snapshot.Train.Steps), Run: snapshot.Train}
+	s.notify("Pinned this run, %s. The metrics now show their change against it.", s.pinnedRun.Label)
+	return nil
+}
+
 func (l *Lab) unpin(s *state, _ Action) error {
-	if s.pinned == nil {
+	switch {
+	case s.View == TrainView && s.pinnedRun != nil:
+		s.pinnedRun = nil
+	case s.pinned != nil:
+		s.pinned = nil
+	default:
 		return usageErrorf("nothing is pinned")
 	}
-	s.pinned = nil
 	return nil
 }

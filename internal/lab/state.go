@@ -51,6 +51,7 @@ type state struct {
 	changes    int          // that undo could take back, if it remembered all
 	trail      *trailEntry
 	pinned     *Pin
+	pinnedRun  *Pin
 	comparison *comparison // until the next action
 	notice     string
 }

@@ -55,7 +55,7 @@ type Mistake struct {
 
 func chartTrain(m *measuring) error {
 	s, t := m.state, &TrainCharts{}
-	m.Train = t
+	m.Train, m.Pinned = t, s.pinnedRun
 	r, err := s.recipe()
 	if err != nil {
 		t.Unavailable = "L" + err.Error()[1:] + "."

@@ -16,8 +16,11 @@ import (
 // that the curve advances across a still frame.
 func (s *scene) stepPlot(y chart.Axis, series ...chart.Series) chart.Plot {
 	t := s.Train
-	span := 200
-	for i := 0; span < t.Steps; i++ {
+	span, steps := 200, t.Steps
+	if s.Pinned != nil {
+		steps = max(steps, s.Pinned.Run.Steps)
+	}
+	for i := 0; span < steps; i++ {
 		span = span * []int{5, 4, 4}[i%3] / 2 // 200, 500, 1,000, 2,000, …
 	}
 	plot := chart.Plot{X: chart.Axis{Name: "step", Integer: true, Max: float64(span)}, Y: y, Series: series}
@@ -52,8 +55,13 @@ func withoutLegend(plot chart.Plot) chart.Plot {
 
 func (s *scene) accuracyPanel() block {
 	step := "step " + numfmt.Count(s.Train.Steps)
+	notes := []string{s.Rule().String() + " · " + step, step}
+	if s.Pinned != nil {
+		pinned := "pinned " + accuracyText(s.Pinned.Run.QAT.Accuracy)
+		notes = []string{notes[0] + " · " + pinned + ", " + s.Pinned.Label, notes[0] + " · " + pinned, step + " · " + pinned, pinned}
+	}
 	return panel{
-		name: "accuracy", title: "Held-out accuracy", notes: []string{s.Rule().String() + " · " + step, step},
+		name: "accuracy", title: "Held-out accuracy", notes: notes,
 		width: 50, height: 8, draw: s.drawAccuracy,
 	}.block()
 }
@@ -61,12 +69,16 @@ func (s *scene) accuracyPanel() block {
 func (s *scene) drawAccuracy(r canvas.Rect) {
 	t, accuracy := s.Train, func(p network.Point) float64 { return p.Accuracy }
 	least := min(t.PTQ.Accuracy, t.Float.Accuracy)
-	for _, point := range slices.Concat(t.Curve, t.Earlier) {
+	otherName, other := "last run", t.Earlier
+	if s.Pinned != nil {
+		otherName, other = "pinned", s.Pinned.Run.Curve
+	}
+	for _, point := range slices.Concat(t.Curve, other) {
 		least = min(least, point.Accuracy)
 	}
 	plot := s.stepPlot(accuracyAxis(least, r.H))
-	if t.Earlier != nil {
-		plot.Series = append(plot.Series, overSteps("last run", canvas.Faint, t.Earlier, accuracy))
+	if other != nil {
+		plot.Series = append(plot.Series, overSteps(otherName, canvas.Faint, other, accuracy))
 	}
 	plot.Series = append(plot.Series,
 		level(&plot, "float", t.Float.Accuracy, floatStyle, chart.Dashed),

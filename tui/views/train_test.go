@@ -12,6 +12,7 @@ func TestTheTrainViewSays(t *testing.T) {
 		"bits 2": {"matrix products on the CPU", "no step taken yet", "26.3 kB", "of 360 held-out digits", " as ", "██"},
 		"bits 2;gradient ste;train 12;observe off;train 9": {"ste · step 21", "frozen", "training has mended", " → "},
 		"bits 2;train 1;bits 3":                            {"last run", "step 0"},
+		"bits 2;train 2;pin;bits 3":                        {"⠒ pinned", "step 0 · pinned "},
 		"bits 16":                                          {"is still right"},
 		"format nf4":                                       {"nf4 takes new scales"},
 		"data [[[1]]];view model;axis 2;view train":        {"Layer 1 cannot be quantized: axis 2"},
