@@ -15,6 +15,8 @@ const (
 	streamHint   = "play"
 	trainHint    = "train"
 	learnHint    = "learn"
+	outlierHint  = "outlier"
+	shiftHint    = "shift"
 	historyHint  = "history"
 	completeHint = "complete"
 )
@@ -167,6 +169,8 @@ func (d *drawing) hintText(h hint) string {
 		h.text == trainHint && d.activity == training:
 		return "pause"
 	case h.views != nil && !slices.Contains(h.views, d.preview.View):
+		return ""
+	case (h.text == outlierHint || h.text == shiftHint) && d.snapshot.Input.Kind == lab.LiveFeed:
 		return ""
 	case h.text == pageHint && d.pages <= 1:
 		return ""

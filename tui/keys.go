@@ -156,8 +156,8 @@ func streamKeys() []Key {
 		key("n", "Step one batch.", stepping(1)).hinted(5, "n", "step", lab.ObserveView),
 		key("N", "Skip 100 batches ahead.", stepping(100)).hinted(7, "N", "skip", lab.ObserveView),
 		key("< >", "Play slower or faster.", (*model).changeSpeed, "<", ">").hinted(6, "< >", "speed", lab.ObserveView),
-		key("o", "Inject an outlier.", doing(lab.Outlier)).hinted(2, "o", "outlier", lab.ObserveView),
-		key("s S", "Shift the distribution up or down.", (*model).shift, "S", "s").hinted(4, "s S", "shift", lab.ObserveView),
+		key("o", "Inject an outlier.", doing(lab.Outlier)).hinted(2, "o", outlierHint, lab.ObserveView),
+		key("s S", "Shift the distribution up or down.", (*model).shift, "S", "s").hinted(4, "s S", shiftHint, lab.ObserveView),
 		key("x", "Reset the observer.", doing(lab.ResetObserver)).hinted(6, "x", "restart", lab.ObserveView),
 		key("R", "Race the observers, or end the race.", plain((*model).race)).hinted(3, "R", "race", lab.ObserveView),
 	)

@@ -207,6 +207,7 @@ func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
 	r := rigOn(t, l, Options{})
 	r.keys("2")
 	r.want("One batch from the feed so far.", "space pauses or resumes")
+	equal(t, "an outlier is offered", strings.Contains(r.text(), "o outlier"), false)
 }
 
 func TestFeedLosesNoBatchInAPause(t *testing.T) {

@@ -136,7 +136,7 @@ func observeInsight(s *Snapshot) string {
 	case s.Sets() > 1:
 		return fmt.Sprintf("Each of %s sets has its own range. The selected one's is %s … %s.", numfmt.Count(s.Sets()), brief(now.Range.Lo), brief(now.Range.Hi))
 	case len(charts.History) == 1 && len(s.state.history[0].earlierLo) == 0 && now.Range == rangeOf(s.state.history[0].rangeLo, s.state.history[0].rangeHi, s.Set):
-		return fmt.Sprintf("The first batch sets the range to %s … %s. Stream more to see it move.", brief(now.Range.Lo), brief(now.Range.Hi))
+		return fmt.Sprintf("The first batch sets the range to %s … %s. Later batches may move it.", brief(now.Range.Lo), brief(now.Range.Hi))
 	}
 	stretch := (now.Range.Hi - now.Range.Lo) / (now.Extremes.Hi - now.Extremes.Lo)
 	switch {
