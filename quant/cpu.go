@@ -35,9 +35,16 @@ type loops interface {
 	sumGradients(w *worker, dy []float32, sums []device.GradientSums)
 	sumTerms(w *worker, slopes *simd.Slopes, totals []device.Totals)
 
+	// These two are short cuts through several of the steps above. They return how
+	// many of the tile's values they have dealt with, which may be none.
+	// summarize adds all sets to one total, and fills w.terms.Output. codes may be nil.
+	summarize(w *worker, x []float32, rule device.Rule, codes *tally, total *device.Totals) int
+	backward(w *worker, b *device.Backward, sums []device.GradientSums) int
+
 	// The rest take no notice of sets.
-	bins(dst []int32, x []float32, h *device.Histogram)
-	count(t *tally, numbers []int32) // may overwrite the numbers
+	count(t *tally, numbers []int32)
+	countBins(t *tally, x []float32, h *device.Histogram)
+	countTopBits(t *tally, x []float32)
 	multiply(dst, a, b []float32)
 	multiplyBytes(dst, a []float32, b []byte)
 	add(dst []float32, offset float32)

@@ -4,6 +4,7 @@ package quant
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/quantscope/quantscope/internal/device"
@@ -56,13 +57,68 @@ func (a avx2) compare(w *worker, x []float32) {
 	w.quantize(func(q simd.Quantizer) { simd.Compare(&q, x, &w.terms) }, func() { a.rest.compare(w, x) })
 }
 
-// quantize lays the tile's parameters over its whole vectors.
-func (w *worker) quantize(vectors func(simd.Quantizer), rest func()) {
-	q := simd.Quantizer{
-		Kind: int(w.format), Len: w.len() &^ (simd.Lanes - 1), Sets: w.sets, Run: w.run,
-		Scale: &w.scales[w.set], ZeroPoint: &w.zeroPoints[w.set], TensorScale: w.tensorScale,
-		Min: float32(w.grid.Min), Max: float32(w.grid.Max),
+// minFloat32Sum is the fewest values for which summing in float32 saves time.
+const minFloat32Sum = 256
+
+// summarize gives up on a tile whose terms do not all fit in float32.
+func (avx2) summarize(w *worker, x []float32, rule device.Rule, codes *tally, total *device.Totals) int {
+	if len(x) < minFloat32Sum || rule == device.Learnable2020 {
+		return 0
 	}
+	var q simd.Quantizer
+	w.layParameters(&q)
+	counted := new(simd.Tally)
+	if codes != nil {
+		counted = codes.expecting(q.Len)
+	}
+	var t device.Totals
+	underflow := simd.Summarize(&q, x, &w.terms.Output, counted, rule != device.NoGradient, &t)
+	if rule == device.StraightThrough {
+		t.GradScale, t.GradZeroPoint = 0, 0
+	}
+	if all := t.Signal + t.Rounding + t.Clipping + t.GradInput + t.GradScale + t.GradZeroPoint; underflow || all-all != 0 {
+		if codes != nil {
+			codes.leaveOut(0, q.Len)
+		}
+		return 0
+	}
+	total.Add(&t)
+	return q.Len
+}
+
+func (avx2) backward(w *worker, b *device.Backward, sums []device.GradientSums) int {
+	if b.Sums == nil || b.Rule != device.Learnable && b.Rule != device.LSQ || b.StepTerms.Present() ||
+		w.run < simd.Lanes || w.sets > 1 && w.run%simd.Lanes != 0 {
+		return 0
+	}
+	var q simd.Quantizer
+	w.layParameters(&q)
+	dx := tileOf(w, floats(b.DX))
+	if dx == nil {
+		dx = w.unwantedY[:]
+	}
+	simd.Backward(&q, tileOf(w, floats(b.X)), tileOf(w, floats(b.DY)), dx, sums)
+	return q.Len
+}
+
+// quantize shares the tile between a loop over its whole vectors and one over the rest.
+func (w *worker) quantize(vectors func(simd.Quantizer), rest func()) {
+	var q simd.Quantizer
+	if w.layParameters(&q); q.Len > 0 {
+		vectors(q)
+	}
+	if q.Len < w.len() {
+		w.skipped = q.Len
+		rest()
+		w.skipped = 0
+	}
+}
+
+// layParameters lays the tile's parameters over its whole vectors.
+func (w *worker) layParameters(q *simd.Quantizer) {
+	q.Kind, q.Len, q.Sets, q.Run = int(w.format), w.len()&^(simd.Lanes-1), w.sets, w.run
+	q.Scale, q.ZeroPoint, q.TensorScale = &w.scales[w.set], &w.zeroPoints[w.set], w.tensorScale
+	q.Min, q.Max = float32(w.grid.Min), float32(w.grid.Max)
 	if w.format == NF4 {
 		q.NormalFloat = normalFloatTree()
 	}
@@ -72,14 +128,6 @@ func (w *worker) quantize(vectors func(simd.Quantizer), rest func()) {
 		simd.Repeat(&w.laneScales, w.scales[w.set:][:w.sets], w.run)
 		simd.Repeat(&w.laneZeros, w.zeroPoints[w.set:][:w.sets], w.run)
 		q.Scale, q.ZeroPoint, q.Sets, q.Run = &w.laneScales[0], &w.laneZeros[0], q.Len, 1
-	}
-	if q.Len > 0 {
-		vectors(q)
-	}
-	if q.Len < w.len() {
-		w.skipped = q.Len
-		rest()
-		w.skipped = 0
 	}
 }
 
@@ -136,18 +184,44 @@ func (w *worker) reduce(lanes int, vectors func(simd.Shape), rest func()) {
 
 func inVectors[T any](s []T) int { return len(s) &^ (simd.Lanes - 1) }
 
-func (a avx2) bins(dst []int32, x []float32, h *device.Histogram) {
-	simd.Bins(dst, x, (*simd.Histogram)(h))
-	n := inVectors(dst)
-	a.rest.bins(dst[n:], x[n:], h)
+// expecting readies the tally for a loop over n values.
+func (t *tally) expecting(n int) *simd.Tally {
+	if had := len(t.Pending); had < n {
+		t.Pending = slices.Grow(t.Pending, simd.TileLen-had)[:n]
+		t.leaveOut(had, n)
+	}
+	return &t.Tally
+}
+
+// leaveOut replaces some pending numbers with ones that do not count.
+func (t *tally) leaveOut(from, to int) {
+	for i := from; i < to; i++ {
+		t.Pending[i] = t.Size*t.Copies + int32(i%simd.Lanes)
+	}
 }
 
 func (a avx2) count(t *tally, numbers []int32) {
-	n := len(numbers) &^ (simd.CountStep - 1)
+	n := inVectors(numbers)
 	if n > 0 {
-		simd.Count(t.counts, numbers[:n], t.first, t.size, t.copies)
+		simd.Count(t.expecting(n), numbers[:n])
 	}
 	a.rest.count(t, numbers[n:])
+}
+
+func (a avx2) countBins(t *tally, x []float32, h *device.Histogram) {
+	n := inVectors(x)
+	if n > 0 {
+		simd.CountBins(t.expecting(n), x[:n], (*simd.Histogram)(h))
+	}
+	a.rest.countBins(t, x[n:], h)
+}
+
+func (a avx2) countTopBits(t *tally, x []float32) {
+	n := inVectors(x)
+	if n > 0 {
+		simd.CountTopBits(t.expecting(n), x[:n])
+	}
+	a.rest.countTopBits(t, x[n:])
 }
 
 func (a avx2) multiply(dst, left, right []float32) {

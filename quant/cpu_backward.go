@@ -38,10 +38,13 @@ func (c cpu) Backward(b device.Backward) error {
 }
 
 func backwardTile(b *device.Backward, w *worker, sums []device.GradientSums) {
-	dy := tileOf(w, floats(b.DY))
-	w.differentiate(w, tileOf(w, floats(b.X)), Rule(b.Rule))
+	if w.skipped = w.backward(w, b, sums); w.skipped == w.len() {
+		return
+	}
+	dy, steps := tileOf(w, floats(b.DY)), w.remainingLoops()
+	steps.differentiate(w, tileOf(w, floats(b.X)), Rule(b.Rule))
 	if b.Sums != nil {
-		w.sumGradients(w, dy, sums)
+		steps.sumGradients(w, dy, sums)
 	}
 	if terms := tileOf(w, floats(b.StepTerms)); terms != nil {
 		for set, span := range w.spans {
@@ -52,6 +55,6 @@ func backwardTile(b *device.Backward, w *worker, sums []device.GradientSums) {
 		}
 	}
 	if b.DX.Present() { // last, since dx may be dy
-		w.multiply(tileOf(w, floats(b.DX)), dy, w.slopes.Input[:])
+		steps.multiply(tileOf(w, floats(b.DX))[w.skipped:], dy[w.skipped:], w.slopes.Input[w.skipped:])
 	}
 }

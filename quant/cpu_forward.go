@@ -1,6 +1,8 @@
 package quant
 
 import (
+	"math"
+
 	"github.com/quantscope/quantscope/internal/device"
 	"github.com/quantscope/quantscope/internal/simd"
 )
@@ -103,14 +105,22 @@ var scalingBlocks = operator[blockArgs, simd.Range]{
 // peak finds a set's [peak] from its range. Q4_0 alone needs the sign, which
 // for a range that is even about zero is in the order of the block's values.
 func (a *blockArgs) peak(set int, r simd.Range) float32 {
-	absmax := max(-r.Lo, r.Hi, 0)
+	if r.Lo > r.Hi {
+		return 0
+	}
+	// Magnitudes are in the order of their bits, and integers need no branch.
+	lo, hi := math.Float32bits(r.Lo), math.Float32bits(r.Hi)
+	absmax := max(lo<<1, hi<<1) >> 1
 	if a.format != Q4_0 || absmax == 0 {
-		return absmax
+		return math.Float32frombits(absmax)
 	}
 	if -r.Lo == r.Hi {
 		return peak(a.x[a.layout.IndexOf(set, 0):][:a.layout.SetLen(set)])
 	}
-	return absmax * float32(1-2*oneIf[int32](absmax != r.Hi))
+	if lo<<1 > hi<<1 {
+		hi = lo
+	}
+	return math.Float32frombits(hi)
 }
 
 func (c cpu) BlockScales(q device.Quantizer, x device.Buffer) error {

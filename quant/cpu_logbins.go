@@ -18,12 +18,7 @@ type logArgs struct {
 // countingLogBins counts the top 16 bits of every value, with no test of its sign or size.
 var countingLogBins = operator[logArgs, none]{
 	visit: func(a *logArgs, w *worker, _ []none) {
-		x := tileOf(w, a.x)
-		tops := w.terms.Codes[:len(x)]
-		for i, v := range x {
-			tops[i] = int32(math.Float32bits(v+0) >> 16) // -0 + 0 is +0
-		}
-		w.count(w.binCounts.open(0, device.LogBins), tops)
+		w.countTopBits(w.binCounts.open(0, device.LogBins), tileOf(w, a.x))
 	},
 	collect: func(a *logArgs, w *worker) {
 		if counts := w.binCounts.drain(); counts != nil {

@@ -61,6 +61,14 @@ func (w *worker) scalar(set int) *Scalar {
 	return w.formulas.set(w.format, w.grid, w.scales[w.set+set], w.zeroPoints[w.set+set], w.tensorScale)
 }
 
+// remainingLoops returns the loops for what a short cut has left of the tile.
+func (w *worker) remainingLoops() loops {
+	if w.skipped > 0 {
+		return portable{}
+	}
+	return w.loops
+}
+
 // tileOf returns the tile's share of a tensor, or nil for none.
 func tileOf[T any](w *worker, tensor []T) []T {
 	if tensor == nil {

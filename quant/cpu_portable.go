@@ -162,18 +162,26 @@ func (portable) sumTerms(w *worker, slopes *simd.Slopes, totals []device.Totals)
 	}
 }
 
-func (portable) bins(dst []int32, x []float32, h *device.Histogram) {
-	for i := range dst {
-		if dst[i] = int32(h.Bin(x[i])); dst[i] < 0 {
-			dst[i] = int32(len(h.Counts))
+func (portable) summarize(*worker, []float32, device.Rule, *tally, *device.Totals) int { return 0 }
+func (portable) backward(*worker, *device.Backward, []device.GradientSums) int         { return 0 }
+
+func (portable) count(t *tally, numbers []int32) {
+	for i, number := range numbers {
+		t.add(i, number)
+	}
+}
+
+func (portable) countBins(t *tally, x []float32, h *device.Histogram) {
+	for i, v := range x {
+		if bin := h.Bin(v); bin >= 0 {
+			t.add(i, int32(bin))
 		}
 	}
 }
 
-func (portable) count(t *tally, numbers []int32) {
-	counts, first, copies := t.counts, t.first, t.copies
-	for i, number := range numbers {
-		counts[(number-first)*copies+int32(i)&(copies-1)]++
+func (portable) countTopBits(t *tally, x []float32) {
+	for i, v := range x {
+		t.add(i, int32(math.Float32bits(v+0)>>16)) // -0 + 0 is +0
 	}
 }
 

@@ -40,21 +40,35 @@ func (c cpu) Summarize(s device.Summary) (device.Totals, error) {
 
 func summarizeTile(a *summaryArgs, w *worker, totals []device.Totals) {
 	x := tileOf(w, floats(a.X))
-	w.compare(w, x)
+	var codes *tally
+	if len(a.Codes) > 0 || a.outputsFromCodes {
+		codes = w.codeCounts.open(a.Min, w.grid.Levels())
+	}
+	if len(totals) == 1 {
+		w.skipped = w.summarize(w, x, a.Rule, codes, &totals[0])
+	}
+	if w.skipped < len(x) {
+		summarizeInSteps(a, w, codes, totals)
+	}
+	if len(a.Output.Counts) > 0 && !a.outputsFromCodes {
+		w.countBins(w.binCounts.open(0, len(a.Output.Counts)), w.terms.Output[:len(x)], &a.Output)
+	}
+}
+
+func summarizeInSteps(a *summaryArgs, w *worker, codes *tally, totals []device.Totals) {
+	x, steps := tileOf(w, floats(a.X)), w.remainingLoops()
+	steps.compare(w, x)
 	var slopes *simd.Slopes
 	if a.Rule != device.NoGradient {
-		w.differentiate(w, x, Rule(a.Rule))
+		steps.differentiate(w, x, Rule(a.Rule))
 		slopes = &w.slopes
 	}
 	if a.Sets == nil {
 		w.sets, w.run = 1, len(x)
 	}
-	w.sumTerms(w, slopes, totals)
-	if len(a.Codes) > 0 || a.outputsFromCodes {
-		w.count(w.codeCounts.open(a.Min, w.grid.Levels()), w.terms.Codes[:len(x)])
-	}
-	if len(a.Output.Counts) > 0 && !a.outputsFromCodes {
-		w.countBins(&a.Output, w.terms.Output[:len(x)])
+	steps.sumTerms(w, slopes, totals)
+	if codes != nil {
+		steps.count(codes, w.terms.Codes[w.skipped:len(x)])
 	}
 }
 
@@ -74,19 +88,15 @@ func collectCounts(a *summaryArgs, w *worker) {
 	}
 }
 
-func (w *worker) countBins(h *device.Histogram, x []float32) {
-	bins := w.terms.Codes[:len(x)]
-	w.bins(bins, x, h)
-	w.count(w.binCounts.open(0, len(h.Counts)), bins)
-}
-
 type histogramArgs struct {
 	device.Histogram
 	x []float32
 }
 
 var countingBins = operator[histogramArgs, none]{
-	visit:   func(a *histogramArgs, w *worker, _ []none) { w.countBins(&a.Histogram, tileOf(w, a.x)) },
+	visit: func(a *histogramArgs, w *worker, _ []none) {
+		w.countBins(w.binCounts.open(0, len(a.Counts)), tileOf(w, a.x), &a.Histogram)
+	},
 	collect: func(a *histogramArgs, w *worker) { addCounts(a.Counts, w.binCounts.drain()) },
 }
 

@@ -1,44 +1,46 @@
 package quant
 
-// tally is one thread's counts of size whole numbers, from first on. The next
-// number stands for a value that is left out.
-type tally struct {
-	first, size int32
-	// A number has several counters if they fit the cache. Neighbours use different
-	// ones, so that equal numbers need not wait for each other.
-	copies int32
-	counts []uint64 // empty between passes
-}
+import "github.com/quantscope/quantscope/internal/simd"
 
-// open readies the tally, unless this pass has done so.
+// tally is one thread's counts of whole numbers. It has none between passes.
+type tally struct{ simd.Tally }
+
+// open readies the tally for size numbers from first on, unless this pass has
+// done so. The next number stands for a value that is left out.
 func (t *tally) open(first int32, size int) *tally {
-	if len(t.counts) == 0 {
-		t.first, t.size, t.copies = first, int32(size), 1
-		if size <= 256 {
-			t.copies = 4
+	if len(t.Counts) == 0 {
+		t.First, t.Size, t.Copies = first, int32(size), 1
+		if size <= 256 { // several counters a number still fit the cache
+			t.Copies = 4
 		}
-		t.counts = zeroed(t.counts, (size+1)*int(t.copies))
+		t.Counts = zeroed(t.Counts, size*int(t.Copies)+simd.Lanes)
 	}
 	return t
 }
 
+// add counts the number of a tile's i-th value.
+func (t *tally) add(i int, number int32) { t.Counts[(number-t.First)*t.Copies+int32(i)&(t.Copies-1)]++ }
+
 // drain returns a count for each number, and empties the tally. They are valid
 // until it is opened again.
 func (t *tally) drain() []uint64 {
-	if len(t.counts) == 0 {
+	if len(t.Counts) == 0 {
 		return nil
 	}
-	counts := t.counts[:t.size]
-	if t.copies > 1 {
-		for i := range t.size {
+	for _, index := range t.Pending {
+		t.Counts[index]++
+	}
+	counts := t.Counts[:t.Size]
+	if t.Copies > 1 {
+		for i := range t.Size {
 			var sum uint64
-			for _, count := range t.counts[i*t.copies:][:t.copies] {
+			for _, count := range t.Counts[i*t.Copies:][:t.Copies] {
 				sum += count
 			}
 			counts[i] = sum
 		}
 	}
-	t.counts = t.counts[:0]
+	t.Counts, t.Pending = t.Counts[:0], t.Pending[:0]
 	return counts
 }
 

@@ -2,6 +2,7 @@ package quant
 
 import (
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"slices"
@@ -79,23 +80,26 @@ func TestCPUBackward(t *testing.T) {
 		if c.random.IntN(4) > 0 {
 			b.Sums = slices.Repeat([]device.GradientSums{{Scale: 1}}, sets)
 		}
-		if rule == LSQ {
+		if rule == LSQ && c.random.IntN(2) > 0 {
 			b.StepTerms, b.Factors, b.Beta = buffer(terms), buffer(factors), 0.5
 		}
+		withoutDX := b
+		withoutDX.DX, withoutDX.StepTerms, withoutDX.Sums = device.Buffer{}, device.Buffer{}, make([]device.GradientSums, sets)
+		c.ok(c.Backward(withoutDX))
 		c.ok(c.Backward(b))
 		scales, zeroPoints := make([]exactSum, sets), make([]exactSum, sets)
 		for i, x := range c.x {
 			slopes, set := c.scalarAt(i).Slopes(rule, x), c.Layout.SetOf(i)
 			same(c, "dx", i, dx[i], dy[i]*slopes.Input)
-			if rule == LSQ {
+			if b.StepTerms.Present() {
 				same(c, "step term", i, terms[i], stepTerm(slopes.Scale, dy[i], factors[set], b.Beta, old[i]))
 			}
 			scales[set].add(float64(dy[i]) * float64(slopes.Scale))
 			zeroPoints[set].add(float64(dy[i]) * float64(slopes.ZeroPoint))
 		}
-		for set, sums := range b.Sums {
-			c.near("ds", set, sums.Scale, scales[set])
-			c.near("dz", set, sums.ZeroPoint, zeroPoints[set])
+		for i, sums := range append(withoutDX.Sums, b.Sums...) {
+			c.near("ds", i%sets, sums.Scale, scales[i%sets])
+			c.near("dz", i%sets, sums.ZeroPoint, zeroPoints[i%sets])
 		}
 	})
 }
@@ -138,45 +142,84 @@ func (c *trial) sameCounts(name string, got, want []uint64) {
 	}
 }
 
-func TestCPUSummary(t *testing.T) {
+func (c *trial) checkSummary() {
+	s := device.Summary{Quantizer: c.Quantizer, X: buffer(c.x)}
+	bins, outputs := c.someBins()
+	codes, sets, whole := make([]uint64, c.params.Grid.Levels()), make([]exactTotals, c.Layout.Sets()), exactTotals{}
+	for _, ask := range []func(){
+		func() { s.Rule = device.Rule(c.someRule()) },
+		func() { s.Codes = guarded[uint64](c, len(codes)) },
+		func() { s.Output = bins },
+		func() { s.Sets = slices.Repeat([]device.Totals{{Zeros: 1}}, len(sets)) },
+	} {
+		if c.random.IntN(3) > 0 {
+			ask()
+		}
+	}
+	got, err := c.Summarize(s)
+	c.ok(err)
+	for i, x := range c.x {
+		if !finite(x) {
+			continue
+		}
+		v, slopes := c.scalarAt(i).Quantize(x), Slopes{}
+		if s.Rule != device.NoGradient {
+			slopes = c.scalarAt(i).Slopes(Rule(s.Rule), x)
+		}
+		whole.add(x, v, slopes)
+		sets[c.Layout.SetOf(i)].add(x, v, slopes)
+		codes[v.Code-c.Min]++
+		if bin := bins.Bin(v.Output); bin >= 0 {
+			outputs[bin]++
+		}
+	}
+	c.sameTotals(-1, got, &whole)
+	for set, totals := range s.Sets {
+		c.sameTotals(set, totals, &sets[set])
+	}
+	c.sameCounts("codes", s.Codes, codes)
+	c.sameCounts("outputs", s.Output.Counts, outputs)
+}
+
+func TestCPUSummary(t *testing.T) { eachTrial(t, false, (*trial).checkSummary) }
+
+// Tiles of ordinary numbers are summed in float32, and their neighbours may not be.
+func TestCPUSummaryOfMostlyFiniteValues(t *testing.T) {
 	eachTrial(t, false, func(c *trial) {
-		s := device.Summary{Quantizer: c.Quantizer, X: buffer(c.x)}
-		bins, outputs := c.someBins()
-		codes, sets, whole := make([]uint64, c.params.Grid.Levels()), make([]exactTotals, c.Layout.Sets()), exactTotals{}
-		for _, ask := range []func(){
-			func() { s.Rule = device.Rule(c.someRule()) },
-			func() { s.Codes = guarded[uint64](c, len(codes)) },
-			func() { s.Output = bins },
-			func() { s.Sets = slices.Repeat([]device.Totals{{Zeros: 1}}, len(sets)) },
-		} {
-			if c.random.IntN(3) > 0 {
-				ask()
-			}
-		}
-		got, err := c.Summarize(s)
-		c.ok(err)
 		for i, x := range c.x {
-			if !finite(x) {
-				continue
-			}
-			v, slopes := c.scalarAt(i).Quantize(x), Slopes{}
-			if s.Rule != device.NoGradient {
-				slopes = c.scalarAt(i).Slopes(Rule(s.Rule), x)
-			}
-			whole.add(x, v, slopes)
-			sets[c.Layout.SetOf(i)].add(x, v, slopes)
-			codes[v.Code-c.Min]++
-			if bin := bins.Bin(v.Output); bin >= 0 {
-				outputs[bin]++
+			if !finite(x) && c.random.IntN(100) > 0 {
+				c.x[i] = c.scalarAt(i).scale
 			}
 		}
-		c.sameTotals(-1, got, &whole)
-		for set, totals := range s.Sets {
-			c.sameTotals(set, totals, &sets[set])
-		}
-		c.sameCounts("codes", s.Codes, codes)
-		c.sameCounts("outputs", s.Output.Counts, outputs)
+		c.checkSummary()
 	})
+}
+
+// Each pair is a scale, and a value among exact ones that float32 sums would get wrong.
+func TestCPUSummaryOfOneExtremeValue(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, pair := range [][2]float32{{1, 1e-30}, {1, 1e-22}, {1, 3e19}, {1, -infinity}, {0x1p-100, 1e-15}, {0x1p50, 1e-17}, {0x1p60, 1}} {
+		for range 16 { // for the different requests
+			c := newTrial(t, random, Int, device.Whole(3000), false)
+			c.params.Scale[0], c.params.ZeroPoint[0] = pair[0], 0
+			c.scalars[0] = *c.params.Scalar(0)
+			fill(c.x, -pair[0])
+			c.x[random.IntN(len(c.x))] = pair[1]
+			if c.checkSummary(); t.Failed() {
+				t.Fatalf("with the scale and the value %v", pair)
+			}
+		}
+	}
+}
+
+// Equal terms are the worst case for a float32 sum, since their roundings do not cancel.
+func TestCPUSummaryOfEqualValues(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		c := newTrial(t, random, Int, device.Whole(1024), false)
+		fill(c.x, float32(random.NormFloat64())*c.params.Scale[0])
+		c.checkSummary()
+	}
 }
 
 // finiteSets returns each set's finite values, in order.

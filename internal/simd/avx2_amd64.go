@@ -54,6 +54,23 @@ func Differentiate(q *Quantizer, x []float32, slopes *Slopes)
 //go:noescape
 func Compare(q *Quantizer, x []float32, terms *Terms)
 
+// Summarize is [Compare], [SumTerms] and, if gradients is set, [Differentiate] in
+// one loop, which adds all sets to the same totals. It writes the outputs to y,
+// with zeros of either sign, and counts the codes unless t has no Counts. Like
+// [Backward] it ignores Above and Below, and takes the mask for the inside.
+//
+// It sums in float32, with an error of at most 1.5e-6 of the terms' magnitudes.
+// The totals are useless if it reports an underflow, or if one is not finite.
+//
+//go:noescape
+func Summarize(q *Quantizer, x []float32, y *Floats, t *Tally, gradients bool, totals *device.Totals) (underflow bool)
+
+// Backward is [Differentiate], [SumGradients] and [Multiply] in one loop, for the
+// integer kinds and a Run that is not 1.
+//
+//go:noescape
+func Backward(q *Quantizer, x, dy, dx []float32, sums []device.GradientSums)
+
 // Extremes widens the ranges to hold the finite values.
 //
 //go:noescape
@@ -75,22 +92,23 @@ func SumGradients(s *Shape, dy []float32, slopes *Slopes, sums []device.Gradient
 //go:noescape
 func Repeat(dst *Floats, values []float32, run int)
 
-// CountStep is the number of numbers that [Count] takes at once.
-const CountStep = 16
-
-// Count adds each number, less first and at most size, to one of its copies in
-// counts, and overwrites it. copies is 1, 2, 4 or 8, and the numbers are a
-// positive multiple of [CountStep].
+// Count counts numbers. They are a positive multiple of [Lanes], and no more than
+// are pending. The same goes for the values of every loop that counts.
 //
 //go:noescape
-func Count(counts []uint64, numbers []int32, first, size, copies int32)
+func Count(t *Tally, numbers []int32)
+
+// CountBins counts each value's bin, or leaves the value out if it has none.
+//
+//go:noescape
+func CountBins(t *Tally, x []float32, h *Histogram)
+
+// CountTopBits counts the upper 16 bits of each value, with -0 as +0.
+//
+//go:noescape
+func CountTopBits(t *Tally, x []float32)
 
 // The remaining loops fill the whole vectors of dst.
-
-// Bins writes each value's bin, or len(h.Counts) if it has none.
-//
-//go:noescape
-func Bins(dst []int32, x []float32, h *Histogram)
 
 // Multiply writes a * b.
 //

@@ -49,6 +49,19 @@ const (
 	Flushed
 )
 
+// Tally counts Size whole numbers, from First on. Any other is left out.
+type Tally struct {
+	// Counts has Copies counters for each number, and then Lanes for what is left
+	// out. Neighbours use different ones, so that equal numbers need not wait for
+	// each other. Copies is 1, 2, 4 or 8.
+	Counts              []uint64
+	First, Size, Copies int32
+	// Pending are indices of Counts that are still to be incremented. A loop does
+	// that for as many as it has values, and leaves its own in their place. So
+	// the counting overlaps the arithmetic, and never waits for it.
+	Pending []int32
+}
+
 // Range is the least and the greatest of some values.
 type Range struct{ Lo, Hi float32 }
 

@@ -26,27 +26,42 @@ var kindNames = []string{"Affine", "FloatZeroPoint", "Divided", "FP8E4M3", "FP8E
 // scalar is quant.Scalar with a vector for each number.
 type scalar struct {
 	kind                            int
-	codesAlone                      bool // the loop calls code, not quantize
+	anyZero                         bool // the loop does not care whether an output is 0 or -0
 	q                               reg.Register
 	scale, inverse, step, zeroPoint vec
 	qmin, qmax                      vec
-	bottom, top, wholeZeroPoint     vec // the grid as seen from the zero point
-	usable                          vec // the inverse is finite
+	bottom, top, wholeZeroPoint     vec           // the grid as seen from the zero point
+	prepared                        func(*scalar) // if any, may move some of the above to memory
+	usable                          vec           // the inverse is finite
 }
 
 // value is quant.Value. Each function emits what a loop needs, when it does.
 type value struct {
 	code, output, mask, clipped func() vec
-	// slopes are the scale's and the zero point's; nil for a format.
-	slopes func() (scale, zeroPoint vec)
+	// The integer kinds have a slope for the scale, given the lanes that count as
+	// outside the grid and y - x. rounded is the code before clamping.
+	scaleSlope func(outside, miss vec) vec
+	rounded    vec
 }
 
 func (s *scalar) isInt() bool { return s.kind <= divided }
 
+func (s *scalar) learnsZeroPoint() bool { return s.kind < divided }
+
+// outside returns the lanes where no gradient passes.
+func (s *scalar) outside(v value, clipped func() vec) vec {
+	if s.kind == divided {
+		return not(v.mask())
+	}
+	return clipped()
+}
+
+func (s *scalar) zeroPointSlope(outside vec) vec { return and(outside, xor(s.scale, bits(1<<31))) }
+
 // prepare derives the rest from the scale and the zero point.
 func (s *scalar) prepare() {
 	s.step = s.scale
-	if s.kind == divided || s.kind == affine && s.codesAlone {
+	if s.kind == divided || s.kind == affine && s.anyZero {
 		s.bottom, s.top, s.wholeZeroPoint = sub(s.qmin, s.zeroPoint), sub(s.qmax, s.zeroPoint), toInt(s.zeroPoint)
 	}
 	switch s.kind {
@@ -69,9 +84,12 @@ func (s *scalar) prepare() {
 func (s *scalar) quantize(x vec) value {
 	switch s.kind {
 	case affine:
-		return s.clampToGrid(x, add(rint(mul(x, s.inverse)), s.zeroPoint))
+		if s.anyZero {
+			return s.clampToLevels(rint(mul(x, s.inverse)))
+		}
+		return s.clampToGrid(add(rint(mul(x, s.inverse)), s.zeroPoint))
 	case floatZeroPoint:
-		return s.clampToGrid(x, add(rint(add(mul(x, s.inverse), s.zeroPoint)), number(0)))
+		return s.clampToGrid(add(rint(add(mul(x, s.inverse), s.zeroPoint)), number(0)))
 	case divided:
 		return s.quantizeLSQ(x)
 	}
@@ -87,20 +105,26 @@ func (s *scalar) code(x vec) vec {
 	return addInt(result(VCVTPS2DQ, clamp(mul(x, s.inverse), s.bottom, s.top)), s.wholeZeroPoint)
 }
 
-func (s *scalar) clampToGrid(x, rounded vec) value {
+func (s *scalar) clampToGrid(rounded vec) value {
 	code := clamp(rounded, s.qmin, s.qmax)
 	return value{
-		code:    func() vec { return toInt(code) },
-		output:  func() vec { return mul(sub(code, s.zeroPoint), s.scale) },
-		mask:    func() vec { return equal(code, rounded) },
-		clipped: func() vec { return unequal(code, rounded) },
-		slopes: func() (vec, vec) {
-			inside := and(greater(rounded, broadcast(field(s.q, "Quantizer_Above"))),
-				less(rounded, broadcast(field(s.q, "Quantizer_Below"))))
-			level := sub(code, s.zeroPoint)
-			miss := mul(sub(mul(level, s.scale), x), s.inverse)
-			return choose(inside, miss, level), unless(inside, xor(s.scale, bits(1<<31)))
-		},
+		code:       func() vec { return toInt(code) },
+		output:     func() vec { return mul(sub(code, s.zeroPoint), s.scale) },
+		mask:       func() vec { return equal(code, rounded) },
+		clipped:    func() vec { return unequal(code, rounded) },
+		rounded:    rounded,
+		scaleSlope: func(outside, miss vec) vec { return choose(outside, sub(code, s.zeroPoint), mul(miss, s.inverse)) },
+	}
+}
+
+// clampToLevels saves adding a whole zero point and taking it away again.
+func (s *scalar) clampToLevels(rounded vec) value {
+	level := clamp(rounded, s.bottom, s.top)
+	return value{
+		code:       func() vec { return addInt(toInt(level), s.wholeZeroPoint) },
+		output:     func() vec { return mul(level, s.scale) },
+		clipped:    func() vec { return unequal(level, rounded) },
+		scaleSlope: func(outside, miss vec) vec { return choose(outside, level, mul(miss, s.inverse)) },
 	}
 }
 
@@ -108,21 +132,13 @@ func (s *scalar) quantizeLSQ(x vec) value {
 	bottom, top := s.bottom, s.top
 	scaled := div(x, s.scale)
 	level := rint(clamp(scaled, bottom, top))
-	var inside vec
-	mask := func() vec {
-		if inside == nil {
-			inside = and(less(bottom, scaled), less(scaled, top))
-		}
-		return inside
-	}
 	return value{
 		code:    func() vec { return addInt(toInt(level), s.wholeZeroPoint) },
 		output:  func() vec { return mul(level, s.scale) },
-		mask:    mask,
+		mask:    func() vec { return and(less(bottom, scaled), less(scaled, top)) },
 		clipped: func() vec { return unequal(rint(scaled), level) },
-		slopes: func() (vec, vec) {
-			outside := add(level, number(0)) // q - z, which is never -0
-			return choose(mask(), sub(level, scaled), outside), inRegister(number(0))
+		scaleSlope: func(outside, _ vec) vec {
+			return choose(outside, add(level, number(0)), sub(level, scaled)) // q - z is never -0
 		},
 	}
 }

@@ -18,6 +18,9 @@ func main() {
 	ConstraintExpr("!purego")
 	quantizers()
 	reductions()
+	summarize()
+	backward()
+	counters()
 	elementwise()
 	generate()
 	Generate()
@@ -33,6 +36,9 @@ func finish(path string) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
+	}
+	if beyond := regexp.MustCompile(`.*\b[XY](1[6-9]|[23]\d)\b.*`).Find(text); beyond != nil {
+		return fmt.Errorf("a loop needs more registers than AVX2 has: %s", beyond)
 	}
 	text = regexp.MustCompile(`(?m)^// (func |Code generated).*\n`).ReplaceAll(text, nil)
 	text = bytes.Replace(text, []byte("#include"), []byte("#include \"go_asm.h\"\n#include"), 1)

@@ -2,7 +2,6 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -13,60 +12,6 @@ func quantizers() {
 	dequantize()
 	differentiate()
 	compare()
-}
-
-// eachVector emits the walk of a Quantizer, with body at the vector from value i on.
-func eachVector(s *scalar, body func(s *scalar, i reg.Register)) {
-	q := s.q
-	s.scale, s.zeroPoint = YMM(), YMM()
-	if s.isInt() {
-		s.qmin, s.qmax = broadcast(field(q, "Quantizer_Min")), broadcast(field(q, "Quantizer_Max"))
-	}
-	i, set, end := counter(), counter(), counter()
-	scales := mem{Base: loadField(q, "Quantizer_Scale"), Index: set, Scale: 4}
-	zeroPoints := mem{Base: loadField(q, "Quantizer_ZeroPoint"), Index: set, Scale: 4}
-	walk := func(load func(...operand.Op), columns bool) {
-		nextSet := here("set")
-		load(scales, s.scale)
-		if s.isInt() {
-			load(zeroPoints, s.zeroPoint)
-		}
-		s.prepare()
-		if columns {
-			body(s, i)
-			ADDQ(imm(lanes), i)
-			ADDQ(imm(lanes), set)
-			CMPQ(set, field(q, "Quantizer_Sets"))
-			CMOVQEQ(end, set) // end stays 0 here
-		} else {
-			ADDQ(field(q, "Quantizer_Run"), end)
-			nextVector := here("vector")
-			body(s, i)
-			ADDQ(imm(lanes), i)
-			CMPQ(i, end)
-			JLT(nextVector)
-			INCQ(set)
-		}
-		CMPQ(i, field(q, "Quantizer_Len"))
-		JLT(nextSet)
-		leave()
-	}
-	when(field(q, "Quantizer_Run"), 1, "A set for each lane.", func() { walk(VMOVUPS, true) })
-	walk(VBROADCASTSS, false)
-}
-
-// eachValue emits a loop over x for each kind up to last.
-func eachValue(last int, codesAlone bool, body func(s *scalar, x vec, i reg.Register)) {
-	q, input := pointer("q"), slice("x")
-	for kind := range last + 1 {
-		when(field(q, "Quantizer_Kind"), kind, kindNames[kind], func() {
-			eachVector(&scalar{kind: kind, q: q, codesAlone: codesAlone}, func(s *scalar, i reg.Register) {
-				prefetch(input.Idx(i, 4))
-				body(s, inRegister(input.Idx(i, 4)), i)
-			})
-		})
-	}
-	leave()
 }
 
 // storeBytes stores the low byte of each lane.
@@ -107,6 +52,7 @@ func dequantize() {
 		prefetch(y.Idx(i, 4))
 		store(y.Idx(i, 4), mul(sub(toFloat(code), s.zeroPoint), s.scale))
 	})
+	leave()
 }
 
 func differentiate() {
@@ -115,11 +61,19 @@ func differentiate() {
 	eachValue(nvfp4, false, func(s *scalar, x vec, i reg.Register) {
 		v := s.quantize(x)
 		store(field(slopes, "Slopes_Input").Idx(i, 4), and(v.mask(), number(1)))
-		if v.slopes != nil {
-			scale, zeroPoint := v.slopes()
-			store(field(slopes, "Slopes_Scale").Idx(i, 4), scale)
-			store(field(slopes, "Slopes_ZeroPoint").Idx(i, 4), zeroPoint)
+		var scale, zeroPoint vec
+		switch {
+		case s.learnsZeroPoint():
+			above, below := broadcast(field(s.q, "Quantizer_Above")), broadcast(field(s.q, "Quantizer_Below"))
+			outside := or(notGreater(v.rounded, above), atLeast(v.rounded, below))
+			scale, zeroPoint = v.scaleSlope(outside, sub(v.output(), x)), s.zeroPointSlope(outside)
+		case s.isInt():
+			scale, zeroPoint = v.scaleSlope(not(v.mask()), nil), zeroed()
+		default:
+			return
 		}
+		store(field(slopes, "Slopes_Scale").Idx(i, 4), scale)
+		store(field(slopes, "Slopes_ZeroPoint").Idx(i, 4), zeroPoint)
 	})
 }
 

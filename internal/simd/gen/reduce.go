@@ -68,8 +68,7 @@ func extremes() {
 	lo, hi := YMM(), YMM()
 	plusInf, minusInf := number(float32(math.Inf(1))), number(float32(math.Inf(-1)))
 	load := func(i reg.Register) vec {
-		prefetch(x.Idx(i, 4))
-		v := inRegister(x.Idx(i, 4))
+		v := read(x, i)
 		return or(v, sub(v, v)) // an infinity becomes NaN, which least and greatest skip
 	}
 	// With hi negated, one minimum serves both halves of a range.

@@ -78,6 +78,8 @@ var (
 
 	equal, less, atMost, unequal = comparison(0), comparison(1), comparison(2), comparison(4)
 	greater, atLeast             = comparison(14), comparison(13)
+	// These two hold for NaN.
+	notGreater, notAtLeast = comparison(10), comparison(9)
 
 	left, right, rightSigned = shift(VPSLLD), shift(VPSRLD), shift(VPSRAD)
 )
@@ -132,13 +134,15 @@ func loadField(base reg.Register, name string) reg.Register {
 func pointer(name string) reg.Register { return Load(Param(name), GP64()) }
 func slice(name string) mem            { return mem{Base: Load(Param(name).Base(), GP64())} }
 
-func broadcastParam(name string) vec {
+func argument(name string) mem {
 	p, err := Param(name).Resolve()
 	if err != nil {
 		panic(err)
 	}
-	return broadcast(p.Addr)
+	return p.Addr
 }
+
+func broadcastParam(name string) vec { return broadcast(argument(name)) }
 
 func counter() reg.Register {
 	r := GP64()
@@ -169,6 +173,42 @@ func when(m operand.Op, value int, name string, body func()) {
 	JNE(other)
 	body()
 	place(other)
+}
+
+// given emits body for the case that a test finds something other than 0.
+func given(test func(a, b operand.Op), a, b operand.Op, body func()) {
+	absent := newLabel("absent")
+	test(a, b)
+	JEQ(absent)
+	body()
+	place(absent)
+}
+
+// stack holds vectors that have no register. Go aligns a frame to 8 bytes only,
+// and a vector that straddles two cache lines is slow.
+type stack struct{ next, end mem }
+
+func newStack(vectors int) *stack {
+	start := GP64()
+	LEAQ(AllocLocal(32*(vectors+1)).Offset(31), start)
+	ANDQ(operand.I8(-32), start)
+	return &stack{mem{Base: start}, mem{Base: start, Disp: 32 * vectors}}
+}
+
+func (s *stack) keep(a vec) mem {
+	if s.next == s.end {
+		panic("the stack is full")
+	}
+	m := s.next
+	store(m, a)
+	s.next = m.Offset(32)
+	return m
+}
+
+func zeroed() vec {
+	r := YMM()
+	VXORPS(r, r, r)
+	return r
 }
 
 func leave() {

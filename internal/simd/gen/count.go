@@ -1,0 +1,71 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// tally is a simd.Tally.
+type tally struct {
+	counts, pending           mem
+	first, size, copies, copy vec
+}
+
+// newTally reads the argument t, and hands keep its four constants.
+func newTally(keep func(vec) vec) tally {
+	t := pointer("t")
+	constantOf := func(name string) vec { return keep(broadcast(field(t, "Tally_"+name))) }
+	copies, laneNumbers := constantOf("Copies"), constant([4]uint64{1 << 32, 3<<32 | 2, 5<<32 | 4, 7<<32 | 6})
+	return tally{
+		counts: mem{Base: loadField(t, "Tally_Counts")}, pending: mem{Base: loadField(t, "Tally_Pending")},
+		first: constantOf("First"), size: constantOf("Size"), copies: copies,
+		copy: keep(and(subInt(copies, bits(1)), laneNumbers)),
+	}
+}
+
+// count increments the counters that are pending from i on, and leaves those of numbers.
+func (t tally) count(numbers vec, i reg.Register) {
+	// All reads come first: many processors hold one back until they know the
+	// address of every earlier write.
+	var pairs [lanes / 2]reg.GPVirtual
+	for k := range pairs {
+		pairs[k] = GP64()
+		MOVQ(t.pending.Idx(i, 4).Offset(8*k), pairs[k])
+	}
+	store(t.pending.Idx(i, 4), addInt(result(VPMULLD, t.copies, result(VPMINUD, t.size, subInt(numbers, t.first))), t.copy))
+	for _, pair := range pairs {
+		index := GP64()
+		MOVL(pair.As32(), index.As32())
+		SHRQ(imm(32), pair)
+		ADDQ(imm(1), t.counts.Idx(index, 8))
+		ADDQ(imm(1), t.counts.Idx(pair, 8))
+	}
+}
+
+// countEach emits a loop that counts a number for each value of a slice, and returns.
+func countEach(name string, numberOf func(x vec) vec) {
+	t, values, n, i := newTally(func(a vec) vec { return a }), slice(name), Load(Param(name).Len(), GP64()), counter()
+	next := here("vector")
+	t.count(numberOf(read(values, i)), i)
+	ADDQ(imm(lanes), i)
+	CMPQ(i, n)
+	JLT(next)
+	leave()
+}
+
+func counters() {
+	TEXT("Count", NOSPLIT, "func(t *byte, numbers []int32)")
+	countEach("numbers", func(numbers vec) vec { return numbers })
+
+	TEXT("CountBins", NOSPLIT, "func(t *byte, x []float32, h *byte)")
+	h := pointer("h")
+	lo, hi, width := broadcast(field(h, "Histogram_Lo")), broadcast(field(h, "Histogram_Hi")), broadcast(field(h, "Histogram_Width"))
+	last := toFloat(subInt(broadcast(field(h, "Histogram_Counts").Offset(8)), bits(1))) // from the slice's length
+	countEach("x", func(x vec) vec {
+		outside := or(notAtLeast(x, lo), greater(x, hi))
+		return or(toInt(least(div(sub(x, lo), width), last)), outside)
+	})
+
+	TEXT("CountTopBits", NOSPLIT, "func(t *byte, x []float32)")
+	countEach("x", func(x vec) vec { return right(add(x, number(0)), 16) })
+}
