@@ -15,6 +15,8 @@ const (
 	// Up to this size the whole gets a pass of its own, so that its sums match a
 	// lone tensor's to the last digit. Beyond it they are the sums of the channels'.
 	summedTwice = 1 << 20
+	// longRow is the fewest values that are worth a call of their own on the CPU.
+	longRow = 256
 )
 
 // Quality is what one choice does to one tensor.
@@ -28,11 +30,31 @@ type Quality struct {
 	totals       device.Totals
 }
 
-func measure(x *quant.Tensor, c Choice, p quant.Params) (Quality, error) {
-	whole, rows, err := rowTotals(x, p)
+func qualityOf(x *quant.Tensor, c Choice, whole device.Totals, rows []device.Totals) Quality {
 	quality := Quality{Measurement: wiring.Measurement(whole, x.Len()), Rows: len(rows), BitsPerValue: c.BitsPerValue(x.Shape()), totals: whole}
 	_, quality.Median, quality.Wiped = ChannelQuality(rows)
-	return quality, err
+	return quality
+}
+
+func sumOf(parts []device.Totals) (whole device.Totals) {
+	for i := range parts {
+		whole.Add(&parts[i])
+	}
+	return whole
+}
+
+// choiceTotals calibrates c on x, and returns the totals of the whole and of each row.
+func choiceTotals(x *quant.Tensor, c Choice) (whole device.Totals, rows []device.Totals, err error) {
+	if goesByBands(x, c) {
+		rows = make([]device.Totals, rowsOf(x.Shape()).Channels)
+		err = totalsByBand(rows, x, c, 0, len(rows))
+		return sumOf(rows), rows, err
+	}
+	p, err := c.Params(x)
+	if err != nil {
+		return whole, nil, err
+	}
+	return rowTotals(x, p)
 }
 
 func rowTotals(x *quant.Tensor, p quant.Params) (whole device.Totals, rows []device.Totals, err error) {
@@ -62,10 +84,7 @@ func Totals(x *quant.Tensor, p quant.Params, axis int) (whole device.Totals, cha
 		whole, err = wholeTotals(x, p)
 		return whole, channels, err
 	}
-	for i := range channels {
-		whole.Add(&channels[i])
-	}
-	return whole, channels, nil
+	return sumOf(channels), channels, nil
 }
 
 func wholeTotals(x *quant.Tensor, p quant.Params) (device.Totals, error) {
@@ -106,7 +125,29 @@ func channelTotals(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, 
 	if sets.Outer != channels.Outer || sets.Channels != channels.Channels {
 		return nil, nil
 	}
+	if x.Device() == quant.CPU() && sets.Group > 0 && sets.Inner >= longRow && sets.Channels > 1 {
+		return totalsByRow(x, bound)
+	}
 	return totalsBySlab(x, bound)
+}
+
+// slabOf asks for the totals of n channels from first on.
+func slabOf(x *quant.Tensor, q device.Quantizer, first, n int) device.Summary {
+	perChannel := q.Layout.SetsPerChannel()
+	q.Layout.Channels = n
+	q.Scale, q.ZeroPoint = q.Scale.Slice(4*first*perChannel, 4*n*perChannel), q.ZeroPoint.Slice(4*first*perChannel, 4*n*perChannel)
+	return device.Summary{Quantizer: q, X: wiring.Buffer(x).Slice(4*first*q.Layout.Inner, 4*q.Layout.Len())}
+}
+
+// totalsByRow spares the CPU the totals of each group.
+func totalsByRow(x *quant.Tensor, q device.Quantizer) ([]device.Totals, error) {
+	rows, kernels := make([]device.Totals, q.Layout.Channels), wiring.Kernels(x.Device())
+	return rows, eachBand(0, len(rows), q.Layout.Inner, func(first, end int) (err error) {
+		for row := first; row < end && err == nil; row++ {
+			rows[row], err = kernels.Summarize(slabOf(x, q, row, 1))
+		}
+		return err
+	})
 }
 
 // totalsBySlab adds up each channel's sets, for so many channels at a time.
@@ -118,10 +159,8 @@ func totalsBySlab(x *quant.Tensor, q device.Quantizer) ([]device.Totals, error) 
 	}
 	channels, sets := make([]device.Totals, l.Channels), make([]device.Totals, step*perChannel)
 	for first := 0; first < l.Channels; first += step {
-		slab, n := q, min(step, l.Channels-first)
-		slab.Layout.Channels = n
-		slab.Scale, slab.ZeroPoint = q.Scale.Slice(4*first*perChannel, 4*n*perChannel), q.ZeroPoint.Slice(4*first*perChannel, 4*n*perChannel)
-		request := device.Summary{Quantizer: slab, X: wiring.Buffer(x).Slice(4*first*l.Inner, 4*slab.Layout.Len())}
+		n := min(step, l.Channels-first)
+		request := slabOf(x, q, first, n)
 		if n > 1 {
 			request.Sets = sets[:n*perChannel]
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +63,9 @@ func unevenRows(rows, columns int) []float32 {
 
 func near(got, want float64) bool { return got == want || math.Abs(got-want) <= 1e-9*math.Abs(want) }
 
+// sameSQNR allows for two sums that each may be off by 1e-5.
+func sameSQNR(got, want float64) bool { return got == want || math.Abs(got-want) <= 1e-4 }
+
 func TestAWorkedExample(t *testing.T) {
 	// The scale is 7.5/7.5, and the rows become [-8 1], [0 0], [0 0] and [2 0].
 	x := new(checkpoint).add("w", []float32{-7.5, 1, 0.25, -0.25, 0, 0, 2, float32(math.NaN())}, 4, 2).survey(t, report.Survey{Choice: symmetric, Bins: 2})[0]
@@ -110,8 +114,7 @@ func TestTheMedianRowUnderEveryLayout(t *testing.T) {
 		check := func(c report.Choice, shape ...int) {
 			values := unevenRows(shape[0], tensorfile.Info{Shape: shape[1:]}.Len())
 			got := new(checkpoint).add("w", values, shape...).survey(t, report.Survey{Device: d, Choice: c})[0].Median
-			const sumsApart = 1e-4 // dB, for two sums that each may differ by 1e-5 between devices
-			if want := medianByHand(t, c, values, shape); !near(got, want) && (d == quant.CPU() || !(math.Abs(got-want) <= sumsApart)) {
+			if want := medianByHand(t, c, values, shape); !sameSQNR(got, want) {
 				t.Errorf("%v %v on %v: %v, want %v", c.Format, c.Granularity, shape, got, want)
 			}
 		}
@@ -119,7 +122,12 @@ func TestTheMedianRowUnderEveryLayout(t *testing.T) {
 			check(c, 9, 43, 3)
 			check(c, 6, 128)
 			check(c, 3, 5)
+			check(c, 4, 577)
 		}
+		for _, r := range []report.Rival{{Bits: 4, Channel: true}, {Bits: 4, Group: 32}, {Format: quant.NF4}, {Format: quant.NVFP4}} {
+			check(r.Choice(symmetric), 1025, 2, 512) // several bands, of which the last is one row
+		}
+		check(report.Rival{Format: quant.NF4}.Choice(symmetric), 1025, 1027)
 		check(symmetric.Per(quant.PerGroup(2)), 17, 70_000) // more sets than are held at once
 	})
 }
@@ -172,25 +180,51 @@ func TestSizesCountTheScales(t *testing.T) {
 	}
 }
 
-func TestTheCheapestIsTheLeastOfTheShootoutThatReaches(t *testing.T) {
-	c := new(checkpoint).add("w", unevenRows(14, 256), 14, 256)
+// checkCheapest compares the picks with those from a shoot-out, which leaves no rival out.
+func checkCheapest(t *testing.T, rules report.Choice, values []float32, shape ...int) {
+	c := new(checkpoint).add("w", values, shape...)
 	var trials []report.Trial
-	err := report.Shootout(t.Context(), quant.CPU(), c, c.tensors[0], symmetric, report.Entrants([]int{14, 256}, symmetric),
+	err := report.Shootout(t.Context(), quant.CPU(), c, c.tensors[0], rules, report.Entrants(shape, rules),
 		func(trial report.Trial) { trials = append(trials, trial) })
 	if err != nil || len(trials) != 50 {
 		t.Fatal(len(trials), err)
 	}
-	for _, target := range []float64{5, 15, 20, 33, 90} {
-		found := c.survey(t, report.Survey{Choice: symmetric, Target: &report.Target{SQNR: target, Rules: symmetric}})[0].Cheapest
+	targets := []float64{-1, 20, 90}
+	for i := 0; i < len(trials); i += 7 { // each is only just reached
+		targets = append(targets, trials[i].SQNR, trials[i].Median)
+	}
+	for _, target := range targets {
+		found := c.survey(t, report.Survey{Choice: rules, Target: &report.Target{SQNR: target, Rules: rules}})[0].Cheapest
 		for byRow, pick := range map[bool]report.Pick{false: found.Overall, true: found.MedianRow} {
-			first := slices.IndexFunc(trials, func(trial report.Trial) bool { return trial.Score(byRow) >= target })
-			switch {
-			case first < 0 && (pick.Trial != nil || pick.Bytes != c.tensors[0].Bytes):
-				t.Errorf("%v dB cannot be reached, but the pick is %+v", target, pick)
-			case first >= 0 && (pick.BitsPerValue != trials[first].BitsPerValue || pick.Score(byRow) < trials[first].Score(byRow)):
-				t.Errorf("%v dB: picked %v over %v", target, pick.Rival, trials[first].Rival)
+			var want *report.Trial
+			for i, trial := range trials {
+				if score := trial.Score(byRow); score >= target && (want == nil || trial.BitsPerValue == want.BitsPerValue && score > want.Score(byRow)) {
+					want = &trials[i]
+				}
+			}
+			if !reflect.DeepEqual(pick.Trial, want) || want == nil && pick.Bytes != c.tensors[0].Bytes {
+				t.Errorf("%v on %v at %v dB, by row %v: picked %v, want %v", rules.Method, shape, target, byRow, pick.Trial, want)
 			}
 		}
+	}
+}
+
+func TestTheCheapestIsTheLeastOfTheShootoutThatReaches(t *testing.T) {
+	checkCheapest(t, symmetric, unevenRows(14, 256), 14, 256)
+	checkCheapest(t, symmetric, unevenRows(513, 2048), 513, 2048)
+	percentile := report.Choice{ObserverConfig: quant.ObserverConfig{Method: quant.Percentile, Percentile: 99, Grid: quant.Unsigned(4)}}
+	for _, columns := range []int{2048, 1000} {
+		// All the error is in the first columns, so the strips' bounds are tight.
+		values := unevenRows(6, columns)
+		for i := range values {
+			if i%columns >= 128 || i < columns {
+				values[i] = 0
+			}
+		}
+		values[columns+1], values[3*columns-1] = float32(math.NaN()), float32(math.Inf(1))
+		checkCheapest(t, symmetric, values, 6, columns)
+		checkCheapest(t, percentile, values, 6, columns)
+		checkCheapest(t, symmetric, unevenRows(6, columns), 6, 2, columns/2)
 	}
 }
 

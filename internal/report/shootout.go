@@ -2,9 +2,11 @@ package report
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/device"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -24,29 +26,20 @@ func (q *Quality) Score(medianRow bool) float64 {
 	return q.SQNR
 }
 
-func try(ctx context.Context, x *quant.Tensor, r Rival, rules Choice) (Trial, error) {
-	if err := ctx.Err(); err != nil {
-		return Trial{}, err
-	}
-	c := r.Choice(rules)
-	p, err := c.Params(x)
-	if err != nil {
-		return Trial{}, err
-	}
-	quality, err := measure(x, c, p)
-	return Trial{r, quality}, err
-}
-
 // Shootout reads one tensor, and hands each rival's result to emit, in order.
 // It does nothing if the tensor cannot be read: a survey says why.
 func Shootout(ctx context.Context, d *quant.Device, source Source, t tensorfile.Info, rules Choice, rivals []Rival, emit func(Trial)) error {
 	return eachTensor(ctx, d, source, []tensorfile.Info{t}, func(_ tensorfile.Info, x *quant.Tensor, _ error) error {
 		for i := 0; x != nil && i < len(rivals); i++ {
-			trial, err := try(ctx, x, rivals[i], rules)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			c := rivals[i].Choice(rules)
+			whole, rows, err := choiceTotals(x, c)
 			if err != nil {
 				return err
 			}
-			emit(trial)
+			emit(Trial{rivals[i], qualityOf(x, c, whole, rows)})
 		}
 		return nil
 	})
@@ -82,18 +75,37 @@ type Pick struct {
 	Bytes int64
 }
 
+// bar returns the SQNR below which a rival of a size cannot become the pick.
+func (p *Pick) bar(target float64, size int64, medianRow bool) float64 {
+	switch {
+	case p.Trial == nil:
+		return target
+	case size == p.Bytes:
+		return p.Score(medianRow)
+	}
+	return math.Inf(1)
+}
+
 // cheapest tries the rivals from the smallest up, until both picks are certain.
-func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, stored int64) (*Cheapest, error) {
-	found := &Cheapest{Pick{Bytes: stored}, Pick{Bytes: stored}}
+// rows are x's totals under any choice.
+func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []device.Totals, stored int64) (*Cheapest, error) {
+	found, screen := &Cheapest{Pick{Bytes: stored}, Pick{Bytes: stored}}, newScreen(x, rows)
 	for _, r := range Entrants(x.Shape(), target.Rules) {
-		size := bytesOf(r.Choice(target.Rules).BitsPerValue(x.Shape()), x.Len())
+		c := r.Choice(target.Rules)
+		size := bytesOf(c.BitsPerValue(x.Shape()), x.Len())
 		if size >= stored || size > max(found.Overall.Bytes, found.MedianRow.Bytes) {
 			break
 		}
-		trial, err := try(ctx, x, r, target.Rules)
-		if err != nil {
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		quality, err := screen.measure(c, bars{found.Overall.bar(target.SQNR, size, false), found.MedianRow.bar(target.SQNR, size, true)})
+		if errors.Is(err, errFallsShort) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		trial := Trial{r, quality}
 		for i, pick := range []*Pick{&found.Overall, &found.MedianRow} {
 			medianRow := i == 1
 			if score := trial.Score(medianRow); score >= target.SQNR && (pick.Trial == nil || size == pick.Bytes && score > pick.Score(medianRow)) {

@@ -74,28 +74,36 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 		axis := strings.TrimPrefix(c.Granularity.String(), "per channel on ")
 		c, t.Note = c.Per(quant.PerTensor()), "it has no "+axis+", so it is quantized per tensor"
 	}
-	p, err := c.Params(x)
-	if err != nil {
+	whole, rows, err := s.totals(t, x, c)
+	if err != nil || t.Skipped != "" {
 		return err
 	}
-	if s.Adjust != nil {
-		var unsuited error
-		if p, unsuited = s.Adjust(p); unsuited != nil {
-			t.Skipped = unsuited.Error()
-			return nil
-		}
-	}
-	if t.Quality, err = measure(x, c, p); err != nil {
-		return err
-	}
+	t.Quality = qualityOf(x, c, whole, rows)
 	if err := t.describe(x, s.Bins); err != nil {
 		return err
 	}
 	if s.Target != nil {
-		t.Cheapest, err = s.Target.cheapest(ctx, x, t.Bytes)
+		t.Cheapest, err = s.Target.cheapest(ctx, x, rows, t.Bytes)
 	}
 	t.Measured = err == nil
 	return err
+}
+
+// totals skips t if the adjustment does not suit it.
+func (s Survey) totals(t *Tensor, x *quant.Tensor, c Choice) (whole device.Totals, rows []device.Totals, err error) {
+	if s.Adjust == nil {
+		return choiceTotals(x, c)
+	}
+	p, err := c.Params(x)
+	if err != nil {
+		return whole, nil, err
+	}
+	p, unsuited := s.Adjust(p)
+	if unsuited != nil {
+		t.Skipped = unsuited.Error()
+		return whole, nil, nil
+	}
+	return rowTotals(x, p)
 }
 
 // describe finds what no choice changes.

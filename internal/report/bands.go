@@ -1,0 +1,76 @@
+package report
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// bandLen is the number of values in a band: some rows that stay in a core's cache.
+const bandLen = 1 << 16
+
+// eachBand calls work on all threads, for the rows of a length from first to end-1.
+func eachBand(first, end, length int, work func(first, end int) error) error {
+	step := max(bandLen/length, 1)
+	if end-first <= step {
+		return work(first, end)
+	}
+	var claimed atomic.Int64
+	var threads sync.WaitGroup
+	errs := make([]error, runtime.GOMAXPROCS(0))
+	for i := range errs {
+		threads.Go(func() {
+			for errs[i] == nil {
+				from := first + step*int(claimed.Add(1)-1)
+				if from >= end {
+					return
+				}
+				errs[i] = work(from, min(from+step, end))
+			}
+		})
+	}
+	threads.Wait()
+	return cmp.Or(errs...)
+}
+
+// setsWithinRows reports whether each of c's scales depends on one row alone,
+// and if so whether on a group of it.
+func setsWithinRows(c Choice, shape []int) (within, grouped bool) {
+	rows := rowsOf(shape)
+	sets, err := wiring.Layout(c.Format.Granularity(c.Granularity), shape)
+	if err != nil || rows.Channels == 1 || c.Format == quant.NVFP4 {
+		return false, false
+	}
+	if sets.Group == 0 {
+		return c.Granularity == quant.PerChannel(0), false
+	}
+	within = sets.Channels == rows.Channels || rows.Inner%sets.Group == 0
+	return within, within
+}
+
+// goesByBands reports whether x is better calibrated and measured a band at a
+// time, which reads it from memory once.
+func goesByBands(x *quant.Tensor, c Choice) bool {
+	within, _ := setsWithinRows(c, x.Shape())
+	return within && x.Device() == quant.CPU() && x.Len() > summedTwice
+}
+
+// totalsByBand fills rows[first:end] with the totals under c.
+func totalsByBand(rows []device.Totals, x *quant.Tensor, c Choice, first, end int) error {
+	length := x.Len() / len(rows)
+	return eachBand(first, end, length, func(first, end int) error {
+		band := wiring.TensorOver(x.Device(), wiring.Buffer(x).Slice(4*first*length, 4*(end-first)*length), []int{end - first, length})
+		p, err := c.Params(band)
+		if err != nil {
+			return err
+		}
+		totals, err := channelTotals(band, p, 0)
+		copy(rows[first:end], totals)
+		return err
+	})
+}
