@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -171,7 +172,7 @@ func outputArrays(s *lab.Snapshot, result lab.Arrays) []tensorfile.Array {
 		{Name: "scale", Shape: sets, Data: s.Params.Scale},
 		{Name: "zero_point", Shape: sets, Data: zeroPoint},
 	}
-	if s.Params.Format == quant.NVFP4 {
+	if wiring.HasTensorScale(s.Params.Format) {
 		arrays = append(arrays, tensorfile.Array{Name: "tensor_scale", Shape: []int{}, Data: []float32{s.Params.TensorScale}})
 	}
 	if result.GradInput != nil {
@@ -213,7 +214,7 @@ func quantizeJSONOf(s *lab.Snapshot, arrays lab.Arrays) quantizeJSON {
 		NonFinite: result.NonFinite, CodesUsed: result.CodesUsed, BitsPerValue: jsonFloat64(result.BitsPerValue),
 		GradScale: arrays.GradScale, GradZeroPoint: arrays.GradZeroPoint,
 	}
-	if s.Format == quant.NVFP4 {
+	if wiring.HasTensorScale(s.Format) {
 		j.TensorScale = new(jsonFloat32(s.Params.TensorScale))
 	}
 	return j

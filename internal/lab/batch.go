@@ -70,14 +70,14 @@ func (l *Lab) batch(s *state) (*batch, error) {
 		return l.loaded, nil
 	}
 	shape := data.batchShape(s)
-	if product(shape) == 0 {
+	if device.Product(shape) == 0 {
 		return nil, &dataError{fmt.Errorf("batch %d is empty: its shape is %v", s.batch, shape)}
 	}
 	if b := l.loaded; b == nil || b.key.device != s.device || !slices.Equal(b.tensor.Shape(), shape) {
 		l.unload()
 		tensor, err := s.device.NewTensor(shape...)
 		if err != nil {
-			return nil, fmt.Errorf("a batch of %d values does not fit on %v: %w", product(shape), s.device, err)
+			return nil, fmt.Errorf("a batch of %d values does not fit on %v: %w", device.Product(shape), s.device, err)
 		}
 		l.loaded = &batch{tensor: tensor}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/device"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -62,7 +63,7 @@ func (d *dataset) batchShape(s *state) []int {
 	return d.Shape
 }
 
-func (d *dataset) batchLen(s *state) int { return product(d.batchShape(s)) }
+func (d *dataset) batchLen(s *state) int { return device.Product(d.batchShape(s)) }
 
 // isFeed reports whether the data is the live feed that the lab was opened on.
 func (s *state) isFeed() bool {

@@ -140,9 +140,9 @@ func observeInsight(s *Snapshot) string {
 	}
 	stretch := (now.Range.Hi - now.Range.Lo) / (now.Extremes.Hi - now.Extremes.Lo)
 	switch {
-	case stretch > 1.5 && isFinite(stretch) && s.Observer == quant.MinMax:
+	case stretch > 1.5 && numfmt.Finite(stretch) && s.Observer == quant.MinMax:
 		return fmt.Sprintf("minmax never forgets: its range is %s times as wide as this batch.", numfmt.Sig(stretch, 2))
-	case stretch > 1.5 && isFinite(stretch):
+	case stretch > 1.5 && numfmt.Finite(stretch):
 		return fmt.Sprintf("The range is %s times as wide as this batch, which uses %d of %d codes.", numfmt.Sig(stretch, 2), s.Result.CodesUsed, s.Result.Levels)
 	case s.Result.Clipping > s.Result.Rounding:
 		return fmt.Sprintf("This batch spans %s … %s and the range only %s … %s, so most of the error is clipping.",
@@ -166,11 +166,11 @@ func raceInsight(race []Racer) string {
 	switch {
 	case !slices.ContainsFunc(race, func(r Racer) bool { return r.SQNR < here.SQNR-0.05 }):
 		return "The observers are level on this batch. An outlier would tell them apart."
-	case !isFinite(here.SQNR):
+	case !numfmt.Finite(here.SQNR):
 		return fmt.Sprintf("%v quantizes this batch exactly.", here.Method)
 	case len(rivals) > 0 && !(clean.HeldOut > here.HeldOut+0.05):
 		return fmt.Sprintf("%s are level in the lead on this batch, with %s.", listed(append(rivals, here.Method.String()), "and"), decibels(here.SQNR))
-	case !isFinite(clean.HeldOut):
+	case !numfmt.Finite(clean.HeldOut):
 		return fmt.Sprintf("%v leads on this batch, with %s.", here.Method, decibels(here.SQNR))
 	case here.HeldOut == clean.HeldOut:
 		return fmt.Sprintf("%v leads on this batch (%s) and on a clean one (%s).", here.Method, decibels(here.SQNR), decibels(here.HeldOut))
@@ -216,7 +216,7 @@ func inspectInsight(s *Snapshot) string {
 		}
 	}
 	switch {
-	case !isFinite(float64(in.X)):
+	case !numfmt.Finite(float64(in.X)):
 		return fmt.Sprintf("%s is not finite: it gets code %d, and no gradient.", x, in.Code)
 	case in.Clipped:
 		return fmt.Sprintf("%s lies beyond the grid: it is clipped to %s, and its gradient is blocked.", x, y)
@@ -237,7 +237,7 @@ func channelsInsight(s *Snapshot) string {
 	switch {
 	case current.Wiped > 0 && perChannel.Wiped == 0:
 		return fmt.Sprintf("%s of %d become all zeros. With a scale for each, none does.", plural(current.Wiped, "channel", "channels"), len(charts.Ranges))
-	case !isFinite(whole.Median) || !isFinite(perChannel.Median):
+	case !numfmt.Finite(whole.Median) || !numfmt.Finite(perChannel.Median):
 		return ""
 	}
 	return fmt.Sprintf("The median channel has %s with one scale for all, and %s with a scale of its own.", decibels(whole.Median), decibels(perChannel.Median))

@@ -184,7 +184,7 @@ func ifPresent[T any](part *T, of func(*T) float64) float64 {
 }
 
 func finiteOrNaN(x float64) float64 {
-	if !isFinite(x) {
+	if !numfmt.Finite(x) {
 		return notANumber
 	}
 	return x

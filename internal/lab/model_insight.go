@@ -50,7 +50,7 @@ func progressInsight(s *Snapshot) string {
 	if !s.Survey {
 		sentence += ", and the survey is stopped"
 	}
-	if worst := charts.Total.Worst; worst != nil && isFinite(worst.Median) {
+	if worst := charts.Total.Worst; worst != nil && numfmt.Finite(worst.Median) {
 		return fmt.Sprintf("%s. So far %s has the worst median row, %s.", sentence, shortName(worst), decibels(worst.Median))
 	}
 	return sentence + "."
@@ -81,7 +81,7 @@ func TensorInsight(t *report.Tensor, worst bool) string {
 		return name + " lies exactly on the grid, so nothing is lost."
 	case t.Wiped > 0 && t.Rows > 1:
 		return fmt.Sprintf("%s scores %s, but loses %s of its %s rows%s.", name, decibels(t.SQNR), numfmt.Count(t.Wiped), numfmt.Count(t.Rows), cause)
-	case t.Rows == 1 || !isFinite(t.Median):
+	case t.Rows == 1 || !numfmt.Finite(t.Median):
 		return fmt.Sprintf("%s scores %s, with %s flushed to zero%s.", name, decibels(t.SQNR), numfmt.Percent(t.Flushed), cause)
 	case worst:
 		return fmt.Sprintf("%s has the worst median row, %s%s.", name, decibels(t.Median), cause)

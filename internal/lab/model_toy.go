@@ -36,8 +36,8 @@ var toyTensors = []struct {
 var toyFile = sync.OnceValues(func() ([]byte, error) {
 	var arrays []tensorfile.Array
 	for i, t := range toyTensors {
-		values := make([]float32, product(t.shape))
-		synth.Fill(values, device.Recipe{Source: t.source, Key: synth.Key(1, uint64(i)), RowLen: product(t.shape[1:]), Gain: t.gain, Offset: t.offset}, 0)
+		values := make([]float32, device.Product(t.shape))
+		synth.Fill(values, device.Recipe{Source: t.source, Key: synth.Key(1, uint64(i)), RowLen: device.Product(t.shape[1:]), Gain: t.gain, Offset: t.offset}, 0)
 		if t.outlier != 0 {
 			values[len(values)/3] = t.outlier * t.gain
 		}

@@ -41,7 +41,7 @@ func (l *Lab) find(s *state, a Action) error {
 				scalar := p.Scalar(layout.SetOf(from + i))
 				size -= float64(scalar.Quantize(x).Output)
 			}
-			if isFinite(size) && math.Abs(size) > most {
+			if numfmt.Finite(size) && math.Abs(size) > most {
 				most, s.Index = math.Abs(size), from+i
 			}
 		}

@@ -142,7 +142,7 @@ func probeSetting(d Setting) Setting {
 	}
 	d.turn = func(s *state, direction int, coarse bool) string {
 		from := s.Probe.Value
-		if !isFinite(from) {
+		if !numfmt.Finite(from) {
 			from = 0
 		}
 		step := float64(direction*strideIf(coarse, 10)) * s.selectedScale() / 10
@@ -166,5 +166,3 @@ func otherBackend(s *state) string {
 	}
 	return "cpu"
 }
-
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

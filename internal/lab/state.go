@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/device"
 	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -114,12 +115,4 @@ func (s *state) selectedSet(g quant.Granularity) int {
 	return layout.SetOf(s.Index)
 }
 
-func (s *state) len() int { return product(s.shape) }
-
-func product(shape []int) int {
-	n := 1
-	for _, size := range shape {
-		n *= size
-	}
-	return n
-}
+func (s *state) len() int { return device.Product(s.shape) }

@@ -110,7 +110,7 @@ func (l *Lab) shift(s *state, a Action) error {
 	if err != nil {
 		return err
 	}
-	if s.offset += amount; !isFinite(float64(s.offset)) {
+	if s.offset += amount; !numfmt.Finite(float64(s.offset)) {
 		return usageErrorf("the shift must be finite")
 	}
 	if err := l.nextBatch(s, 0, ShiftEvent, true); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/network"
+	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -59,7 +60,7 @@ func (s *Settings) Unused(setting Setting) string {
 }
 
 func (k *Knobs) unusedByNetwork(setting Setting) string {
-	averages := k.Observer == quant.MovingAverage || k.Observer == quant.Fused
+	averages := wiring.Averages(k.Observer)
 	follows := k.Gradient == quant.StraightThrough
 	switch name := (names{setting.Name}); {
 	case name.any("seed", "view"):
@@ -98,7 +99,7 @@ func (k *Knobs) layerPlan(layer int, bits Optional[int]) (plan network.Plan, err
 	*weights = network.Spec{On: true, Observer: own.ObserverConfig()}
 	if layer > 0 && k.Activations {
 		input := Knobs{Bits: own.Bits, ReduceRange: k.ReduceRange, Observer: k.Observer, Percentile: own.Percentile}
-		if k.Observer == quant.MovingAverage || k.Observer == quant.Fused {
+		if wiring.Averages(k.Observer) {
 			input.Averaging = averaging
 		}
 		plan[network.Input(layer)] = network.Spec{On: true, Observer: input.ObserverConfig()}

@@ -129,7 +129,7 @@ func (w *working) lines() []Line {
 	switch {
 	case math.IsNaN(float64(w.X)):
 		w.scaled = Line{Name: "v", Formula: "0, as x is NaN", Result: w.v}
-	case !isFinite(float64(1 / w.step)):
+	case !numfmt.Finite(float64(1 / w.step)):
 		w.scaled = Line{Name: "v", Formula: "0, as the scale has no inverse", Result: w.v}
 	}
 	if w.Clipped && w.rounded.Name == "q" && float32(w.Code) != w.Rounded {

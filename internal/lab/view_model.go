@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -116,7 +117,7 @@ func chartModel(m *measuring) error {
 
 // patience says how long to stay for work on so many values.
 func (l *Lab) patience(s *state, values int) patience {
-	quickObserver := s.Observer == quant.MovingAverage || s.Observer == quant.MinMax || s.Observer == quant.Fused
+	quickObserver := wiring.SearchFinds(s.Observer) == ""
 	switch {
 	case !l.glancing:
 		return waiting

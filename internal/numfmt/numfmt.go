@@ -178,3 +178,6 @@ func trimZeros(s string) string {
 	}
 	return strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
 }
+
+// Finite reports whether v is neither NaN nor infinite.
+func Finite(v float64) bool { return v-v == 0 }

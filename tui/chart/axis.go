@@ -16,7 +16,11 @@
 // goes first, then the axes.
 package chart
 
-import "math"
+import (
+	"math"
+
+	"github.com/quantscope/quantscope/internal/numfmt"
+)
 
 // Axis describes one axis of a chart. The zero Axis is linear and fits the data.
 type Axis struct {
@@ -61,8 +65,6 @@ const (
 	tiny = 1e-290
 )
 
-func finite(v float64) bool { return v-v == 0 }
-
 // extent gathers the range of the values that an axis can show.
 type extent struct {
 	Axis
@@ -84,7 +86,7 @@ func (e *extent) add(values ...float64) {
 	}
 }
 
-func (a Axis) shows(v float64) bool { return finite(v) && (!a.Log || v > 0) }
+func (a Axis) shows(v float64) bool { return numfmt.Finite(v) && (!a.Log || v > 0) }
 
 func (a Axis) fixed() bool { return a.Min != a.Max && a.shows(a.Min) && a.shows(a.Max) }
 

@@ -1,6 +1,10 @@
 package chart
 
-import "math"
+import (
+	"math"
+
+	"github.com/quantscope/quantscope/internal/numfmt"
+)
 
 // bar is what one column of a histogram shows.
 type bar struct {
@@ -42,7 +46,7 @@ func (c columns) tallest() float64 {
 
 // positive is a count, or 0 if it cannot be one.
 func positive(count float64) float64 {
-	if count > 0 && finite(count) {
+	if count > 0 && numfmt.Finite(count) {
 		return min(count, 1e200)
 	}
 	return 0
@@ -60,7 +64,7 @@ func (d Data) columns(x scale, width int, keep *Range, levels []float64) columns
 // addBins shares each bin among the columns it overlaps. Giving it whole to one
 // would make stripes, because some columns would get one bin more than others.
 func (c *columns) addBins(d Data, x scale, keep *Range) {
-	if !finite(d.Lo) || !finite(d.Hi) || d.Hi < d.Lo {
+	if !numfmt.Finite(d.Lo) || !numfmt.Finite(d.Hi) || d.Hi < d.Lo {
 		return
 	}
 	width := float64(len(c.bars))

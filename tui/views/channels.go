@@ -34,7 +34,7 @@ func (s *scene) scheme() lab.Scheme { return s.Channels.Schemes[s.Channels.Curre
 // hasWorst is false if no channel has an error that can be told from the others'.
 func (s *scene) hasWorst() bool {
 	sqnr := s.scheme().SQNR
-	return sqnr != nil && finite(sqnr[s.Channels.Worst])
+	return sqnr != nil && numfmt.Finite(sqnr[s.Channels.Worst])
 }
 
 func (s *scene) rangesPanel() block {

@@ -78,7 +78,7 @@ func (s *scene) verdict(roomy bool) []textLine {
 	in := s.Inspect
 	style, cause := canvas.Rounding, "from rounding"
 	switch {
-	case !finite(float64(in.X)):
+	case !numfmt.Finite(float64(in.X)):
 		return []textLine{{canvas.Warning.Span("x is not finite, so the error leaves it out.")}}
 	case in.Clipped:
 		style, cause = canvas.Clipped, "from clipping: x is beyond the grid"

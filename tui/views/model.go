@@ -111,7 +111,7 @@ func medianStyle(sqnr float64) canvas.Style {
 
 func outlierRatio(t *report.Tensor) canvas.Span {
 	switch ratio := t.OutlierRatio(); {
-	case !finite(ratio):
+	case !numfmt.Finite(ratio):
 		return canvas.Faint.Span("–")
 	case ratio > 8:
 		return canvas.Clipped.Span(numfmt.Sig(ratio, 2) + "×")

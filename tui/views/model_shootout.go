@@ -104,7 +104,7 @@ func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {
 			point.Label, point.Style = t.String(), canvas.Muted
 		}
 		switch {
-		case !finite(point.Y):
+		case !numfmt.Finite(point.Y):
 		case !shootout.Best[i]:
 			beaten = append(beaten, point)
 		default:
@@ -139,7 +139,7 @@ func (s *scene) drawShootout(r canvas.Rect) {
 	for _, point := range best {
 		frontier.X, frontier.Y = append(frontier.X, point.X), append(frontier.Y, point.Y)
 	}
-	if t := s.Model.Selection(); t.Measured && finite(t.Score(s.JudgesRows())) {
+	if t := s.Model.Selection(); t.Measured && numfmt.Finite(t.Score(s.JudgesRows())) {
 		points = slices.Insert(points, 0, chart.Point{X: t.BitsPerValue, Y: t.Score(s.JudgesRows()), Label: "now", Style: canvas.Accent.Bold()})
 	}
 	frame := chart.Plot{X: x, Y: y, Series: []chart.Series{frontier}, Marks: chart.Marks{Points: points}}.Draw(s.c, r)
@@ -162,7 +162,7 @@ func (s *scene) useNearest(frame chart.Frame, x, y int) (action lab.Action, ok b
 		column, _ := frame.Column(t.BitsPerValue)
 		row, _ := frame.Row(score)
 		distance := max(column-x, x-column) + 2*max(row-y, y-row)
-		if finite(score) && (distance < least || distance == least && score > most) {
+		if numfmt.Finite(score) && (distance < least || distance == least && score > most) {
 			least, most, action, ok = distance, score, using(t), true
 		}
 	}

@@ -236,5 +236,3 @@ func decibels(v float64) string {
 
 // typed writes a number as a setting takes it.
 func typed(v float64, digits int) string { return strconv.FormatFloat(v, 'g', digits, 64) }
-
-func finite(v float64) bool { return v-v == 0 }

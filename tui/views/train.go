@@ -89,7 +89,7 @@ func (s *scene) drawNetworks(r canvas.Rect) {
 
 // accuracyText has a decimal, so that one digit more or less shows.
 func accuracyText(share float64) string {
-	if !finite(share) {
+	if !numfmt.Finite(share) {
 		return "–"
 	}
 	return fmt.Sprintf("%.1f %%", 100*share)

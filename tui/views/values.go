@@ -83,12 +83,12 @@ func errorStyle(r lab.Row) canvas.Style {
 func (s *scene) errorMeter() func(canvas.Rect, int) {
 	full := math.SmallestNonzeroFloat64
 	for _, row := range s.Inspect.Table {
-		if !row.Clipped && finite(row.Error) {
+		if !row.Clipped && numfmt.Finite(row.Error) {
 			full = max(full, math.Abs(row.Error))
 		}
 	}
 	return func(cell canvas.Rect, index int) {
-		if row, ok := s.tableRow(index); ok && finite(row.Error) {
+		if row, ok := s.tableRow(index); ok && numfmt.Finite(row.Error) {
 			s.c.Meter(cell, min(math.Abs(row.Error)/full, 1), errorStyle(row).Dim(0.5))
 		}
 	}
