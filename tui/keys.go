@@ -140,7 +140,7 @@ func viewKeys() []Key {
 	}
 	return group("Views", inLab, append(keys,
 		key("tab  shift+tab", "Show the other panels, where not all fit.", (*model).turnPage, "shift+tab", "tab").hinted(5, "tab", pageHint),
-		key("+ -", "Zoom in or out.", turning("zoom"), "-", "+", "_").hinted(5, "+ -", "zoom", lab.QuantizeView),
+		key("+ -", "Zoom in or out.", turning("zoom"), "-", "+", "_").hinted(5, "+ -", "zoom", lab.QuantizeView, lab.GradientsView),
 		key("{ }", "Move the centre of the zoom.", turning("center"), "{", "}"),
 		key("g", "Draw counts on a logarithmic axis.", turning("log-counts")).hinted(6, "g", "log", lab.QuantizeView),
 	)...)
@@ -177,7 +177,10 @@ func learnKeys() []Key {
 func valueKeys() []Key {
 	return group("Values and channels", inLab,
 		key("[ ]", "Select the previous or the next.", func(m *model, d int) { m.move(d, false) }, "[", "]").
-			hinted(2, "[ ]", "select", lab.InspectView, lab.ChannelsView),
+			hintedBy(2, "[ ]", func(d *drawing) string {
+				view := d.preview.View
+				return onlyIf(view == lab.InspectView || view == lab.ChannelsView || view == lab.GradientsView && d.snapshot.Sets() > 1, "select")
+			}),
 		key("pgup pgdn", "Move the selection by a page.", func(m *model, d int) { m.move(d, true) }, "pgup", "pgdown"),
 		key("w", "Jump to the worst value or channel.", plain((*model).findWorst)).hinted(2, "w", "worst", lab.InspectView, lab.ChannelsView),
 		key("t", "Inspect a near-tie.", plain(func(m *model) { m.open(lab.InspectView); m.do(lab.Action{Verb: lab.Find, Arg: "tie"}) })).

@@ -181,16 +181,8 @@ func raceInsight(race []Racer) string {
 
 func gradientsInsight(s *Snapshot) string {
 	charts := s.Gradients
-	if trail := charts.Learning.Trail; len(trail) > 1 && s.state.learning.trail[0].on == s.state.batchIdentity() {
-		first, last := trail[0], trail[len(trail)-1]
-		if last.MSE > 10*first.MSE && s.Optimizer == sgd && s.Reduction == summedLoss && s.GradFactor.Or(0) >= 1 {
-			return fmt.Sprintf("Learning has diverged, to a scale of %s: a sum makes the gradient N times larger. Try grad-factor auto.", brief(last.Scale))
-		}
-		if last.MSE > 10*first.MSE {
-			return fmt.Sprintf("Learning has diverged: the MSE went from %s to %s. Try lower rates.", brief(first.MSE), brief(last.MSE))
-		}
-		return fmt.Sprintf("In %s the scale went from %s to %s, and the MSE from %s to %s.",
-			plural(last.Step-first.Step, "step", "steps"), brief(first.Scale), brief(last.Scale), brief(first.MSE), brief(last.MSE))
+	if l := s.state.learning; l != nil && len(l.trail) > 0 && l.start.on == s.state.batchIdentity() {
+		return learningInsight(s, l)
 	}
 	switch {
 	case len(charts.Curves) > 1:
@@ -205,6 +197,24 @@ func gradientsInsight(s *Snapshot) string {
 		return "The scale's gradient is negative, so learning would grow it: clipping pulls harder than rounding."
 	}
 	return ""
+}
+
+func learningInsight(s *Snapshot, l *learning) string {
+	steps, before, now := plural(l.steps-l.start.step, "step", "steps"), l.start.mse, s.Result.MSE
+	scale, mse := "the scale", "the MSE"
+	if s.Sets() > 1 {
+		scale, mse = "the selected scale", "the whole tensor's MSE"
+	}
+	switch {
+	case now > 10*before && s.Optimizer == sgd && s.Reduction == summedLoss && s.GradFactor.Or(0) >= 1:
+		return fmt.Sprintf("Learning has diverged, to a scale of %s: a sum makes the gradient N times larger. Try grad-factor auto.", brief(float64(s.Scale())))
+	case now > 10*before:
+		return fmt.Sprintf("Learning has diverged: %s went from %s to %s. Try lower rates.", mse, brief(before), brief(now))
+	case now > 1.02*before:
+		return fmt.Sprintf("In %s %s rose from %s to %s: the rule only estimates the slope, and a step can overshoot.", steps, mse, brief(before), brief(now))
+	}
+	return fmt.Sprintf("In %s %s went from %s to %s, and %s from %s to %s.",
+		steps, scale, brief(float64(l.start.scale[s.Set])), brief(float64(s.Scale())), mse, brief(before), brief(now))
 }
 
 func inspectInsight(s *Snapshot) string {

@@ -24,7 +24,8 @@ type learning struct {
 	steps                          int
 	zeroPoint                      []float32 // unrounded
 	scaleMoments, zeroPointMoments []optimizer.Adam
-	trail                          []learningStep
+	trail                          []learningStep // the latest steps
+	start                          learningStep   // the first on the latest batch
 }
 
 // learningStep is where the parameters stood, and the loss there.
@@ -138,13 +139,17 @@ func (l *Lab) learn(s *state, a Action) error {
 func (s *state) descend(totals *device.Totals, sets []device.Totals) {
 	from := s.learning
 	keep := min(len(from.trail), maxTrail-1, max(maxHistoryValues/len(sets), 1))
+	now := learningStep{
+		step: from.steps, scale: s.params.Scale, zeroPoint: from.zeroPoint, mse: wiring.Measurement(*totals, 0).MSE,
+		on: s.batchIdentity(),
+	}
 	next := &learning{
 		steps: from.steps + 1, zeroPoint: slices.Clone(from.zeroPoint),
 		scaleMoments: slices.Clone(from.scaleMoments), zeroPointMoments: slices.Clone(from.zeroPointMoments),
-		trail: append(slices.Clip(from.trail[len(from.trail)-keep:]), learningStep{
-			step: from.steps, scale: s.params.Scale, zeroPoint: from.zeroPoint, mse: wiring.Measurement(*totals, 0).MSE,
-			on: s.batchIdentity(),
-		}),
+		trail: append(slices.Clip(from.trail[len(from.trail)-keep:]), now), start: from.start,
+	}
+	if len(from.trail) == 0 || from.start.on != now.on {
+		next.start = now
 	}
 	p := s.params
 	p.Scale = slices.Clone(p.Scale)

@@ -64,7 +64,7 @@ func (l *Lab) snapshot(s *state, viewName string) (*Snapshot, error) {
 	}
 	m := measuring{lab: l, batch: b, Snapshot: &Snapshot{
 		Settings: s.Settings, Device: s.device.String(), DeviceBackend: s.device.Backend(),
-		Origin: s.origin, Window: s.zoomed(), Pinned: s.pinned, state: s,
+		Origin: s.origin, Window: s.zoomed(s.window), Pinned: s.pinned, state: s,
 	}}
 	if viewName != ResultOnly {
 		m.View = viewName

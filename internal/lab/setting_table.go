@@ -217,9 +217,7 @@ var displaySettings = []Setting{
 	numberSetting(Setting{
 		Name: "index", Min: 0, Max: 1 << 48, Default: "0",
 		Help: "The selected value, counted in row-major order. The charts show its channel or group.",
-		turn: func(s *state, direction int, coarse bool) string {
-			return numberText(min(max(s.Index+direction*strideIf(coarse, 16), 0), s.len()-1))
-		},
+		turn: turnIndex,
 	}, nil, func(s *Settings) *int { return &s.Index }),
 	channelSetting(Setting{
 		Name: "channel", Kind: Integer, Min: 0, Max: 1 << 48, Help: "The selected channel. Setting it selects its first value.",

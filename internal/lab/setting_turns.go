@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -103,11 +104,20 @@ func turnGradFactor(s *state, direction int, coarse bool) string {
 	return numberText(to)
 }
 
+// turnIndex moves by values, or by sets in the view that shows a set but not its values.
+func turnIndex(s *state, direction int, coarse bool) string {
+	step := direction * strideIf(coarse, 16)
+	if layout, err := wiring.Layout(s.Format.Granularity(s.Granularity()), s.shape); err == nil && s.View == GradientsView && layout.Sets() > 1 {
+		return numberText(layout.IndexOf(min(max(layout.SetOf(s.Index)+step, 0), layout.Sets()-1), 0))
+	}
+	return numberText(min(max(s.Index+step, 0), s.len()-1))
+}
+
 func turnCenter(s *state, direction int, coarse bool) string {
-	window := s.zoomed()
-	center := min(max(s.Center, s.window.Lo), s.window.Hi)
+	axis := s.xAxis()
+	window, center := s.zoomed(axis), min(max(s.Center, axis.Lo), axis.Hi)
 	moved := center + float64(direction*strideIf(coarse, 4))*(window.Hi-window.Lo)/8
-	return numberText(significant(min(max(moved, s.window.Lo), s.window.Hi), 7))
+	return numberText(significant(min(max(moved, axis.Lo), axis.Hi), 7))
 }
 
 func channelSetting(d Setting) Setting {

@@ -82,8 +82,12 @@ func (m *measuring) selectedTotals() (totals device.Totals, err error) {
 
 func chartGradients(m *measuring) error {
 	s := m.state
-	charts := &GradientCharts{Grid: m.gridInfo(), X: m.Window.samples(2 * curveSamples), Loss: m.Result.MSE}
-	m.Gradients = charts
+	charts, axis := &GradientCharts{Grid: m.gridInfo(), Loss: m.Result.MSE}, s.xAxis()
+	if m.Format != quant.Int && m.Sets() > 1 {
+		axis = Range{}.following(charts.Grid.Ends)
+	}
+	m.Gradients, m.Window = charts, s.zoomed(axis)
+	charts.X = m.Window.samples(2 * curveSamples)
 	if m.Reduction == summedLoss {
 		charts.Loss = m.totals.Rounding + m.totals.Clipping
 	}

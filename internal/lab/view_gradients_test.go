@@ -2,6 +2,8 @@ package lab_test
 
 import (
 	"fmt"
+	"math"
+	"strings"
 	"testing"
 )
 
@@ -26,5 +28,32 @@ func TestGradientsAreTheSelectedSets(t *testing.T) {
 			}
 			b.expect("grad-input", want, 1e-6)
 		}
+	}
+}
+
+func TestGradientsAxisFitsTheSelectedGroup(t *testing.T) {
+	x := make([]float32, 96)
+	for i := range x {
+		x[i] = float32(i%32-16) / 16 * []float32{0.01, 1, 100}[i/32]
+	}
+	for _, settings := range []string{"bits=4 group=32", "format=q4_0"} {
+		b := open(t, "data="+saveTensor(t, x, 96)+" view=gradients "+settings)
+		s := b.do()
+		for group, reach := range []float64{0.01, 1, 100} {
+			if w := s.Window; s.Set != group || w.Lo > -0.85*reach || w.Hi < 0.85*reach || math.Max(-w.Lo, w.Hi) > 2*reach {
+				t.Errorf("%s: group %d has the axis %v, want group %d and about ±%v", settings, s.Set, w, group, reach)
+			}
+			s = b.do("turn index +")
+		}
+	}
+}
+
+func TestLearningIsToldFromItsFirstStep(t *testing.T) {
+	b := open(t, "data=gaussian bits=4 view=gradients scale=1")
+	if got := b.do("learn 400").Insight; !strings.HasPrefix(got, "In 400 steps the scale went from 1 to ") {
+		t.Errorf("after 400 steps: %q", got)
+	}
+	if got := b.do("stream 1", "learn 5").Insight; !strings.HasPrefix(got, "In 5 steps ") {
+		t.Errorf("after 5 steps on the next batch: %q", got)
 	}
 }

@@ -1,6 +1,10 @@
 package lab
 
-import "math"
+import (
+	"math"
+
+	"github.com/quantscope/quantscope/quant"
+)
 
 // Range is the values from Lo to Hi.
 type Range struct{ Lo, Hi float64 }
@@ -29,13 +33,24 @@ func (r Range) following(data Range) Range {
 	}
 }
 
-// zoomed returns the part of the x axis that is shown, in float32 values.
-func (s *state) zoomed() Range {
-	center := min(max(s.Center, s.window.Lo), s.window.Hi)
+// xAxis returns the current view's x axis, before any zoom. The Gradients view draws
+// one set alone, which may be a speck on the whole tensor's axis.
+func (s *state) xAxis() Range {
+	if s.View == GradientsView && s.Format == quant.Int && len(s.rangeLo) > 1 {
+		if own := rangeOf(s.rangeLo, s.rangeHi, s.selectedSet(s.params.Granularity)); own.Lo < own.Hi {
+			return Range{}.following(own)
+		}
+	}
+	return s.window
+}
+
+// zoomed returns the part of an axis that is shown, in float32 values.
+func (s *state) zoomed(axis Range) Range {
+	center := min(max(s.Center, axis.Lo), axis.Hi)
 	end := func(x float64) float32 {
 		return float32(min(max(center+(x-center)/s.Zoom, -math.MaxFloat32), math.MaxFloat32))
 	}
-	lo, hi := end(s.window.Lo), end(s.window.Hi)
+	lo, hi := end(axis.Lo), end(axis.Hi)
 	if lo == hi {
 		lo, hi = math.Nextafter32(lo, -math.MaxFloat32), math.Nextafter32(hi, math.MaxFloat32)
 	}

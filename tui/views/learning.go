@@ -121,8 +121,12 @@ func (s *scene) drawLoss(r canvas.Rect) {
 func (s *scene) progressPanel() block {
 	learning := s.Gradients.Learning
 	step := "step " + numfmt.Count(learning.Steps)
+	title := "MSE over steps"
+	if s.Sets() > 1 {
+		title = "The tensor's " + title
+	}
 	return panel{
-		name: "progress", title: "MSE over steps", notes: []string{step + " · z = " + numfmt.Sig(learning.ZeroPoint, 4), step},
+		name: "progress", title: title, notes: []string{step + " · z = " + numfmt.Sig(learning.ZeroPoint, 4), step},
 		width: 40, height: 7, draw: s.drawProgress,
 	}.block()
 }
