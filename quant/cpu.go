@@ -37,8 +37,8 @@ type loops interface {
 
 	// These two are short cuts through several of the steps above. They return how
 	// many of the tile's values they have dealt with, which may be none.
-	// summarize adds all sets to one total, and fills w.terms.Output. codes may be nil.
-	summarize(w *worker, x []float32, rule device.Rule, codes *tally, total *device.Totals) int
+	// summarize adds all sets to one total, and fills w.terms.Output if a needs it. codes may be nil.
+	summarize(w *worker, x []float32, a *summaryArgs, codes *tally, total *device.Totals) int
 	backward(w *worker, b *device.Backward, sums []device.GradientSums) int
 
 	// The rest take no notice of sets.

@@ -61,7 +61,8 @@ func (a avx2) compare(w *worker, x []float32) {
 const minFloat32Sum = 256
 
 // summarize gives up on a tile whose terms do not all fit in float32.
-func (avx2) summarize(w *worker, x []float32, rule device.Rule, codes *tally, total *device.Totals) int {
+func (avx2) summarize(w *worker, x []float32, a *summaryArgs, codes *tally, total *device.Totals) int {
+	rule, y := a.Rule, w.terms.Output[:]
 	if len(x) < minFloat32Sum || rule == device.Learnable2020 {
 		return 0
 	}
@@ -71,8 +72,11 @@ func (avx2) summarize(w *worker, x []float32, rule device.Rule, codes *tally, to
 	if codes != nil {
 		counted = codes.expecting(q.Len)
 	}
+	if w.format == Int && rule == device.NoGradient && !a.binsOutputs() {
+		y = nil
+	}
 	var t device.Totals
-	underflow := simd.Summarize(&q, x, &w.terms.Output, counted, rule != device.NoGradient, &t)
+	underflow := simd.Summarize(&q, x, y, counted, rule != device.NoGradient, &t)
 	if rule == device.StraightThrough {
 		t.GradScale, t.GradZeroPoint = 0, 0
 	}

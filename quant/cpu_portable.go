@@ -162,8 +162,8 @@ func (portable) sumTerms(w *worker, slopes *simd.Slopes, totals []device.Totals)
 	}
 }
 
-func (portable) summarize(*worker, []float32, device.Rule, *tally, *device.Totals) int { return 0 }
-func (portable) backward(*worker, *device.Backward, []device.GradientSums) int         { return 0 }
+func (portable) summarize(*worker, []float32, *summaryArgs, *tally, *device.Totals) int { return 0 }
+func (portable) backward(*worker, *device.Backward, []device.GradientSums) int          { return 0 }
 
 func (portable) count(t *tally, numbers []int32) {
 	for i, number := range numbers {

@@ -12,6 +12,8 @@ type summaryArgs struct {
 	outputsFromCodes bool
 }
 
+func (a *summaryArgs) binsOutputs() bool { return len(a.Output.Counts) > 0 && !a.outputsFromCodes }
+
 var (
 	summarizing = operator[summaryArgs, device.Totals]{
 		visit: summarizeTile, collect: collectCounts, merge: (*device.Totals).Add, lumped: true,
@@ -45,12 +47,12 @@ func summarizeTile(a *summaryArgs, w *worker, totals []device.Totals) {
 		codes = w.codeCounts.open(a.Min, w.grid.Levels())
 	}
 	if len(totals) == 1 {
-		w.skipped = w.summarize(w, x, a.Rule, codes, &totals[0])
+		w.skipped = w.summarize(w, x, a, codes, &totals[0])
 	}
 	if w.skipped < len(x) {
 		summarizeInSteps(a, w, codes, totals)
 	}
-	if len(a.Output.Counts) > 0 && !a.outputsFromCodes {
+	if a.binsOutputs() {
 		w.countBins(w.binCounts.open(0, len(a.Output.Counts)), w.terms.Output[:len(x)], &a.Output)
 	}
 }

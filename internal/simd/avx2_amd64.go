@@ -55,15 +55,17 @@ func Differentiate(q *Quantizer, x []float32, slopes *Slopes)
 func Compare(q *Quantizer, x []float32, terms *Terms)
 
 // Summarize is [Compare], [SumTerms] and, if gradients is set, [Differentiate] in
-// one loop, which adds all sets to the same totals. It writes the outputs to y,
-// with zeros of either sign, and counts the codes unless t has no Counts. Like
+// one loop, which puts all sets in the same totals. These must start as zeros. Like
 // [Backward] it ignores Above and Below, and takes the mask for the inside.
+//
+// It counts the codes unless t has no Counts. It writes the outputs to y, with zeros
+// of either sign; for the kind Affine without gradients, y may be nil.
 //
 // It sums in float32, with an error of at most 1.5e-6 of the terms' magnitudes.
 // The totals are useless if it reports an underflow, or if one is not finite.
 //
 //go:noescape
-func Summarize(q *Quantizer, x []float32, y *Floats, t *Tally, gradients bool, totals *device.Totals) (underflow bool)
+func Summarize(q *Quantizer, x, y []float32, t *Tally, gradients bool, totals *device.Totals) (underflow bool)
 
 // Backward is [Differentiate], [SumGradients] and [Multiply] in one loop, for the
 // integer kinds and a Run that is not 1.

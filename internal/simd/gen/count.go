@@ -5,22 +5,28 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// tally is a simd.Tally.
+// tally is a simd.Tally. A number's counter is number*copies + offset, or else last.
 type tally struct {
-	counts, pending           mem
-	first, size, copies, copy vec
+	counts, pending      mem
+	copies, offset, last vec
 }
 
-// newTally reads the argument t, and hands keep its four constants.
-func newTally(keep func(vec) vec) tally {
+// newTally reads the argument t.
+func newTally() tally {
 	t := pointer("t")
-	constantOf := func(name string) vec { return keep(broadcast(field(t, "Tally_"+name))) }
-	copies, laneNumbers := constantOf("Copies"), constant([4]uint64{1 << 32, 3<<32 | 2, 5<<32 | 4, 7<<32 | 6})
+	copies, laneNumbers := broadcast(field(t, "Tally_Copies")), constant([4]uint64{1 << 32, 3<<32 | 2, 5<<32 | 4, 7<<32 | 6})
+	ownCopy := and(subInt(copies, bits(1)), laneNumbers)
 	return tally{
-		counts: mem{Base: loadField(t, "Tally_Counts")}, pending: mem{Base: loadField(t, "Tally_Pending")},
-		first: constantOf("First"), size: constantOf("Size"), copies: copies,
-		copy: keep(and(subInt(copies, bits(1)), laneNumbers)),
+		counts: mem{Base: loadField(t, "Tally_Counts")}, pending: mem{Base: loadField(t, "Tally_Pending")}, copies: copies,
+		offset: subInt(ownCopy, mulInt(broadcast(field(t, "Tally_First")), copies)),
+		last:   addInt(ownCopy, mulInt(broadcast(field(t, "Tally_Size")), copies)),
 	}
+}
+
+// moved returns the tally with its constants where move puts them.
+func (t tally) moved(move func(vec) vec) tally {
+	t.copies, t.offset, t.last = move(t.copies), move(t.offset), move(t.last)
+	return t
 }
 
 // count increments the counters that are pending from i on, and leaves those of numbers.
@@ -32,7 +38,7 @@ func (t tally) count(numbers vec, i reg.Register) {
 		pairs[k] = GP64()
 		MOVQ(t.pending.Idx(i, 4).Offset(8*k), pairs[k])
 	}
-	store(t.pending.Idx(i, 4), addInt(result(VPMULLD, t.copies, result(VPMINUD, t.size, subInt(numbers, t.first))), t.copy))
+	store(t.pending.Idx(i, 4), result(VPMINUD, t.last, addInt(mulInt(numbers, t.copies), t.offset)))
 	for _, pair := range pairs {
 		index := GP64()
 		MOVL(pair.As32(), index.As32())
@@ -44,7 +50,7 @@ func (t tally) count(numbers vec, i reg.Register) {
 
 // countEach emits a loop that counts a number for each value of a slice, and returns.
 func countEach(name string, numberOf func(x vec) vec) {
-	t, values, n, i := newTally(func(a vec) vec { return a }), slice(name), Load(Param(name).Len(), GP64()), counter()
+	t, values, n, i := newTally(), slice(name), Load(Param(name).Len(), GP64()), counter()
 	next := here("vector")
 	t.count(numberOf(read(values, i)), i)
 	ADDQ(imm(lanes), i)

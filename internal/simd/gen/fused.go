@@ -54,16 +54,75 @@ func watchUnderflow() (end func() reg.Register) {
 	}
 }
 
+// summary is the state of the loops of Summarize.
+type summary struct {
+	x, y  mem
+	codes tally
+	// Each half has four bytes for each of the four counts of a Totals. A byte holds a tile's 128.
+	counts                              vec
+	signal, rounding, clipping          *shortSum
+	gradInput, gradScale, gradZeroPoint *shortSum // halves: dy is 2*miss
+	// plain leaves out the outputs and the gradients.
+	plain bool
+}
+
+func (m summary) step(s *scalar, i reg.Register) {
+	x := read(m.x, i)
+	v := s.quantize(x)
+	given(TESTQ, m.codes.counts.Base, m.codes.counts.Base, func() { m.codes.count(v.code(), i) })
+	clipped, y := v.clipped(), v.output()
+	if !m.plain {
+		store(m.y.Idx(i, 4), y)
+	}
+	m.signal.addProduct(x, x)
+	miss, zero := sub(y, x), equal(x, number(0))
+	zeroAndFlushed := result(VPACKSSDW, unless(zero, equal(y, number(0))), zero)
+	VPSUBB(result(VPACKSSWB, zeroAndFlushed, result(VPACKSSDW, clipped, clipped)), m.counts, m.counts)
+	m.rounding.addProduct(unless(clipped, miss), miss)
+	m.clipping.addProduct(and(clipped, miss), miss)
+	if m.plain {
+		return
+	}
+	given(CMPB, argument("gradients"), imm(0), func() {
+		outside := s.outside(v, func() vec { return clipped })
+		m.gradInput.add(unless(outside, miss))
+		if s.isInt() {
+			m.gradScale.addProduct(v.scaleSlope(outside, miss), miss)
+		}
+		if s.learnsZeroPoint() {
+			VFNMADD231PS(s.scale, and(outside, miss), m.gradZeroPoint.running)
+		}
+	})
+}
+
+func (m summary) loop(s *scalar) {
+	sums := []*shortSum{m.signal, m.rounding, m.clipping, m.gradInput, m.gradScale, m.gradZeroPoint}
+	switch {
+	case m.plain:
+		sums, m.codes = sums[:3], m.codes.moved(func(a vec) vec { return inRegister(a) })
+	case !s.isInt():
+		sums = sums[:4]
+	case !s.learnsZeroPoint():
+		sums = sums[:5]
+	}
+	for _, sum := range sums {
+		sum.running = zeroed()
+	}
+	eachVector(s, func(s *scalar, i reg.Register) {
+		m.step(s, i)
+		within := newLabel("within")
+		TESTQ(operand.U32((stretch-1)*lanes), i)
+		JNE(within)
+		endStretch(sums)
+		place(within)
+	})
+	endStretch(sums)
+}
+
 func summarize() {
-	TEXT("Summarize", NOSPLIT, "func(q *byte, x []float32, y, t *byte, gradients bool, totals *byte) (underflow bool)")
-	endWatch := watchUnderflow()
-	stack := newStack(13)
-	s, input, output := newScalar(), slice("x"), mem{Base: pointer("y")}
+	TEXT("Summarize", NOSPLIT, "func(q *byte, x, y []float32, t *byte, gradients bool, totals *byte) (underflow bool)")
+	endWatch, stack, s := watchUnderflow(), newStack(12), newScalar()
 	s.anyZero, s.qmin, s.qmax = true, stack.keep(s.qmin), stack.keep(s.qmax)
-	codes := newTally(func(a vec) vec { return stack.keep(a) })
-	newSum := func() *shortSum { return &shortSum{ended: stack.keep(zeroed())} }
-	signal, rounding, clipping := newSum(), newSum(), newSum()
-	gradInput, gradScale, gradZeroPoint := newSum(), newSum(), newSum() // halves: dy is 2*miss
 	// This leaves the longest formula just enough registers.
 	wholeZeroPoint := stack.keep(zeroed())
 	s.prepared = func(s *scalar) {
@@ -72,66 +131,32 @@ func summarize() {
 			s.wholeZeroPoint = wholeZeroPoint
 		}
 	}
-	// Each half has four bytes for each of the four counts of a Totals. A byte holds a tile's 128.
-	counts := zeroed()
-
-	step := func(s *scalar, i reg.Register) {
-		x := read(input, i)
-		v := s.quantize(x)
-		given(TESTQ, codes.counts.Base, codes.counts.Base, func() { codes.count(v.code(), i) })
-		clipped, y := v.clipped(), v.output()
-		store(output.Idx(i, 4), y)
-		signal.addProduct(x, x)
-		miss := sub(y, x)
-		zero := equal(x, number(0))
-		zeroAndFlushed := result(VPACKSSDW, unless(zero, equal(y, number(0))), zero)
-		VPSUBB(result(VPACKSSWB, zeroAndFlushed, result(VPACKSSDW, clipped, inRegister(bits(1<<32-1)))), counts, counts)
-		rounding.addProduct(unless(clipped, miss), miss)
-		clipping.addProduct(and(clipped, miss), miss)
-		given(CMPB, argument("gradients"), imm(0), func() {
-			outside := s.outside(v, func() vec { return clipped })
-			gradInput.add(unless(outside, miss))
-			if s.isInt() {
-				gradScale.addProduct(v.scaleSlope(outside, miss), miss)
-			}
-			if s.learnsZeroPoint() {
-				VFNMADD231PS(s.scale, and(outside, miss), gradZeroPoint.running)
-			}
-		})
+	newSum := func() *shortSum { return &shortSum{ended: stack.keep(zeroed())} }
+	m := summary{
+		x: slice("x"), y: slice("y"), codes: newTally().moved(func(a vec) vec { return stack.keep(a) }), counts: zeroed(),
+		signal: newSum(), rounding: newSum(), clipping: newSum(), gradInput: newSum(), gradScale: newSum(), gradZeroPoint: newSum(),
 	}
-	eachKind(s, nvfp4, func(s *scalar) {
-		sums := []*shortSum{signal, rounding, clipping, gradInput}
-		if s.isInt() {
-			sums = append(sums, gradScale)
-		}
-		if s.learnsZeroPoint() {
-			sums = append(sums, gradZeroPoint)
-		}
-		for _, sum := range sums {
-			sum.running = zeroed()
-		}
-		eachVector(s, func(s *scalar, i reg.Register) {
-			step(s, i)
-			within := newLabel("within")
-			TESTQ(operand.U32((stretch-1)*lanes), i)
-			JNE(within)
-			endStretch(sums)
-			place(within)
-		})
-		endStretch(sums)
+	summed := newLabel("summed")
+	when(m.y.Base, 0, "The commonest summary, with registers to spare.", func() {
+		plain, own := m, s
+		plain.plain, own.kind = true, affine
+		plain.loop(&own)
+		JMP(summed)
 	})
+	eachKind(s, nvfp4, m.loop)
+	place(summed)
 
 	totals := pointer("totals")
 	twice := func(s *shortSum) reg.VecVirtual {
 		total := s.total()
 		return inRegister(result(VADDPD, total, total))
 	}
-	pair{signal.total(), rounding.total(), field(totals, "Totals_Signal")}.finishRun()
-	pair{clipping.total(), twice(gradInput), field(totals, "Totals_Clipping")}.finishRun()
-	pair{twice(gradScale), twice(gradZeroPoint), field(totals, "Totals_GradScale")}.finishRun()
-	halves := result(VPMADDWD, bits(0x00010001), result(VPMADDUBSW, bits(0x01010101), counts))
-	dst := field(totals, "Totals_Finite")
-	store(dst, result(VPADDQ, dst, result(VPMOVZXDQ, half(VPADDD, high(halves), low(halves)))))
+	pair{m.signal.total(), m.rounding.total(), field(totals, "Totals_Signal")}.finishRun()
+	pair{m.clipping.total(), twice(m.gradInput), field(totals, "Totals_Clipping")}.finishRun()
+	pair{twice(m.gradScale), twice(m.gradZeroPoint), field(totals, "Totals_GradScale")}.finishRun()
+	halves := result(VPMADDWD, bits(0x00010001), result(VPMADDUBSW, bits(0x01010101), m.counts))
+	store(field(totals, "Totals_Finite"), result(VPMOVZXDQ, half(VPADDD, high(halves), low(halves))))
+	MOVQ(loadField(s.q, "Quantizer_Len"), field(totals, "Totals_Finite")) // its bytes held the clipped once more
 	Store(endWatch(), Return("underflow"))
 	leave()
 }

@@ -70,9 +70,9 @@ func shift(instruction any) func(a vec, bits int) vec {
 }
 
 var (
-	add, sub, mul, div = binary(VADDPS), binary(VSUBPS), binary(VMULPS), binary(VDIVPS)
-	and, or, xor       = binary(VANDPS), binary(VORPS), binary(VXORPS)
-	addInt, subInt     = binary(VPADDD), binary(VPSUBD)
+	add, sub, mul, div     = binary(VADDPS), binary(VSUBPS), binary(VMULPS), binary(VDIVPS)
+	and, or, xor           = binary(VANDPS), binary(VORPS), binary(VXORPS)
+	addInt, subInt, mulInt = binary(VPADDD), binary(VPSUBD), binary(VPMULLD)
 	// These two return b when the operands are equal or either is NaN.
 	least, greatest = binary(VMINPS), binary(VMAXPS)
 
