@@ -166,22 +166,25 @@ func (portable) summarize(*worker, []float32, *summaryArgs, *tally, *device.Tota
 func (portable) backward(*worker, *device.Backward, []device.GradientSums) int          { return 0 }
 
 func (portable) count(t *tally, numbers []int32) {
+	c := t.counters()
 	for i, number := range numbers {
-		t.add(i, number)
+		c.add(i, number)
 	}
 }
 
 func (portable) countBins(t *tally, x []float32, h *device.Histogram) {
+	c := t.counters()
 	for i, v := range x {
 		if bin := h.Bin(v); bin >= 0 {
-			t.add(i, int32(bin))
+			c.add(i, int32(bin))
 		}
 	}
 }
 
 func (portable) countTopBits(t *tally, x []float32) {
+	c := t.counters()
 	for i, v := range x {
-		t.add(i, int32(math.Float32bits(v+0)>>16)) // -0 + 0 is +0
+		c.add(i, int32(math.Float32bits(v+0)>>16)) // -0 + 0 is +0
 	}
 }
 

@@ -18,8 +18,18 @@ func (t *tally) open(first int32, size int) *tally {
 	return t
 }
 
+// counters is what counting needs of a tally, and is small enough for registers.
+type counters struct {
+	counts        []uint64
+	first, copies int32
+}
+
+func (t *tally) counters() counters { return counters{t.Counts, t.First, t.Copies} }
+
 // add counts the number of a tile's i-th value.
-func (t *tally) add(i int, number int32) { t.Counts[(number-t.First)*t.Copies+int32(i)&(t.Copies-1)]++ }
+func (c counters) add(i int, number int32) {
+	c.counts[(number-c.first)*c.copies+int32(i)&(c.copies-1)]++
+}
 
 // drain returns a count for each number, and empties the tally. They are valid
 // until it is opened again.
