@@ -113,7 +113,7 @@ func withFiles(words []cobra.Completion, typed string) ([]cobra.Completion, cobr
 
 // completeTensor offers the tensors after "FILE:", and otherwise leaves files to the shell.
 func completeTensor(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	typed = strings.ReplaceAll(typed, `\ `, " ") // as fish passes it
+	typed = unescaped(typed)
 	path, prefix := tensorfile.SplitSpec(typed)
 	if path == typed {
 		return nil, cobra.ShellCompDirectiveDefault
@@ -129,8 +129,11 @@ func completeTensorFlag(cmd *cobra.Command, args []string, typed string) ([]cobr
 	if len(args) == 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return tensorsOf(args[0], typed, "")
+	return tensorsOf(unescaped(args[0]), unescaped(typed), "")
 }
+
+// unescaped undoes the escapes that fish leaves on spaces.
+func unescaped(word string) string { return strings.ReplaceAll(word, `\ `, " ") }
 
 // tensorsOf offers the names that start with prefix, each after lead.
 func tensorsOf(data, prefix, lead string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -28,6 +28,7 @@ func TestCompletion(t *testing.T) {
 		{[]string{"~/my net.npz:w"}, []string{"~/my net.npz:weight"}},
 		{[]string{`my\ net.npz:w`}, []string{"my net.npz:weight"}},
 		{[]string{"my net.npz", "--tensor", ""}, []string{"weight", "bias"}},
+		{[]string{`my\ net.npz`, "--tensor", "w"}, []string{"weight"}},
 		{[]string{"--data", "toy-model", "--tensor", "h"}, []string{"head.weight"}},
 	} {
 		var got []string
