@@ -1,6 +1,10 @@
 package chart
 
-import "github.com/quantscope/quantscope/tui/canvas"
+import (
+	"slices"
+
+	"github.com/quantscope/quantscope/tui/canvas"
+)
 
 // Rule is a dotted line across a chart at one value, behind the data: an end of the grid, a cursor, zero.
 type Rule struct {
@@ -14,7 +18,7 @@ type Rule struct {
 type Point struct {
 	X, Y  float64
 	Glyph rune   // '●' unless set; '◆' and '○' go well with it
-	Label string // drawn beside the point, where there is room; earlier points choose first
+	Label string // drawn beside the point, where it touches no other; earlier points choose first
 	Style canvas.Style
 }
 
@@ -72,18 +76,28 @@ func orElse(glyph, fallback rune) rune {
 	return glyph
 }
 
+// marker is a point in its cell.
+type marker struct {
+	x, y  int
+	label canvas.Span
+}
+
+// drawPoints leaves out a point whose cell an earlier one has, and so its label too.
 func (s *sheet) drawPoints(points []Point) {
-	// Backwards, so that where points share a cell the earlier one shows.
-	for i := len(points) - 1; i >= 0; i-- {
-		if p := points[i]; s.x.shows(p.X) && s.y.shows(p.Y) {
-			x, y, glyph := s.place(p)
+	var markers []marker
+	for _, p := range points {
+		if !s.x.shows(p.X) || !s.y.shows(p.Y) {
+			continue
+		}
+		x, y, glyph := s.place(p)
+		if !slices.ContainsFunc(markers, func(m marker) bool { return m.x == x && m.y == y }) {
 			s.c.Set(s.Plot, x, y, glyph, p.Style)
+			markers = append(markers, marker{x, y, p.Style.Span(p.Label)})
 		}
 	}
-	for _, p := range points {
-		if p.Label != "" && s.x.shows(p.X) && s.y.shows(p.Y) {
-			x, y, _ := s.place(p)
-			s.labelPoint(x, y, p.Style.Span(p.Label))
+	for _, m := range markers {
+		if m.label.Text != "" {
+			s.labelPoint(m, markers)
 		}
 	}
 }
@@ -104,14 +118,27 @@ func (s *sheet) place(p Point) (x, y int, glyph rune) {
 	return x, y, orElse(p.Glyph, '●')
 }
 
-func (s *sheet) labelPoint(x, y int, label canvas.Span) {
-	w := canvas.Width(label.Text)
+// labelPoint takes the first free place that no other marker could claim.
+func (s *sheet) labelPoint(own marker, all []marker) {
+	const (
+		touching = 2 // a blank between them, or corner to corner
+		inLine   = 6 // the eye goes this far along a row before it looks up or down
+	)
+	x, y, w := own.x, own.y, canvas.Width(own.label.Text)
 	for _, at := range [][2]int{
 		{x + 2, y}, {x - 1 - w, y}, {x - w/2, y - 1}, {x - w/2, y + 1}, {x + 3, y}, {x - 2 - w, y},
 		{x + 1, y - 1}, {x - w, y - 1}, {x + 1, y + 1}, {x - w, y + 1},
 		{x + 2, y + 1}, {x - 1 - w, y + 1},
 	} {
-		if s.label(at[0], at[1], label) {
+		rows := func(m marker) int { return max(at[1]-m.y, m.y-at[1]) }
+		distance := func(m marker) int { return max(at[0]-m.x, m.x-(at[0]+w-1), 0) + rows(m) }
+		claims := func(m marker) bool {
+			if rows(m) < rows(own) {
+				return distance(m) <= inLine
+			}
+			return m != own && rows(m) <= 1 && distance(m) <= max(distance(own), touching)
+		}
+		if !slices.ContainsFunc(all, claims) && s.label(at[0], at[1], own.label) {
 			return
 		}
 	}
