@@ -5,7 +5,7 @@ settings: {data: uniform, bits: 4, symmetric: true, scale: 0.25, zero-point: 0}
 steps:
   - say: >-
       To quantize is to replace each number by the nearest of a few levels. Here are numbers
-      spread evenly from -1 to 1. The ticks under them are the levels, one scale apart: {scale}.
+      spread evenly from -1 to 1. The ticks on the line under them are the levels, one scale apart: {scale}.
   - highlight: input
   - expect: {data-min: {near: -1, within: 0.001}, data-max: {near: 1, within: 0.001}, scale: 0.25}
 

@@ -2,7 +2,7 @@ package chart
 
 import "github.com/quantscope/quantscope/tui/canvas"
 
-// drawComb draws a tooth on the x axis for each level, and a band where they share columns.
+// drawComb draws a tooth on the x axis for each level, and double ones where they are too many to count.
 func (s *sheet) drawComb(levels []float64) {
 	teeth, halves := make([]int, s.Plot.W), make([]half, s.Plot.W)
 	var span extent
@@ -17,18 +17,20 @@ func (s *sheet) drawComb(levels []float64) {
 	if !span.any {
 		return
 	}
-	fine := byHalves(leastGap(s.x, s.Plot.W, len(levels), func(i int) float64 { return levels[i] })) && !s.c.ASCII
+	// Teeth under two columns apart go by half columns, or a wider space would look like a missing one.
+	gap := leastGap(s.x, s.Plot.W, len(levels), func(i int) float64 { return levels[i] })
+	fine := 1+slack < gap && gap < 2-slack && !s.c.ASCII
 	for i := slot(span.lo, s.Plot.W); i <= slot(span.hi, s.Plot.W); i++ {
 		glyph, style := '─', canvas.Grid.Dim(1)
 		switch {
 		case crowded(teeth, i):
-			glyph, style = s.pick('▀', '='), canvas.Grid.Dim(0.4)
+			glyph, style = s.pick('╨', '='), canvas.Grid.Dim(0.4)
 		case teeth[i] > 0 && fine:
-			glyph, style = [...]rune{leftHalf: '▘', rightHalf: '▝'}[halves[i]], canvas.Grid.Dim(0.4)
+			glyph, style = [...]rune{leftHalf: '⠧', rightHalf: '⠼'}[halves[i]], canvas.Grid
 		case teeth[i] > 0:
 			glyph, style = s.pick('┴', '|'), canvas.Grid
 		case fine:
-			glyph = ' '
+			glyph = '⠤'
 		}
 		s.c.Set(s.axis, s.Plot.X+i, s.axis.Y, glyph, style)
 	}
@@ -40,11 +42,11 @@ func (s *sheet) drawComb(levels []float64) {
 	}
 }
 
-// crowded reports whether column i is in an unbroken run of teeth, some of which share a column.
+// crowded reports whether column i is in an unbroken run of teeth, with more than two in some column.
 func crowded(teeth []int, i int) bool {
 	for _, step := range []int{-1, 1} {
 		for j := i; j >= 0 && j < len(teeth) && teeth[j] > 0; j += step {
-			if teeth[j] > 1 {
+			if teeth[j] > 2 {
 				return true
 			}
 		}

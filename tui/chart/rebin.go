@@ -26,8 +26,8 @@ func halfOf(position float64, columns int) half {
 	return leftHalf + half(slot(position, 2*columns)%2)
 }
 
-// byHalves reports whether marks so many columns apart are placed by half columns.
-// On whole ones they would touch, or one wider space would look like a missing mark.
+// byHalves reports whether spikes so many columns apart are placed by half columns.
+// On whole ones they would touch, or one wider space would look like a missing one.
 func byHalves(gap float64) bool { return gap < 6-slack }
 
 // columns is data sorted into the columns of a plot, with the counts that fell off each end.

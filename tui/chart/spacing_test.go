@@ -10,7 +10,7 @@ import (
 
 // starts lists the half columns at which a run of ink begins in a row.
 func starts(row string) (at []int) {
-	halves := strings.NewReplacer("█", "##", "▌", "# ", "▐", " #", "▘", "# ", "▝", " #", "─", "  ", " ", "  ").Replace(row)
+	halves := strings.NewReplacer("█", "##", "▌", "# ", "▐", " #", "⠧", "# ", "⠼", " #", "⠤", "  ", "┴", "# ", "─", "  ", " ", "  ").Replace(row)
 	for i := range halves {
 		if halves[i] == '#' && (i == 0 || halves[i-1] == ' ') {
 			at = append(at, i)
@@ -27,14 +27,31 @@ func TestEvenLevelsAreEvenToHalfAColumn(t *testing.T) {
 	for width := 17; width < 6*17; width++ {
 		c, f := draw(h, Gutter+width, 8)
 		for _, y := range []int{f.Plot.Bottom() - 1, f.Plot.Bottom()} {
-			at := starts(strings.ReplaceAll(plotRow(c, f, y), "┬", " "))
+			at, uneven := starts(strings.ReplaceAll(plotRow(c, f, y), "┬", " ")), 1
+			if y == f.Plot.Bottom() && width >= 2*17 { // teeth on whole columns
+				uneven = 2
+			}
 			var gaps []int
 			for i := 1; i < len(at); i++ {
 				gaps = append(gaps, at[i]-at[i-1])
 			}
-			if len(at) != 16 || slices.Max(gaps)-slices.Min(gaps) > 1 {
+			if len(at) != 16 || slices.Max(gaps)-slices.Min(gaps) > uneven {
 				t.Fatalf("gaps of %v half columns in\n%s", gaps, c.Plain())
 			}
+		}
+	}
+}
+
+func TestLevelsAreTeethOnAnUnbrokenLine(t *testing.T) {
+	for levels, tooth := range map[int]string{2: "┴", 9: "┴", 11: "┴", 22: "┴", 30: "⠧", 45: "┴", 60: "┴", 256: "╨"} {
+		h := Histogram{X: Axis{Min: 0, Max: float64(levels)}}
+		for i := range levels {
+			h.Levels = append(h.Levels, float64(i)+0.5)
+		}
+		c, f := draw(h, Gutter+44, 8)
+		row := plotRow(c, f, f.Plot.Bottom())
+		if teeth := strings.Count(strings.ReplaceAll(row, "⠼", "⠧"), tooth); teeth != min(levels, 44) || strings.Contains(row, " ") {
+			t.Errorf("%d levels are drawn as %q", levels, row)
 		}
 	}
 }
