@@ -1,8 +1,8 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -80,29 +80,42 @@ func TensorInsight(t *report.Tensor, worst bool) string {
 	case t.MSE == 0:
 		return name + " lies exactly on the grid, so nothing is lost."
 	case t.Wiped > 0 && t.Rows > 1:
-		return fmt.Sprintf("%s scores %s, but loses %s of its %s rows%s.", name, decibels(t.SQNR), numfmt.Count(t.Wiped), numfmt.Count(t.Rows), cause)
+		return fmt.Sprintf("%s has SQNR %s, but loses %s of its %s rows%s.", name, decibels(t.SQNR), numfmt.Count(t.Wiped), numfmt.Count(t.Rows), cause)
 	case t.Rows == 1 || !numfmt.Finite(t.Median):
-		return fmt.Sprintf("%s scores %s, with %s flushed to zero%s.", name, decibels(t.SQNR), numfmt.Percent(t.Flushed), cause)
+		return fmt.Sprintf("%s has SQNR %s, with %s flushed to zero%s.", name, decibels(t.SQNR), numfmt.Percent(t.Flushed), cause)
 	case worst:
-		return fmt.Sprintf("%s has the worst median row, %s%s.", name, decibels(t.Median), cause)
+		return fmt.Sprintf("%s has SQNR %s, and the worst median row, %s%s.", name, decibels(t.SQNR), decibels(t.Median), cause)
 	}
-	return fmt.Sprintf("%s scores %s, and its median row %s%s.", name, decibels(t.SQNR), decibels(t.Median), cause)
+	return fmt.Sprintf("%s has SQNR %s, and its median row %s%s.", name, decibels(t.SQNR), decibels(t.Median), cause)
 }
 
-// remedy names a choice that does clearly better for about the same size.
+// remedy names a choice of about the same size that wipes fewer rows, or as few
+// and does clearly better by the judge's measure.
 func remedy(s *Snapshot, t *report.Tensor) string {
 	const extraBits, worthwhile = 0.6, 1
-	rows := t.Rows > 1 && (s.JudgesRows() || t.Wiped > 0)
-	best := s.bestWithin(extraBits, rows)
-	if best == nil || !(best.Score(rows) > t.Score(rows)+worthwhile) {
+	rows := t.Rows > 1 && s.JudgesRows()
+	affordable := slices.DeleteFunc(slices.Clone(s.Model.Shootout.Trials), func(trial report.Trial) bool {
+		return trial.BitsPerValue > t.BitsPerValue+extraBits
+	})
+	if len(affordable) == 0 {
 		return ""
 	}
-	switch score := best.Score(rows); {
-	case math.IsInf(score, 1):
+	best := slices.MaxFunc(affordable, func(a, b report.Trial) int {
+		return cmp.Or(cmp.Compare(b.Wiped, a.Wiped), cmp.Compare(a.Score(rows), b.Score(rows)))
+	})
+	score := best.Score(rows)
+	if better := best.Wiped < t.Wiped || best.Wiped == t.Wiped && score > t.Score(rows)+worthwhile; !better || !numfmt.Finite(score) {
 		return ""
-	case rows:
-		return fmt.Sprintf(" %v gives the median row %s at %s bits.", best.Rival, decibels(score), brief(best.BitsPerValue))
-	default:
-		return fmt.Sprintf(" %v scores %s at %s bits.", best.Rival, decibels(score), brief(best.BitsPerValue))
 	}
+	// The rows come first, where a narrow screen cannot cut them off.
+	verb, measure := "has", "SQNR"
+	if best.Wiped > 0 {
+		verb = fmt.Sprintf("still wipes %s, with", plural(best.Wiped, "row", "rows"))
+	} else if t.Wiped > 0 {
+		verb = "wipes none, with"
+	}
+	if rows {
+		measure = "median row"
+	}
+	return fmt.Sprintf(" %v %s %s %s at %s bits.", best.Rival, verb, measure, decibels(score), brief(best.BitsPerValue))
 }

@@ -40,18 +40,19 @@ func modelMetrics() []Metric {
 		ofTensor("outlier-ratio", "outlier ratio", Plain, "Its largest magnitude over its root mean square.", (*report.Tensor).OutlierRatio),
 		fromView(ModelView, "best-trade-db", "best trade", Decibels, "The best score in its shoot-out, among the choices that are no larger.",
 			func(s *Snapshot) float64 {
-				return ifPresent(s.bestWithin(0, s.JudgesRows()), func(t *report.Trial) float64 { return t.Score(s.JudgesRows()) })
+				return ifPresent(s.bestNoLarger(), func(t *report.Trial) float64 { return t.Score(s.JudgesRows()) })
 			}),
 	}
 }
 
-// bestWithin returns the selected tensor's best trial that takes at most so many more bits a value, or nil.
-func (s *Snapshot) bestWithin(extraBits float64, medianRow bool) (best *report.Trial) {
+// bestNoLarger returns the selected tensor's best trial that takes no more bits a value, or nil.
+func (s *Snapshot) bestNoLarger() (best *report.Trial) {
 	if s.Model == nil || s.Model.Selected < 0 {
 		return nil
 	}
+	medianRow := s.JudgesRows()
 	for i, trial := range s.Model.Shootout.Trials {
-		if trial.BitsPerValue <= s.Model.Selection().BitsPerValue+extraBits && (best == nil || trial.Score(medianRow) > best.Score(medianRow)) {
+		if trial.BitsPerValue <= s.Model.Selection().BitsPerValue && (best == nil || trial.Score(medianRow) > best.Score(medianRow)) {
 			best = &s.Model.Shootout.Trials[i]
 		}
 	}

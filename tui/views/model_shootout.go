@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -58,21 +59,46 @@ func (s *scene) drawTensor(r canvas.Rect, t *report.Tensor) {
 	s.c.TextCenter(axis, s.firstFitting(axis.W-2, []string{name}), canvas.Faint)
 }
 
-func (s *scene) scoreName() string {
+// measures names what the shoot-out is judged by, and what else it could be.
+func (s *scene) measures() (judged, other string) {
 	if s.JudgesRows() {
-		return "Median row"
+		return "median row", "SQNR"
 	}
-	return "SQNR"
+	return "SQNR", "median row"
+}
+
+// bestMark commends a best trade-off, or warns of one that wipes rows.
+func bestMark(t report.Trial) (rune, canvas.Style) {
+	if t.Wiped > 0 {
+		return '!', canvas.Warning
+	}
+	return '◆', canvas.Good
+}
+
+func (s *scene) bestWipes() bool {
+	for i, t := range s.Model.Shootout.Trials {
+		if s.Model.Shootout.Best[i] && t.Wiped > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *scene) shootoutPanel() block {
+	judged, other := s.measures()
 	notes := []string{"◆ best trade-off  ○ beaten  ● now", "◆ best  ● now"}
+	if s.bestWipes() {
+		notes = []string{
+			"◆ best  ! best, but wipes rows  ○ beaten  ● now", "◆ best  ! wipes rows  ○ beaten  ● now",
+			"◆ best  ! wipes rows  ● now", "◆ best  ! wipes rows", "! wipes rows",
+		}
+	}
 	if shootout := s.Model.Shootout; len(shootout.Trials) < shootout.Entrants {
 		notes = []string{fmt.Sprintf("%d of %d tried", len(shootout.Trials), shootout.Entrants)}
 	}
 	return panel{
-		name: "shootout", title: s.scoreName() + " against size", notes: notes, hints: []hint{{"v", "whole or median row"}},
-		width: 44, height: 10, draw: s.drawShootout,
+		name: "shootout", title: strings.ToUpper(judged[:1]) + judged[1:] + " against size", notes: notes,
+		hints: []hint{{"v", "judges by " + other}}, width: 44, height: 10, draw: s.drawShootout,
 	}.block()
 }
 
@@ -94,11 +120,10 @@ func (s *scene) explainNoTrials(r canvas.Rect) bool {
 
 func using(t report.Trial) lab.Action { return lab.Action{Verb: lab.Use, Arg: t.String()} }
 
-// shootoutPoints names the block formats, and each best trade-off that holds for a while.
+// shootoutPoints names the block formats, and with room the best trade-offs. The chart drops what is crowded.
 func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {
-	const holds = 0.45 // bits a value
-	shootout, nextBest := s.Model.Shootout, math.Inf(1)
-	for i, t := range slices.Backward(shootout.Trials) {
+	shootout := s.Model.Shootout
+	for i, t := range shootout.Trials {
 		point := chart.Point{X: t.BitsPerValue, Y: t.Score(s.JudgesRows()), Glyph: '○', Style: canvas.Faint}
 		if t.Format.Block() > 0 {
 			point.Label, point.Style = t.String(), canvas.Muted
@@ -108,10 +133,10 @@ func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {
 		case !shootout.Best[i]:
 			beaten = append(beaten, point)
 		default:
-			if point.Glyph, point.Style = '◆', canvas.Good; roomy && nextBest-point.X > holds {
+			if point.Glyph, point.Style = bestMark(t); roomy {
 				point.Label = t.String()
 			}
-			best, nextBest = slices.Insert(best, 0, point), point.X
+			best = append(best, point)
 		}
 	}
 	return best, beaten
@@ -174,8 +199,9 @@ func (s *scene) choicesPanel() block {
 	if t := s.Model.Selection(); t != nil {
 		title += " · " + shortened(t.Name, 26)
 	}
+	judged, _ := s.measures()
 	return panel{
-		name: "choices", title: title, notes: []string{"◆ best trade-off; SQNR in dB", "◆ best trade-off", "◆ best"}, hints: []hint{{"{ }", "uses the next"}},
+		name: "choices", title: title, notes: []string{"◆ best trade-off by " + judged, "◆ best by " + judged, "◆ best"}, hints: []hint{{"{ }", "uses the next"}},
 		width: 44, height: 7, draw: s.drawChoices,
 	}.block()
 }
@@ -188,18 +214,22 @@ func (s *scene) drawChoices(r canvas.Rect) {
 	right := func(title string, width, drop int) canvas.Column {
 		return canvas.Column{Title: title, Width: width, Align: canvas.Right, Grow: true, Drop: drop}
 	}
+	whole, median := "◆SQNR", "median"
+	if s.JudgesRows() {
+		whole, median = "SQNR", "◆median"
+	}
 	frame := s.c.Table(r, canvas.Table{
-		Columns: []canvas.Column{{Title: "  choice", Width: 18}, right("bits", 4, 0), right("SQNR", 5, 0), right("median", 0, 0), right("wiped", 0, 1)},
+		Columns: []canvas.Column{{Title: "  choice", Width: 18}, right("bits", 4, 0), right(whole, 5, 0), right(median, 7, 0), right("wiped", 0, 1)},
 		Rows:    len(shootout.Trials), Selected: shootout.Current, Top: place - (r.H-1)/2,
 		Cell: func(row, column int) canvas.Span {
-			t, style, mark := shootout.Trials[row], canvas.Muted, "  "
+			t, style, mark := shootout.Trials[row], canvas.Muted, ' '
 			if shootout.Best[row] {
-				style, mark = canvas.Good, "◆ "
+				mark, style = bestMark(t)
 			}
 			if column == 4 {
 				return wipedRows(t.Wiped)
 			}
-			return style.Span([...]string{mark + t.String(), fmt.Sprintf("%.2f", t.BitsPerValue), decibels(t.SQNR), decibels(t.Median)}[column])
+			return style.Span([...]string{string(mark) + " " + t.String(), fmt.Sprintf("%.2f", t.BitsPerValue), decibels(t.SQNR), decibels(t.Median)}[column])
 		},
 	})
 	use := func(row int) lab.Action { return using(shootout.Trials[row]) }
