@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -14,6 +15,9 @@ const (
 	maxChannels    = 1 << 18
 	defaultGroup   = 32
 	maxKeptSchemes = 12
+	// Groups that cut across the channels are measured on a copy. The scheme in
+	// force is worth one of up to maxCopied values, and a rival of up to this many.
+	maxCopiedForRival = 1 << 24
 )
 
 // ChannelCharts is what the Channels view draws.
@@ -35,7 +39,7 @@ type Scheme struct {
 	Label  string
 	Result Result
 	Scales int
-	// SQNR is each channel's, or nil if the groups cut across the channels. It is
+	// SQNR is each channel's, or nil if that would take too large a copy. It is
 	// NaN for a channel that is all zeros.
 	SQNR   []float64
 	Median float64
@@ -85,7 +89,7 @@ func chartChannels(m *measuring) error {
 		var scheme Scheme
 		if g == m.Granularity() && m.Format.Block() == 0 {
 			charts.Current = i
-			scheme, err = m.batch.measureScheme(schemeKey{choice.Per(g), charts.Axis}, m.Params)
+			scheme, err = m.batch.measureScheme(schemeKey{choice.Per(g), charts.Axis}, m.Params, maxCopied)
 		} else {
 			scheme, err = m.batch.calibratedScheme(schemeKey{choice.Per(g), charts.Axis})
 		}
@@ -96,7 +100,7 @@ func chartChannels(m *measuring) error {
 		charts.Schemes = append(charts.Schemes, scheme)
 	}
 	if m.Format.Block() > 0 {
-		scheme, err := m.batch.measureScheme(schemeKey{m.Choice(), charts.Axis}, m.Params)
+		scheme, err := m.batch.measureScheme(schemeKey{m.Choice(), charts.Axis}, m.Params, maxCopied)
 		if err != nil {
 			return err
 		}
@@ -126,7 +130,7 @@ func (b *batch) calibratedScheme(key schemeKey) (Scheme, error) {
 	if err != nil {
 		return Scheme{}, err
 	}
-	scheme, err := b.measureScheme(key, p)
+	scheme, err := b.measureScheme(key, p, maxCopiedForRival)
 	if err != nil {
 		return Scheme{}, err
 	}
@@ -137,9 +141,14 @@ func (b *batch) calibratedScheme(key schemeKey) (Scheme, error) {
 	return scheme, nil
 }
 
-func (b *batch) measureScheme(key schemeKey, p quant.Params) (Scheme, error) {
+func (b *batch) measureScheme(key schemeKey, p quant.Params, copyLimit int) (Scheme, error) {
 	x := b.tensor
 	totals, channels, err := report.Totals(x, p, key.axis)
+	if err == nil && channels == nil && x.Len() <= copyLimit {
+		if channels, err = report.TotalsOnHost(x, p, key.axis); errors.Is(err, device.ErrOutOfMemory) {
+			err = nil
+		}
+	}
 	if err != nil {
 		return Scheme{}, err
 	}

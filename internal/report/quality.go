@@ -63,7 +63,7 @@ func rowTotals(x *quant.Tensor, p quant.Params) (whole device.Totals, rows []dev
 		return whole, []device.Totals{whole}, err
 	}
 	if whole, rows, err = Totals(x, p, 0); err == nil && rows == nil {
-		rows, err = rowTotalsOnHost(x, p)
+		rows, err = TotalsOnHost(x, p, 0)
 	}
 	return whole, rows, err
 }
@@ -178,9 +178,13 @@ func totalsBySlab(x *quant.Tensor, q device.Quantizer) ([]device.Totals, error) 
 	return channels, nil
 }
 
-// rowTotalsOnHost is for sets that cut across the rows. It compares the output
+// TotalsOnHost is for sets that cut across the axis. It compares the output
 // with the input, so all the error counts as rounding.
-func rowTotalsOnHost(x *quant.Tensor, p quant.Params) ([]device.Totals, error) {
+func TotalsOnHost(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, error) {
+	l, err := wiring.Layout(quant.PerChannel(axis), x.Shape())
+	if err != nil {
+		return nil, err
+	}
 	q, err := x.Device().NewQuantizer(p)
 	if err != nil {
 		return nil, err
@@ -202,12 +206,11 @@ func rowTotalsOnHost(x *quant.Tensor, p quant.Params) ([]device.Totals, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := rowsOf(x.Shape())
-	rows := make([]device.Totals, l.Channels)
-	for row := range rows {
-		rows[row] = compare(before[row*l.Inner:][:l.Inner], after[row*l.Inner:])
+	channels := make([]device.Totals, l.Channels)
+	for run := range l.Outer * l.Channels {
+		compare(&channels[run%l.Channels], before[run*l.Inner:][:l.Inner], after[run*l.Inner:])
 	}
-	return rows, nil
+	return channels, nil
 }
 
 func onHost(x *quant.Tensor) ([]float32, error) {
@@ -217,7 +220,7 @@ func onHost(x *quant.Tensor) ([]float32, error) {
 	return x.Values()
 }
 
-func compare(before, after []float32) (t device.Totals) {
+func compare(t *device.Totals, before, after []float32) {
 	for i, value := range before {
 		x, y := float64(value), float64(after[i])
 		if x-x != 0 {
@@ -230,7 +233,6 @@ func compare(before, after []float32) (t device.Totals) {
 			t.Flushed++
 		}
 	}
-	return t
 }
 
 // ChannelQuality returns each channel's SQNR, their median, and the number of

@@ -88,7 +88,7 @@ func relativeError(sqnr float64) float64 { return math.Exp(-sqnr * math.Ln10 / 2
 func (s *scene) drawChannelErrors(r canvas.Rect, axis chart.Axis, scheme lab.Scheme, markWorst bool) {
 	if scheme.SQNR == nil {
 		frame := chart.Plot{X: chart.Axis{Name: "channel", Integer: true, Max: float64(len(s.Channels.Ranges) - 1)}, Y: axis}.Draw(s.c, r)
-		s.say(frame.Plot, "These groups cut across the channels.")
+		s.say(frame.Plot, "Too large to split by channel.")
 		return
 	}
 	bars := make([]chart.Bar, len(scheme.SQNR))
@@ -201,7 +201,7 @@ func (s *scene) drawCompare(r canvas.Rect) {
 		label := schemes[i].Label
 		if canvas.Width(label) >= title.W { // keep it off its neighbour
 			_, title = title.CutRight(1)
-			label = strings.TrimPrefix(label, "per ")
+			label = strings.NewReplacer("per ", "", "/channel", "/ch.").Replace(label)
 		}
 		s.c.TextCenter(title, label, style)
 		s.drawChannelErrors(rest, axis, schemes[i], i == s.Channels.Current && s.hasWorst())

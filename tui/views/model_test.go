@@ -17,6 +17,8 @@ func TestTheModelViewSays(t *testing.T) {
 		"view model;judge median":                 {"One tensor", "Median row against size", "nf4"},
 		"view model;data [nan]":                   {"No value is finite.", "No choice has an error"},
 		"view inspect;data [1.1, -4];format q4_0": {"(10 − 8)·0.5", "0 01110 0000000000", "float16", "Level against v", "16 for a block of 32"},
+		"data toy-model;bits 2;judge median":      {"! int2 ", "◆ int2/channel", "wipes rows", "◆median", "best by median row"},
+		"data toy-model;bits 2":                   {"! int2 ", "wipes rows", "◆SQNR", "best by SQNR"},
 		"view channels;format nf4":                {"int4/channel", "nf4"},
 		"data [1, -0.001, 0.001, 6];format mxfp4": {"3 of 15 levels used"},
 	} {
@@ -24,6 +26,18 @@ func TestTheModelViewSays(t *testing.T) {
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
+			}
+		}
+	}
+}
+
+func TestAMessageIsNotBrokenInsideAWord(t *testing.T) {
+	s := snapshot(t, open(t, "view channels;data [1, 2]"))
+	for width := 8; width < 40; width++ {
+		text := draw(&views.Frame{Snapshot: s}, width, 20)
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' || r == '\n' || r == '│' }) {
+			if message := s.Channels.Unavailable; strings.Contains(message, word) && !slices.Contains(strings.Fields(message), word) {
+				t.Fatalf("%q is part of a word in\n%s", word, text)
 			}
 		}
 	}

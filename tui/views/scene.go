@@ -111,8 +111,13 @@ func (s *scene) inlay(r canvas.Rect, spans ...canvas.Span) {
 
 // say writes a sentence in the middle of a panel that has no chart to show.
 func (s *scene) say(r canvas.Rect, text string) {
-	r = r.Inset(1, 0)
-	lines := canvas.Wrap(r.W, canvas.Muted.Span(s.keyed(text)))
+	r, text = r.Inset(1, 0), s.keyed(text)
+	for word := range strings.FieldsSeq(text) {
+		if canvas.Width(word) > r.W { // pieces of words would say less than nothing
+			text = "…"
+		}
+	}
+	lines := canvas.Wrap(r.W, canvas.Muted.Span(text))
 	r = r.Center(r.W, len(lines))
 	for i, line := range lines {
 		s.c.Line(r.Row(i), canvas.Center, line...)
