@@ -17,7 +17,10 @@ type Check struct {
 // Wanted describes the bounds: "at least 24".
 func (c Check) Wanted() string {
 	number := func(x float64) string {
-		if c.Metric.Unit == lab.Fraction {
+		switch {
+		case c.Metric.Unit == lab.Points:
+			return fmt.Sprintf("%.6g pt", 100*x)
+		case c.Metric.Unit.IsShare():
 			return fmt.Sprintf("%.6g %%", 100*x)
 		}
 		return fmt.Sprintf("%.9g", x)

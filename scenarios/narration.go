@@ -63,18 +63,24 @@ func (r *reading) verdicts(step *Step) ([]Verdict, error) {
 
 // narrate puts the present numbers into a text.
 func (r *reading) narrate(text string) (string, error) {
-	text = quotation.ReplaceAllStringFunc(text, func(match string) string {
-		name := match[1 : len(match)-1]
-		if metric, err := lab.LookUpMetric(name); err == nil {
-			if s, ok := r.snapshot(metric.View); ok {
-				return metric.Format(metric.Of(s))
-			}
-		} else if setting, err := lab.LookUpSetting(name); err == nil {
-			if s, ok := r.snapshot(lab.ResultOnly); ok {
-				return safetext.Line(s.Shown(setting))
-			}
+	var out strings.Builder
+	done := 0
+	for _, at := range quotation.FindAllStringIndex(text, -1) {
+		out.WriteString(text[done:at[0]] + r.quote(text[at[0]+1:at[1]-1], text[at[1]:]))
+		done = at[1]
+	}
+	return out.String() + text[done:], r.err
+}
+
+func (r *reading) quote(name, rest string) string {
+	if metric, err := lab.LookUpMetric(name); err == nil {
+		if s, ok := r.snapshot(metric.View); ok {
+			return metric.Quote(metric.Of(s), rest)
 		}
-		return name
-	})
-	return text, r.err
+	} else if setting, err := lab.LookUpSetting(name); err == nil {
+		if s, ok := r.snapshot(lab.ResultOnly); ok {
+			return safetext.Line(s.Shown(setting))
+		}
+	}
+	return name
 }

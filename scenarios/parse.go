@@ -216,7 +216,7 @@ func (p *parser) checks(n *yaml.Node, what string) []Check {
 // bound refuses a share such as 95, which the screen would write as 95 %.
 func (p *parser) bound(metric lab.Metric, n *yaml.Node, what string) float64 {
 	value, _ := p.number(n, what, math.Inf(-1), math.Inf(1))
-	if metric.Unit == lab.Fraction && math.Abs(value) > 1 && !strings.HasSuffix(resolved(n).Value, "%") {
+	if metric.Unit.IsShare() && math.Abs(value) > 1 && !strings.HasSuffix(resolved(n).Value, "%") {
 		p.add(placeOf(n), "%s is a share, from 0 to 1; did you mean %v%%?", metric.Name, value)
 	}
 	return value

@@ -38,6 +38,21 @@ var viewMetrics = map[string][]lab.Metric{
 	lab.TrainView: metricsNamed("ptq-drop", "qat-drop", "became-wrong", "oscillating", "compression", "model-bytes", "qat-loss", "train-steps"),
 }
 
+// shortLabels stand in where a pin leaves little room. A label cut short can say the opposite: "accuracy …".
+var shortLabels = map[string]string{
+	"ptq-drop": "lost", "qat-drop": "lost now", "oscillating": "oscillate", "compression": "× smaller", "qat-loss": "loss",
+	"codes-used": "codes", "clipping-share": "clip/MSE", "bits-per-value": "bits", "non-finite": "NaN, inf",
+}
+
+// labelIn does not depend on the value, so that a label holds still while that moves.
+func labelIn(width int, metric lab.Metric) string {
+	const valueWidth = len(" 36.4 pt")
+	if short, ok := shortLabels[metric.Name]; ok && len(metric.Label)+valueWidth > width {
+		return short
+	}
+	return metric.Label
+}
+
 func (s *screen) metrics() []lab.Metric {
 	if own := viewMetrics[s.snapshot.View]; own != nil {
 		return own

@@ -98,8 +98,8 @@ func (d *drawing) metric(row canvas.Rect, metric lab.Metric) {
 	}
 	text, style, fraction := metric.Format(value), canvas.Text, math.NaN()
 	_, label := row.CutRight(canvas.Width(text) + 1) // it gives way to the value
-	_, rest := row.CutLeft(label.W - d.Text(label, metric.Label, canvas.Muted).W)
-	if metric.Unit == lab.Fraction {
+	_, rest := row.CutLeft(label.W - d.Text(label, labelIn(row.W, metric), canvas.Muted).W)
+	if metric.Unit.IsShare() {
 		fraction = value
 	}
 	switch metric.Name {
@@ -147,6 +147,8 @@ func change(metric lab.Metric, now, pinned float64) canvas.Span {
 	switch metric.Unit {
 	case lab.Fraction:
 		size, unit = size*100, "%"
+	case lab.Accuracy, lab.Points:
+		size *= 100
 	case lab.Plain:
 		size, unit = max(now/pinned, pinned/now), "×"
 	}

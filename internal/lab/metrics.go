@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -18,7 +21,12 @@ const (
 	Decibels
 	Fraction // written as a percentage
 	Whole
+	Accuracy // a Fraction with a decimal, so that one digit more or less shows
+	Points   // a difference between two accuracies
 )
+
+// IsShare reports whether a value of 1 is written as 100.
+func (u Unit) IsShare() bool { return u == Fraction || u == Accuracy || u == Points }
 
 // Metric is one row of the table of numbers that screens show, narration
 // quotes and scenarios expect.
@@ -66,10 +74,35 @@ func (m Metric) Format(value float64) string {
 		return decibels(value)
 	case m.Unit == Fraction:
 		return numfmt.Percent(value)
+	case m.Unit == Accuracy:
+		return points(value) + " %"
+	case m.Unit == Points:
+		return points(value) + " pt"
 	case m.Unit == Whole && math.Abs(value) < 1<<53:
 		return numfmt.Count(int64(value))
 	}
 	return brief(value)
+}
+
+// unitWords are the units that a screen leaves to the metric's label.
+var unitWords = map[string]struct{ one, many string }{
+	"model-bytes": {"byte", "bytes"}, "compression": {"times", "times"}, "half-life": {"batch", "batches"},
+	"bits-per-value": {"bit", "bits"}, "model-bits": {"bit", "bits"}, "tensor-bits": {"bit", "bits"},
+	"ptq-drop": {"point", "points"}, "qat-drop": {"point", "points"},
+}
+
+// Quote writes a value for a sentence that goes on with rest. It spells out
+// the unit, unless rest does.
+func (m Metric) Quote(value float64, rest string) string {
+	number, word := strings.TrimSuffix(m.Format(value), " pt"), unitWords[m.Name]
+	next, _ := utf8.DecodeRuneInString(rest)
+	switch {
+	case word.one == "", math.IsNaN(value), next == '×', unicode.IsLetter(next), strings.HasPrefix(strings.TrimLeft(rest, " \n-"), word.one):
+		return number
+	case number == "1":
+		return number + " " + word.one
+	}
+	return number + " " + word.many
 }
 
 // Metrics returns the table of metrics.

@@ -3,7 +3,11 @@ package lab
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/quantscope/quantscope/internal/network"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -14,6 +18,8 @@ type Pin struct {
 	Output Output
 	// Run is set instead of those two for the Train view, which has a pin of its own.
 	Run *TrainCharts
+	// Widths and Method say what the run was: "3/3/4 bits" and "lsq", or before its first step the observer.
+	Widths, Method string
 }
 
 // Describe names the quantization in a few words: "4-bit symmetric, per tensor".
@@ -57,9 +63,31 @@ func (l *Lab) pinRun(s *state) error {
 	if err != nil {
 		return err
 	}
-	s.pinnedRun = &Pin{Label: fmt.Sprintf("%v at step %d", s.Rule(), snapshot.Train.Steps), Run: snapshot.Train}
+	pin := &Pin{Run: snapshot.Train, Widths: s.networkWidths(snapshot.Train), Method: s.Rule().String()}
+	if pin.Run.Steps == 0 {
+		pin.Method = s.Calibration()
+	}
+	pin.Label = fmt.Sprintf("%s, %s at step %d", pin.Widths, pin.Method, pin.Run.Steps)
+	s.pinnedRun = pin
 	s.notify("Pinned this run, %s. The metrics now show their change against it.", s.pinnedRun.Label)
 	return nil
+}
+
+func (k *Knobs) networkWidths(t *TrainCharts) string {
+	switch {
+	case !k.FakeQuant:
+		return "32 bits"
+	case k.Format != quant.Int:
+		return k.Format.String()
+	}
+	var widths []string
+	for layer := range network.Layers {
+		widths = append(widths, strconv.Itoa(t.PTQ.Params[network.Weights(layer)].Grid.Bits()))
+	}
+	if slices.Min(widths) == slices.Max(widths) {
+		widths = widths[:1]
+	}
+	return strings.Join(widths, "/") + " bits"
 }
 
 func (l *Lab) unpin(s *state, _ Action) error {

@@ -79,6 +79,14 @@ func (k *Knobs) unusedByNetwork(setting Setting) string {
 	return k.Unused(setting)
 }
 
+// Calibration names what finds the network's post-training parameters.
+func (k *Knobs) Calibration() string {
+	if k.Format != quant.Int {
+		return k.Format.String()
+	}
+	return k.Observer.String()
+}
+
 // layerPlan quantizes one layer alone. Its weights take the lab's grid and
 // granularity. Its input has no negative values, so that grid is unsigned.
 func (k *Knobs) layerPlan(layer int, bits Optional[int]) (plan network.Plan, err error) {

@@ -10,15 +10,15 @@ import (
 
 func trainMetrics() []Metric {
 	metrics := []Metric{
-		fromTraining("float-accuracy", "float", Fraction, 1, "The float network's accuracy on the held-out digits.",
+		fromTraining("float-accuracy", "float", Accuracy, 1, "The float network's accuracy on the held-out digits.",
 			func(t *TrainCharts) float64 { return t.Float.Accuracy }),
-		fromTraining("ptq-accuracy", "post-training", Fraction, 1, "Its accuracy after post-training quantization.",
+		fromTraining("ptq-accuracy", "post-training", Accuracy, 1, "Its accuracy after post-training quantization.",
 			func(t *TrainCharts) float64 { return t.PTQ.Accuracy }),
-		fromTraining("qat-accuracy", "trained", Fraction, 1, "Its accuracy after the quantization-aware training so far.",
+		fromTraining("qat-accuracy", "trained", Accuracy, 1, "Its accuracy after the quantization-aware training so far.",
 			func(t *TrainCharts) float64 { return t.QAT.Accuracy }),
-		fromTraining("ptq-drop", "accuracy lost", Fraction, -1, "The float accuracy less the post-training one.",
+		fromTraining("ptq-drop", "accuracy lost", Points, -1, "The float accuracy less the post-training one.",
 			func(t *TrainCharts) float64 { return t.Float.Accuracy - t.PTQ.Accuracy }),
-		fromTraining("qat-drop", "still lost", Fraction, -1, "The float accuracy less the trained one.",
+		fromTraining("qat-drop", "still lost", Points, -1, "The float accuracy less the trained one.",
 			func(t *TrainCharts) float64 { return t.Float.Accuracy - t.QAT.Accuracy }),
 		fromTraining("qat-loss", "held-out loss", Plain, -1, "The trained network's cross-entropy on the held-out digits.",
 			func(t *TrainCharts) float64 { return t.QAT.Loss }),
@@ -39,7 +39,7 @@ func trainMetrics() []Metric {
 			(*TrainCharts).compression),
 	}
 	for layer := range network.Layers {
-		metrics = append(metrics, fromTraining(fmt.Sprintf("layer-%d-accuracy", layer+1), fmt.Sprintf("layer %d alone", layer+1), Fraction, 1,
+		metrics = append(metrics, fromTraining(fmt.Sprintf("layer-%d-accuracy", layer+1), fmt.Sprintf("layer %d alone", layer+1), Accuracy, 1,
 			fmt.Sprintf("The post-training accuracy with only layer %d quantized.", layer+1),
 			func(t *TrainCharts) float64 { return t.Layers[layer].Alone }))
 	}

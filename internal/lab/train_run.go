@@ -45,6 +45,14 @@ func (s *state) currentTraining(r recipe) training {
 	}
 }
 
+func (s *state) trainingSteps() int {
+	r, _ := s.recipe()
+	if run := s.currentTraining(r).run; run != nil {
+		return run.Steps
+	}
+	return 0
+}
+
 func (s *state) restartTraining() {
 	if t := s.training; t != nil && t.run != nil {
 		s.training = &training{earlier: t.run.Curve}

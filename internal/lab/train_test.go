@@ -233,3 +233,43 @@ func BenchmarkTurningTheNetworksObserver(b *testing.B) {
 		l.do(fmt.Sprint("percentile ", 99+1/float64(i+2))) // nothing is remembered for it
 	}
 }
+
+func TestUndoInTheTrainViewSpeaksOfTheNetwork(t *testing.T) {
+	b := open(t, "view=train bits=2")
+	b.do("train 3", "pin", "bits 3", "scale 0.5")
+	for _, step := range [][2]string{
+		{"undo", "Undone."},
+		{"undo", "Undone. Now bits 2, the network is at step 3."},
+		{"undo", "Undone. Now no run is pinned."},
+		{"redo", "Redone. Now the pin is 2 bits, learnable at step 3."},
+		{"redo", "Redone. Now bits 3, the network is at step 0."},
+	} {
+		if got := b.do(step[0]).Notice; got != step[1] {
+			t.Errorf("%s says %q, want %q", step[0], got, step[1])
+		}
+	}
+}
+
+func TestAQuotedMetricHasItsUnitOnce(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		value      float64
+		rest, want string
+	}{
+		{"float-accuracy", 351.0 / 360, ".", "97.5 %"},
+		{"ptq-drop", 9.0 / 360, " of it", "2.5 points"},
+		{"ptq-drop", 9.0 / 360, " points", "2.5"},
+		{"model-bytes", 2870, ".", "2,870 bytes"},
+		{"model-bytes", 2870, "\nbytes.", "2,870"},
+		{"model-bytes", math.NaN(), "", "none"},
+		{"compression", 8, " smaller", "8 times"},
+		{"compression", 8, "× smaller", "8"},
+		{"bits-per-value", 4, "-bit codes", "4"},
+		{"half-life", 1, "", "1 batch"},
+	} {
+		metric, err := lab.LookUpMetric(c.name)
+		if got := metric.Quote(c.value, c.rest); err != nil || got != c.want {
+			t.Errorf("{%s}%s gives %q, want %q: %v", c.name, c.rest, got, c.want, err)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package lab
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // So many steps can be undone, or fewer if they have very many scales.
@@ -54,9 +55,48 @@ func (l *Lab) travel(s *state, stack []*state, verb, done string) error {
 	}
 	target.logDisplay(top)
 	target.notice = ""
-	target.notify("%s%s.", done, s.differences(top))
+	target.notify("%s%s.", done, s.shownDifferences(top))
 	return l.returnTo(s, target)
 }
+
+// shownDifferences leaves out the batch and its parameters in the views that do not show them.
+func (s *state) shownDifferences(target *state) string {
+	if s.View != TrainView && s.View != ModelView {
+		return s.differences(target)
+	}
+	var changes []string
+	for _, setting := range AllSettings() {
+		hidden := setting.Display || setting.Name == "scale" || setting.Name == "zero-point" ||
+			s.View == TrainView && s.unusedByNetwork(setting) != "" && target.unusedByNetwork(setting) != ""
+		if !hidden && setting.text(target) != setting.text(s) && len(changes) < 3 {
+			changes = append(changes, setting.Name+" "+setting.show(target))
+		}
+	}
+	if s.View == TrainView {
+		changes = append(changes, s.runDifferences(target)...)
+	}
+	if changes == nil {
+		return ""
+	}
+	return ". Now " + strings.Join(changes, ", ")
+}
+
+func (s *state) runDifferences(target *state) (changes []string) {
+	if steps := target.trainingSteps(); steps != s.trainingSteps() {
+		changes = append(changes, fmt.Sprintf("the network is at step %d", steps))
+	}
+	switch pin := target.pinnedRun; {
+	case pin == s.pinnedRun:
+	case pin == nil:
+		changes = append(changes, "no run is pinned")
+	default:
+		changes = append(changes, "the pin is "+pin.Label)
+	}
+	return changes
+}
+
+// JustUndid reports whether the last action was an undo.
+func (l *Lab) JustUndid() bool { return strings.HasPrefix(l.state.notice, "Undone") }
 
 func (l *Lab) returnTo(s *state, earlier state) error {
 	earlier.forcedToCPU = s.forcedToCPU

@@ -124,10 +124,7 @@ func (t *TrainCharts) addTraining(s *state, c *network.Calibrator, now training)
 }
 
 func (t *TrainCharts) addMistakes(float *network.Float) {
-	held, latest := float.Data.HeldOut, t.QAT.Guesses
-	if t.Steps == 0 {
-		latest = t.PTQ.Guesses
-	}
+	held, latest := float.Data.HeldOut, t.Latest().Guesses
 	var mended []Mistake
 	for i, label := range held.Labels {
 		switch mistake := (Mistake{held.Image(i), label, latest[i]}); {
@@ -164,6 +161,14 @@ func (t *TrainCharts) addSensitivity(s *state, c *network.Calibrator) (err error
 		}
 	}
 	return nil
+}
+
+// Latest is the trained network, or before the first step the post-training one.
+func (t *TrainCharts) Latest() NetworkResult {
+	if t.Steps == 0 {
+		return t.PTQ
+	}
+	return t.QAT
 }
 
 // Weakest returns the layer that alone costs the most accuracy, or -1 if that is a tie.
