@@ -24,8 +24,15 @@ import (
 // replaces the file whole each time, so a crash leaves a valid recording.
 type Recorder struct {
 	path    string
-	before  []lab.Action // done before the recording began
+	before  []lab.Action     // done before the recording began
+	pins    map[int]pinCheck // by the pin's place in the trail
 	written []byte
+}
+
+// pinCheck is what held after some actions, of which the last is a pin.
+type pinCheck struct {
+	actions []lab.Action
+	expect  *yaml.Node
 }
 
 // Record starts a recording in a new file. What has been done so far becomes
@@ -34,16 +41,28 @@ func Record(l *lab.Lab, path string) (*Recorder, error) {
 	if err := refuseToReplace(path); err != nil {
 		return nil, err
 	}
-	r := &Recorder{path: path, before: l.Trail().Actions}
+	r := &Recorder{path: path, before: l.Trail().Actions, pins: map[int]pinCheck{}}
 	return r, r.Update(l)
 }
 
 // Path returns the file's path.
 func (r *Recorder) Path() string { return r.path }
 
+// Note keeps the numbers of a pin that has just been set, for the file to
+// check. Call it after each action that Update does not follow.
+func (r *Recorder) Note(l *lab.Lab) {
+	actions := l.Trail().Actions
+	if last := len(actions) - 1; last >= 0 && actions[last].Verb == lab.PinResult {
+		if w, err := newWriter(l, r.path); err == nil { // Update reports a lab that cannot be read
+			r.pins[last] = pinCheck{actions, w.expectation()}
+		}
+	}
+}
+
 // Update writes the file, if the lab has changed. After an error the file is
 // as it was.
 func (r *Recorder) Update(l *lab.Lab) error {
+	r.Note(l)
 	trail := l.Trail()
 	earlier := 0
 	for earlier < min(len(r.before), len(trail.Actions)) && reflect.DeepEqual(r.before[earlier], trail.Actions[earlier]) {
@@ -57,8 +76,11 @@ func (r *Recorder) Update(l *lab.Lab) error {
 	if earlier > 0 {
 		steps = append(steps, w.doStep(trail.Actions[:earlier]))
 	}
-	for _, a := range trail.Actions[earlier:] {
-		steps = append(steps, w.step(a))
+	for i := earlier; i < len(trail.Actions); i++ {
+		if pin, ok := r.pins[i-1]; ok && reflect.DeepEqual(pin.actions, trail.Actions[:i]) {
+			steps = append(steps, pin.expect)
+		}
+		steps = append(steps, w.step(trail.Actions[i]))
 	}
 	text, err := w.encode(append(steps, w.expectation()))
 	if err != nil || bytes.Equal(text, r.written) {
@@ -196,8 +218,9 @@ func (w *writer) settings(assignments []lab.Assignment) *yaml.Node {
 	return node
 }
 
-// expectation ends a recording, so that its replay checks itself. The bounds
-// allow for sums and learned parameters, which differ slightly between devices.
+// expectation follows each pin and ends a recording, so that its replay checks
+// itself. The bounds allow for sums and learned parameters, which differ
+// slightly between devices.
 func (w *writer) expectation() *yaml.Node {
 	checks := mapping(yaml.FlowStyle, plain("batch"), plain(strconv.Itoa(w.now.Input.Batch)))
 	if sqnr := w.now.Result.SQNR; !math.IsNaN(sqnr) && !math.IsInf(sqnr, 0) {
@@ -205,14 +228,28 @@ func (w *writer) expectation() *yaml.Node {
 		if w.now.Origin == lab.Learned {
 			within = "0.5"
 		}
-		near := mapping(yaml.FlowStyle, plain("near"), plain(fmt.Sprintf("%.2f", sqnr)), plain("within"), plain(within))
-		checks.Content = append(checks.Content, plain("sqnr-db"), near)
+		checks.Content = append(checks.Content, plain("sqnr-db"), near(fmt.Sprintf("%.2f", sqnr), within))
 	}
 	if t := w.now.Train; t != nil && t.Unavailable == "" {
-		near := mapping(yaml.FlowStyle, plain("near"), plain(fmt.Sprintf("%.1f%%", 100*t.QAT.Accuracy)), plain("within"), plain("4%"))
-		checks = mapping(yaml.FlowStyle, plain("train-steps"), plain(strconv.Itoa(t.Steps)), plain("qat-accuracy"), near)
+		checks = trainingChecks(t)
 	}
 	return mapping(0, plain("expect"), checks)
+}
+
+func trainingChecks(t *lab.TrainCharts) *yaml.Node {
+	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+	checks := mapping(yaml.FlowStyle,
+		plain("train-steps"), plain(strconv.Itoa(t.Steps)),
+		plain("qat-accuracy"), near(percent(t.QAT.Accuracy), "4%"),
+		plain("model-bytes"), plain(strconv.Itoa(t.PTQ.Bytes)))
+	if t.Oscillating >= 0.01 { // an untrained network may be within the accuracy's room, but its weights stand still
+		checks.Content = append(checks.Content, plain("oscillating"), mapping(yaml.FlowStyle, plain("min"), plain(percent(t.Oscillating/4))))
+	}
+	return checks
+}
+
+func near(value, within string) *yaml.Node {
+	return mapping(yaml.FlowStyle, plain("near"), plain(value), plain("within"), plain(within))
 }
 
 func (w *writer) relocatedData(spec string) string {

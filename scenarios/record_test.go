@@ -91,3 +91,31 @@ func TestARecordingKeepsWhatCameBeforeAResetOrARestart(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordingChecksEachPinAndFailsIfTrainingDoesNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "demo.yaml")
+	l, err := lab.New(lab.Options{})
+	must(t, err)
+	recorder, err := scenarios.Record(l, path)
+	must(t, err)
+	for _, line := range []string{"pin", "view train", "bits 2", "train 5", "pin", "undo", "train 35", "pin", "bits 3", "train 100"} {
+		must(t, command(l, line))
+		recorder.Note(l)
+	}
+	must(t, recorder.Update(l))
+	replay(t, path)
+	text, _ := os.ReadFile(path)
+	for _, want := range []string{"- pin\n  - expect: {batch: 0, sqnr-db:", "- train: 40\n  - pin\n  - expect: {train-steps: 40, qat-accuracy:"} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("%q is not in\n%s", want, text)
+		}
+	}
+
+	idle := strings.Replace(string(text), "steps:\n", "steps:\n  - set: {train-rate: 0, learning-rate: 1e-9, zero-point-rate: 1e-9}\n", 1)
+	must(t, os.WriteFile(path, []byte(idle), 0o600))
+	s, err := scenarios.Load(path, nil)
+	must(t, err)
+	if played, failures := transcript(t, newPlayer(t, s)); failures != 2 {
+		t.Errorf("with no learning, the checks of both runs should fail:\n%s", played)
+	}
+}

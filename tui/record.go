@@ -15,6 +15,7 @@ import (
 // been reported; a playing stream or a drag is written a few times a second.
 type tape struct {
 	recorder *scenarios.Recorder // nil while nothing is recorded
+	lab      *lab.Lab
 	behind   bool
 	flowing  bool
 	restEnd  time.Time
@@ -33,14 +34,19 @@ func (t *tape) start(l *lab.Lab, path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
 	}
-	*t = tape{recorder: recorder}
+	*t = tape{recorder: recorder, lab: l}
 	return nil
 }
 
-func (t *tape) changed(flowing bool) { t.behind, t.flowing = true, flowing }
+func (t *tape) changed(flowing bool) {
+	t.behind, t.flowing = true, flowing
+	if t.recorder != nil && !flowing {
+		t.recorder.Note(t.lab)
+	}
+}
 
 // update writes the file if that is due, or at any rate if final. It returns
-// a message only if the recording has failed.
+// a message only if the recording has failed, or lost a step to undo.
 func (t *tape) update(l *lab.Lab, final bool) tea.Msg {
 	const leastRest, restPerWrite = 200 * time.Millisecond, 10
 	if t.recorder == nil || !t.behind {
@@ -59,6 +65,9 @@ func (t *tape) update(l *lab.Lab, final bool) tea.Msg {
 		return taping{message: message{text: err.Error(), failed: true}}
 	}
 	t.behind, t.restEnd = false, time.Now().Add(max(leastRest, restPerWrite*time.Since(start)))
+	if l.JustUndid() && !final {
+		return taping{t.recorder.Path(), message{text: l.Notice() + " The recording drops that step too; U brings it back."}}
+	}
 	return nil
 }
 

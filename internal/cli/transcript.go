@@ -106,6 +106,9 @@ type stepJSON struct {
 	MSE       jsonFloat64  `json:"mse"`
 	SQNR      jsonFloat64  `json:"sqnr_db"`
 	Clipped   jsonFloat64  `json:"clipped"`
+	View      string       `json:"view"`
+	// Network holds the Train view's metrics. The fields above are of the other views' tensor.
+	Network map[string]jsonFloat64 `json:"network,omitempty"`
 }
 
 type checkJSON struct {
@@ -124,7 +127,12 @@ func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeO
 	out := stepJSON{
 		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, OK: scenarios.AllPassed(o.Verdicts),
 		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint,
-		MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR), Clipped: jsonFloat64(s.Result.Clipped),
+		MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR), Clipped: jsonFloat64(s.Result.Clipped), View: s.View,
+	}
+	if s.View == lab.TrainView || o.Step.Key == lab.TrainNetwork || o.Step.Key == lab.RestartTraining {
+		if out.Network, err = networkJSON(t.player.Lab()); err != nil {
+			return err
+		}
 	}
 	if o.Print != nil {
 		out.Text = t.drawn(o)
@@ -136,4 +144,18 @@ func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeO
 		out.Checks = append(out.Checks, checkJSON{v.Metric.Name, jsonFloat64(v.Min), jsonFloat64(v.Max), jsonFloat64(v.Actual), v.Passed()})
 	}
 	return t.printJSON(out)
+}
+
+func networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
+	s, err := l.SnapshotOf(lab.TrainView)
+	if err != nil {
+		return nil, err
+	}
+	fields := map[string]jsonFloat64{}
+	for _, metric := range lab.Metrics() {
+		if metric.View == lab.TrainView {
+			fields[strings.ReplaceAll(metric.Name, "-", "_")] = jsonFloat64(metric.Of(s))
+		}
+	}
+	return fields, nil
 }
