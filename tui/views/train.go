@@ -1,11 +1,10 @@
 package views
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -14,6 +13,7 @@ const (
 	floatStyle = canvas.Input
 	ptqStyle   = canvas.Clipped
 	qatStyle   = canvas.Output
+	pinStyle   = canvas.Muted
 )
 
 func trainLayouts(s *scene) []layout {
@@ -24,7 +24,15 @@ func trainLayouts(s *scene) []layout {
 		waiting := panel{name: "networks", title: "Network", width: 30, height: 5, draw: func(r canvas.Rect) { s.say(r, s.spelled(why)) }}
 		return []layout{pages(waiting.block())}
 	}
-	networks, accuracy, mistakes := s.networksPanel(), s.accuracyPanel(), s.mistakesPanel(smallDigit)
+	const low, tall = 8, 13 // two runs need the room to lie apart, and a legend
+	if s.Pinned != nil {
+		return append(s.trainLayoutsWith(s.accuracyPanel(tall)), s.trainLayoutsWith(s.accuracyPanel(low))...)
+	}
+	return s.trainLayoutsWith(s.accuracyPanel(low))
+}
+
+func (s *scene) trainLayoutsWith(accuracy block) []layout {
+	networks, mistakes := s.networksPanel(), s.mistakesPanel(smallDigit)
 	layers, sensitivity := s.layersPanel(), s.sensitivityPanel()
 	loss, scales, oscillating := s.trainingLossPanel(), s.scalesPanel(), s.oscillatingPanel()
 	whole := func(mistakes block) layout {
@@ -49,27 +57,36 @@ func (s *scene) networksPanel() block {
 	if s.DeviceBackend != "cpu" {
 		notes = []string{"64-64-32-10 · quantizers on the GPU, matrix products on the CPU", "matrix products on the CPU", "products on the CPU"}
 	}
-	return panel{name: "networks", title: "Reading digits", notes: notes, width: 50, height: 5, text: true, draw: s.drawNetworks}.block()
+	return panel{name: "networks", title: "Reading digits", notes: notes, width: 50, height: len(s.networkRows()) + 2, text: true, draw: s.drawNetworks}.block()
+}
+
+// networkRow is one version of the network. Its names are choices, the longest first.
+type networkRow struct {
+	names []string
+	how   string
+	style canvas.Style
+	lab.NetworkResult
+}
+
+func (s *scene) networkRows() []networkRow {
+	t := s.Train
+	rows := []networkRow{
+		{[]string{"float"}, "32 bits", floatStyle, t.Float},
+		{[]string{"post-training"}, s.Calibration(), ptqStyle, t.PTQ},
+		{[]string{"trained"}, s.Rule().String(), qatStyle, t.QAT},
+	}
+	if pin := s.Pinned; pin != nil {
+		bare := strings.TrimSuffix(pin.Widths, " bits")
+		rows = append(rows, networkRow{[]string{"pinned " + pin.Widths, "pinned " + bare, "pin " + bare}, pin.Method, pinStyle, pin.Run.Latest()})
+	}
+	return rows
 }
 
 func (s *scene) drawNetworks(r canvas.Rect) {
 	t := s.Train
-	calibrated, trained := s.Observer.String(), s.Rule().String()
-	if s.Format != quant.Int {
-		calibrated = s.Format.String()
-	}
-	rows := []struct {
-		name, how string
-		style     canvas.Style
-		lab.NetworkResult
-	}{
-		{"float", "32 bits", floatStyle, t.Float},
-		{"post-training", calibrated, ptqStyle, t.PTQ},
-		{"trained", trained, qatStyle, t.QAT},
-	}
-	for i, row := range rows {
+	for i, row := range s.networkRows() {
 		name, rest := r.Row(i).Inset(1, 0).CutLeft(14)
-		s.c.Text(name, row.name, row.style)
+		s.c.Text(name, s.firstFitting(name.W-1, row.names), row.style)
 		if r.W >= 66 {
 			var how canvas.Rect
 			how, rest = rest.CutLeft(15)
@@ -87,10 +104,9 @@ func (s *scene) drawNetworks(r canvas.Rect) {
 	}
 }
 
-// accuracyText has a decimal, so that one digit more or less shows.
 func accuracyText(share float64) string {
 	if !numfmt.Finite(share) {
 		return "–"
 	}
-	return fmt.Sprintf("%.1f %%", 100*share)
+	return lab.Metric{Unit: lab.Accuracy}.Format(share)
 }

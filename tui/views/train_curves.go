@@ -43,6 +43,24 @@ func level(plot *chart.Plot, name string, y float64, style canvas.Style, stroke 
 	return chart.Series{Name: name, X: []float64{0, plot.X.Max}, Y: []float64{y, y}, Style: style, Stroke: stroke}
 }
 
+// inTurns keeps the even or the odd stretches of a level. A cell has one
+// colour, so of two levels in one row only the later would show.
+func inTurns(level chart.Series, turn int) chart.Series {
+	const stretches = 12
+	length, y := level.X[1]/stretches, level.Y[0]
+	level.X, level.Y = nil, nil
+	for i := turn; i < stretches; i += 2 {
+		from := float64(i) * length
+		level.X, level.Y = append(level.X, from, from+length, from+length), append(level.Y, y, y, math.NaN())
+	}
+	return level
+}
+
+// afterTheClimb leaves out a run's first tenth, whose depth would press the rest into one row.
+func afterTheClimb(curve []network.Point) []network.Point {
+	return slices.DeleteFunc(slices.Clone(curve), func(p network.Point) bool { return p.Step < curve[len(curve)-1].Step/10 })
+}
+
 func percentTick(share float64) string { return numfmt.Sig(100*share, 3) + " %" }
 
 // withoutLegend frees a row of a low chart.
@@ -53,41 +71,48 @@ func withoutLegend(plot chart.Plot) chart.Plot {
 	return plot
 }
 
-func (s *scene) accuracyPanel() block {
+func (s *scene) accuracyPanel(height int) block {
 	step := "step " + numfmt.Count(s.Train.Steps)
 	notes := []string{s.Rule().String() + " · " + step, step}
 	if s.Pinned != nil {
-		pinned := "pinned " + accuracyText(s.Pinned.Run.QAT.Accuracy)
-		notes = []string{notes[0] + " · " + pinned + ", " + s.Pinned.Label, notes[0] + " · " + pinned, step + " · " + pinned, pinned}
+		pinned := " · pinned at " + numfmt.Count(s.Pinned.Run.Steps)
+		notes = []string{notes[0] + " · pinned " + s.Pinned.Label, notes[0] + pinned, step + pinned, step}
 	}
 	return panel{
 		name: "accuracy", title: "Held-out accuracy", notes: notes,
-		width: 50, height: 8, draw: s.drawAccuracy,
+		width: 50, height: height, draw: s.drawAccuracy,
 	}.block()
 }
 
 func (s *scene) drawAccuracy(r canvas.Rect) {
 	t, accuracy := s.Train, func(p network.Point) float64 { return p.Accuracy }
 	least := min(t.PTQ.Accuracy, t.Float.Accuracy)
-	otherName, other := "last run", t.Earlier
+	other := t.Earlier
 	if s.Pinned != nil {
-		otherName, other = "pinned", s.Pinned.Run.Curve
+		other = s.Pinned.Run.Curve
 	}
-	for _, point := range slices.Concat(t.Curve, other) {
+	for _, point := range slices.Concat(t.Curve, afterTheClimb(other)) {
 		least = min(least, point.Accuracy)
 	}
 	plot := s.stepPlot(accuracyAxis(least, r.H))
-	if other != nil {
-		plot.Series = append(plot.Series, overSteps(otherName, canvas.Faint, other, accuracy))
+	if other != nil && s.Pinned == nil {
+		plot.Series = append(plot.Series, overSteps("last run", canvas.Faint, other, accuracy))
 	}
-	plot.Series = append(plot.Series,
-		level(&plot, "float", t.Float.Accuracy, floatStyle, chart.Dashed),
-		level(&plot, "post-training", t.PTQ.Accuracy, ptqStyle, chart.Dotted))
+	float := level(&plot, "float", t.Float.Accuracy, floatStyle, chart.Dashed)
+	ptq := level(&plot, "post-training", t.PTQ.Accuracy, ptqStyle, chart.Dotted)
+	if row := (1 - plot.Y.Min) / float64(max(r.H-3, 1)); math.Abs(t.Float.Accuracy-t.PTQ.Accuracy) < row {
+		float, ptq = inTurns(float, 1), inTurns(ptq, 0)
+	}
+	plot.Series = append(plot.Series, float, ptq)
+	if s.Pinned != nil {
+		plot.Series = append(plot.Series, overSteps("pinned", pinStyle, other, accuracy))
+		plot.Points = []chart.Point{{X: float64(s.Pinned.Run.Steps), Y: s.Pinned.Run.Latest().Accuracy, Style: pinStyle}}
+	}
 	trained := overSteps("trained", qatStyle, t.Curve, accuracy)
 	trained.Stroke, trained.Covers = chart.Thick, true
 	plot.Series = append(plot.Series, trained)
 	if t.Steps > 0 {
-		plot.Points = []chart.Point{{X: float64(t.Steps), Y: t.QAT.Accuracy, Style: qatStyle.Bold()}}
+		plot.Points = append(plot.Points, chart.Point{X: float64(t.Steps), Y: t.QAT.Accuracy, Style: qatStyle.Bold()})
 	}
 	if r.H < 10 { // the panel above has the same colours
 		plot = withoutLegend(plot)

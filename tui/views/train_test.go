@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/views"
 )
 
@@ -12,7 +13,7 @@ func TestTheTrainViewSays(t *testing.T) {
 		"bits 2": {"matrix products on the CPU", "no step taken yet", "26.3 kB", "of 360 held-out digits", " as ", "██"},
 		"bits 2;gradient ste;train 12;observe off;train 9": {"ste · step 21", "frozen", "training has mended", " → "},
 		"bits 2;train 1;bits 3":                            {"last run", "step 0"},
-		"bits 2;train 2;pin;bits 3":                        {"⠒ pinned", "step 0 · pinned "},
+		"bits 2;train 2;pin;bits 3":                        {"⠒ pinned", "step 0 · pinned ", "pinned 2 bits"},
 		"bits 16":                                          {"is still right"},
 		"format nf4":                                       {"nf4 takes new scales"},
 		"data [[[1]]];view model;axis 2;view train":        {"Layer 1 cannot be quantized: axis 2"},
@@ -44,4 +45,20 @@ func TestAClickOnTheSensitivityTableSetsALayersBits(t *testing.T) {
 		}
 	}
 	t.Error("nothing answers a click")
+}
+
+func TestTheFloatLineShowsWherePostTrainingIsAsGood(t *testing.T) {
+	f := &views.Frame{Snapshot: snapshot(t, open(t, "view train;bits 16"))}
+	draw(f, 53, 20)
+	dots := map[canvas.Style]int{}
+	for y := range 20 {
+		for x := range 53 {
+			if glyph, style := f.Canvas.At(x, y); glyph > '⠀' && glyph <= '⣿' {
+				dots[style]++
+			}
+		}
+	}
+	if float, ptq := dots[canvas.Input.Bold()], dots[canvas.Clipped.Bold()]; float < 8 || ptq < 8 {
+		t.Errorf("the float line has %d cells, and the post-training one %d", float, ptq)
+	}
 }
