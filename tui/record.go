@@ -66,7 +66,7 @@ func (t *tape) update(l *lab.Lab, final bool) tea.Msg {
 	}
 	t.behind, t.restEnd = false, time.Now().Add(max(leastRest, restPerWrite*time.Since(start)))
 	if l.JustUndid() && !final {
-		return taping{t.recorder.Path(), message{text: l.Notice() + " The recording drops that step too; U brings it back."}}
+		return taping{t.recorder.Path(), message{text: l.Notice() + " The recording drops what was undone; U brings it back."}}
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func TestARecordingChecksAPinAmidQuickKeysAndTellsOfAnUndo(t *testing.T) {
 	r.record(path)
 	r.keys("n", "p", "right", "n", "u")
 	r.send(r.worker.tape.update(r.worker.lab, false))
-	r.want("Undone. Now the network is at step 0. The recording drops that step", "REC")
+	r.want("Undone. Now the network is at step 0. The recording drops what was undone", "REC")
 	if text, _ := os.ReadFile(path); !strings.Contains(string(text), "- pin\n  - expect: {train-steps: 1,") {
 		t.Errorf("no check of the pin in\n%s", text)
 	}

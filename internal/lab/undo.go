@@ -85,9 +85,9 @@ func (s *state) runDifferences(target *state) (changes []string) {
 	if steps := target.trainingSteps(); steps != s.trainingSteps() {
 		changes = append(changes, fmt.Sprintf("the network is at step %d", steps))
 	}
-	switch pin := target.pinnedRun; {
-	case pin == s.pinnedRun:
-	case pin == nil:
+	switch pin := target.pinnedRun; pin {
+	case s.pinnedRun:
+	case nil:
 		changes = append(changes, "no run is pinned")
 	default:
 		changes = append(changes, "the pin is "+pin.Label)
