@@ -82,16 +82,18 @@ func (m *model) race() {
 // channels are what the charts follow.
 func (m *model) move(direction int, coarse bool) {
 	what := "index"
-	if view := m.preview.View; view == lab.ChannelsView || view != lab.InspectView && m.snapshot.Sets() > 1 {
+	if view := m.preview.View; view == lab.ChannelsView || view != lab.InspectView && view != lab.GradientsView && m.snapshot.Sets() > 1 {
 		what = "channel"
 	}
 	m.do(lab.TurnAction(what, direction, coarse))
 }
 
 func (m *model) findWorst() {
-	what := "worst-channel"
-	if m.preview.View != lab.ChannelsView {
-		what = "worst"
+	what := "worst"
+	switch view := m.preview.View; {
+	case view == lab.ChannelsView:
+		what = "worst-channel"
+	case view != lab.GradientsView || m.snapshot.Sets() <= 1: // else the value's set is shown here
 		m.open(lab.InspectView)
 	}
 	m.do(lab.Action{Verb: lab.Find, Arg: what})

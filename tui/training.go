@@ -1,15 +1,12 @@
 package tui
 
 import (
-	"errors"
 	"strconv"
 
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
 const trainRate = 100 // steps a second
-
-var errCompareRuns = errors.New("c compares the backends on the other views' tensor; here, p pins a run to compare the next one with")
 
 func trainKeys() []Key {
 	stepping := func(steps int) func(*model, int) {
@@ -21,7 +18,6 @@ func trainKeys() []Key {
 		key("N", "Take 100 training steps.", stepping(100)).hinted(7, "N", "skip", lab.TrainView),
 		key("f", "Freeze the observers, or let them go on.", turning("observe")).hinted(5, "f", "freeze", lab.TrainView),
 		key("x", "Start the training again.", doing(lab.RestartTraining)).hinted(4, "x", "restart", lab.TrainView),
-		key("c", "Say how to compare two runs.", plain(func(m *model) { m.fail(errCompareRuns) })),
 	}
 	for i := range keys {
 		keys[i] = keys[i].onlyIn(lab.TrainView)

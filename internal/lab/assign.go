@@ -60,9 +60,6 @@ func (s *Settings) resolveConflicts(given names) error {
 			s.Group = Optional[int]{}
 		}
 	}
-	if given.any("axis") || s.Group.Set {
-		s.ownAxis = Optional[int]{}
-	}
 	if given.any("bits", "signed", "reduce-range") && !given.any("qmin", "qmax") {
 		s.QMin, s.QMax = Optional[int]{}, Optional[int]{}
 	}
@@ -87,5 +84,5 @@ func (k *Knobs) applyPreset() {
 	k.Format, k.Bits, k.Observer = quant.Int, 8, config.Method
 	k.Symmetric, k.ReduceRange, k.FloatZeroPoint = config.Symmetric, config.Grid.Bits() < 8, false
 	k.Signed, k.QMin, k.QMax, k.Group = some(config.Grid.Min < 0), Optional[int]{}, Optional[int]{}, Optional[int]{}
-	k.Axis, k.ownAxis = Optional[int]{0, config.Granularity != quant.PerTensor()}, Optional[int]{}
+	k.Axis = Optional[int]{0, config.Granularity != quant.PerTensor()}
 }

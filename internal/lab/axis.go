@@ -1,21 +1,9 @@
 package lab
 
-import "cmp"
-
-// The setting axis is checked against what the open view quantizes: in the
-// Train view the network's weights, and in any other the batch.
+// All views share the setting axis, so the batch must have it. In the Train view
+// the network's weights must have it too.
 
 const weightsRank = 2
-
-func (k *Knobs) networkAxis() Optional[int] { return cmp.Or(k.Axis, k.ownAxis) }
-
-// axisInView returns the axis of what the open view quantizes, and how many that has.
-func (s *state) axisInView() (axis Optional[int], rank int) {
-	if s.View == TrainView {
-		return s.networkAxis(), weightsRank
-	}
-	return s.Axis, len(s.shape)
-}
 
 func (k *Knobs) checkAxisOfWeights() error {
 	if axis := k.Axis.Value; axis < -weightsRank || axis >= weightsRank {
@@ -24,35 +12,25 @@ func (k *Knobs) checkAxisOfWeights() error {
 	return nil
 }
 
-// fitAxis refuses an axis that the batch lacks. The Train view keeps it for the
-// network instead, and leaves the batch per tensor.
-func (s *state) fitAxis() error {
+// checkAxisOfBatch names the batch in the view that does not show it.
+func (s *state) checkAxisOfBatch() error {
 	_, err := s.Granularity().Sets(s.shape)
-	if err == nil || s.View != TrainView || !s.Axis.Set {
-		return asUsage(err)
+	if err != nil && s.View == TrainView && s.Axis.Set {
+		return usageErrorf("axis is shared with the other views, whose tensor has no axis %d: data uneven-channels has both", s.Axis.Value)
 	}
-	if err := s.checkAxisOfWeights(); err != nil {
-		return err
-	}
-	s.ownAxis, s.Axis = s.Axis, Optional[int]{}
-	return nil
-}
-
-func showAxis(s *state) string {
-	if axis, _ := s.axisInView(); axis.Set {
-		return numberText(axis.Value)
-	}
-	return "none"
+	return asUsage(err)
 }
 
 func turnAxis(s *state, direction int, _ bool) string {
-	words, current := []string{"none"}, "none"
-	axis, rank := s.axisInView()
-	for each := range rank {
-		words = append(words, numberText(each))
+	words, current, rank := []string{"none"}, "none", len(s.shape)
+	if s.View == TrainView {
+		rank = min(rank, weightsRank)
 	}
-	if axis.Set && rank > 0 {
-		current = numberText((axis.Value + rank) % rank)
+	for axis := range rank {
+		words = append(words, numberText(axis))
+	}
+	if s.Axis.Set && rank > 0 {
+		current = numberText((s.Axis.Value + rank) % rank)
 	}
 	return cycle(words, current, direction)
 }

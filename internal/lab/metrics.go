@@ -148,7 +148,7 @@ var parameterMetrics = []Metric{
 	fromView(ResultOnly, "data-max", "data max", Plain, "The batch's greatest finite value.", func(s *Snapshot) float64 { return finiteOrNaN(s.Input.Range.Hi) }),
 	fromView(ResultOnly, "batch", "batch", Whole, "The current batch, counted from 0.", func(s *Snapshot) float64 { return float64(s.Input.Batch) }),
 	fromView(ResultOnly, "sqnr-gain-db", "gain", Decibels, "The SQNR less the pinned one.", func(s *Snapshot) float64 {
-		return ifPresent(s.Pinned, func(p *Pin) float64 { return s.Result.SQNR - p.Result.SQNR })
+		return ifPresent(s.state.pinned, func(p *Pin) float64 { return s.Result.SQNR - p.Result.SQNR })
 	}),
 }
 

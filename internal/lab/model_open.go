@@ -136,6 +136,8 @@ func (s *state) checkTensorFor(verb string) error {
 	onBatch := []string{Stream, Outlier, Shift, ResetObserver, Learn, InitialStep, Assign, Find, PinResult, Compare, LoadState}
 	switch {
 	case !slices.Contains(onBatch, verb), verb == PinResult && s.View == TrainView:
+	case s.View == TrainView && verb == Compare:
+		return usageErrorf("compare times the backends on the other views' tensor; here, p pins a run to compare the next one with")
 	case s.View == TrainView:
 		return usageErrorf("%s works on the tensor of the other views, not on the network", verb)
 	case s.lacksTensor():

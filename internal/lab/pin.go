@@ -94,7 +94,7 @@ func (l *Lab) unpin(s *state, _ Action) error {
 	switch {
 	case s.View == TrainView && s.pinnedRun != nil:
 		s.pinnedRun = nil
-	case s.pinned != nil:
+	case s.View != TrainView && s.pinned != nil:
 		s.pinned = nil
 	default:
 		return usageErrorf("nothing is pinned")

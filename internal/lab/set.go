@@ -112,7 +112,7 @@ func ifGiven[T any](given names, name string, value, otherwise T) T {
 
 // followKnobs brings the observer and the parameters in line with new knobs.
 func (l *Lab) followKnobs(s, before *state, given names, newData bool) error {
-	if err := s.fitAxis(); err != nil {
+	if err := s.checkAxisOfBatch(); err != nil {
 		return err
 	}
 	sets, err := s.Granularity().Sets(s.shape)

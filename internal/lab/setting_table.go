@@ -105,7 +105,7 @@ var gridSettings = []Setting{
 	optionalSetting(Setting{
 		Name: "axis", Min: -64, Max: 63, Choices: []string{"none"}, Default: "none", unused: unlessOwnBlocks,
 		Help: "Gives each index of this axis its own scale. A negative axis counts from the last.",
-		turn: turnAxis, effective: showAxis,
+		turn: turnAxis,
 	}, nil, nil, func(s *Settings) *Optional[int] { return &s.Axis }),
 	optionalSetting(Setting{
 		Name: "group", Min: 1, Max: maxSize, Choices: []string{"none"}, Default: "none", unused: unlessOwnBlocks,

@@ -143,7 +143,7 @@ func (l *Lab) arrive(s *state, newData bool) error {
 		return err
 	}
 	s.shape = b.tensor.Shape()
-	if err := s.fitAxis(); err != nil {
+	if err := s.checkAxisOfBatch(); err != nil {
 		if b.key.data.kind == SlicedFile && s.View != TrainView {
 			return usageErrorf("%v: the axis counts within one slice of the file", err)
 		}

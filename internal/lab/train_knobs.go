@@ -16,8 +16,6 @@ type TrainKnobs struct {
 	LayerBits   [network.Layers]Optional[int] // unset follows Bits
 	Activations bool
 	TrainRate   float64
-	// ownAxis stands in for Axis where the other views' tensor has no such axis.
-	ownAxis Optional[int]
 }
 
 var trainSettings = []Setting{
@@ -90,12 +88,12 @@ func (k *Knobs) Calibration() string {
 // layerPlan quantizes one layer alone. Its weights take the lab's grid and
 // granularity. Its input has no negative values, so that grid is unsigned.
 func (k *Knobs) layerPlan(layer int, bits Optional[int]) (plan network.Plan, err error) {
-	weights, own := &plan[network.Weights(layer)], *k
-	own.Axis = k.networkAxis()
+	weights := &plan[network.Weights(layer)]
 	if k.Format != quant.Int {
-		*weights = network.Spec{On: true, Format: k.Format, Observer: quant.ObserverConfig{Granularity: k.Format.Granularity(own.Granularity())}}
+		*weights = network.Spec{On: true, Format: k.Format, Observer: quant.ObserverConfig{Granularity: k.Format.Granularity(k.Granularity())}}
 		return plan, fitsLayer(layer, weights.Observer.Granularity)
 	}
+	own := *k
 	if bits.Set {
 		own.Bits, own.QMin, own.QMax = bits.Value, Optional[int]{}, Optional[int]{}
 	}
@@ -112,7 +110,7 @@ func (k *Knobs) layerPlan(layer int, bits Optional[int]) (plan network.Plan, err
 		}
 		plan[network.Input(layer)] = network.Spec{On: true, Observer: input.ObserverConfig()}
 	}
-	return plan, cmp.Or(weights.Observer.Validate(), fitsLayer(layer, own.Granularity()))
+	return plan, cmp.Or(weights.Observer.Validate(), fitsLayer(layer, k.Granularity()))
 }
 
 func fitsLayer(layer int, g quant.Granularity) error {

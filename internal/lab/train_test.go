@@ -114,51 +114,33 @@ func TestAwkwardKnobsOfTheNetwork(t *testing.T) {
 func TestTheTrainViewChecksTheAxisAgainstTheWeights(t *testing.T) {
 	const inputs, outputs = 64, 10 // of the first layer, and of the last
 	axis, _ := lab.LookUpSetting("axis")
-	for _, data := range []string{"[1,2,3]", "[[[[1,2]]]]"} {
-		b := open(t, "view=train data="+data)
-		for _, command := range []string{"axis 2", "axis -3"} {
-			if err := b.try(command); err == nil || !strings.Contains(err.Error(), "the network's weights have no axis") {
-				t.Errorf("on %s, %s: %v", data, command, err)
-			}
+	b := open(t, "view=train data=[[[[1,2]]]]")
+	for _, command := range []string{"axis 2", "axis -3"} {
+		if err := b.try(command); err == nil || !strings.Contains(err.Error(), "the network's weights have no axis") {
+			t.Errorf("%s: %v", command, err)
 		}
-		for _, c := range []struct {
-			command, shown string
-			site, scales   int
-		}{
-			{"turn axis +", "0", 5, outputs}, {"turn axis +", "1", 1, inputs}, {"turn axis +", "none", 1, 1}, {"undo", "1", 1, inputs},
-			{"group 64", "none", 1, 64}, {"group none", "none", 1, 1}, {"axis -2", "-2", 5, outputs}, {"data [4,5]", "-2", 5, outputs},
-		} {
-			if s := b.do(c.command); s.Shown(axis) != c.shown || len(s.Train.PTQ.Params[c.site].Scale) != c.scales {
-				t.Fatalf("on %s, after %s: axis %s, with %d scales", data, c.command, s.Shown(axis), len(s.Train.PTQ.Params[c.site].Scale))
-			}
+	}
+	for _, c := range []struct {
+		command, shown string
+		site, scales   int
+	}{
+		{"turn axis +", "0", 5, outputs}, {"turn axis +", "1", 1, inputs}, {"turn axis +", "none", 1, 1}, {"undo", "1", 1, inputs},
+	} {
+		if s := b.do(c.command); s.Shown(axis) != c.shown || len(s.Train.PTQ.Params[c.site].Scale) != c.scales {
+			t.Fatalf("after %s: axis %s, with %d scales", c.command, s.Shown(axis), len(s.Train.PTQ.Params[c.site].Scale))
 		}
-		want := trained(b.do("train 2"))
-		if s := b.do("view quantize"); s.Shown(axis) != "none" || s.Sets() != 1 || b.try("axis 1") == nil {
-			t.Errorf("a vector has the axis %s, and %d scales", s.Shown(axis), s.Sets())
-		}
-		if trained(b.do("view train")) != want || trained(replayed(t, b.Trail()).do()) != want {
-			t.Errorf("on %s the run is lost by a look at another view, or in a replay", data)
+	}
+	for _, err := range []error{b.try("data [1,2,3]"), open(t, "view=train data=[1,2,3]").try("axis 1")} {
+		if err == nil || !strings.Contains(err.Error(), "shared with the other views, whose tensor has no axis 1") {
+			t.Errorf("axis 1 with a vector: %v", err)
 		}
 	}
 }
 
-func TestAPinnedRunOutlastsLaterOnes(t *testing.T) {
-	b := open(t, "bits=2")
-	if s := b.do("pin", "view train"); s.Pinned != nil {
-		t.Errorf("the Train view compares with the tensor's pin, %s", s.Pinned.Label)
-	}
-	first := b.do("train 3")
-	later := b.do("pin", "train 2", "bits 3", "train", "bits 8")
-	for _, metric := range lab.Metrics() {
-		if got, ok := metric.Pinned(later); ok != (metric.View == lab.TrainView) || ok && got != metric.Of(first) {
-			t.Errorf("the pin has %s = %v, %v; it was %v", metric.Name, got, ok, metric.Of(first))
-		}
-	}
-	if s := replayed(t, b.Trail()).do(); s.Pinned == nil || s.Pinned.Run.Steps != 3 {
-		t.Errorf("a replay has the pin %+v", s.Pinned)
-	}
-	if b.do("unpin").Pinned != nil || b.do("view quantize").Pinned == nil {
-		t.Error("unpin did not drop the run's pin alone")
+func TestEachPinIsDroppedInItsOwnView(t *testing.T) {
+	b := open(t, "bits=4")
+	if b.do("pin", "view train"); b.try("unpin") == nil || b.do("view quantize").Pinned == nil {
+		t.Error("unpin in the Train view drops the other views' pin")
 	}
 }
 

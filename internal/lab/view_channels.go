@@ -91,7 +91,7 @@ func chartChannels(m *measuring) error {
 			charts.Current = i
 			scheme, err = m.batch.measureScheme(schemeKey{choice.Per(g), charts.Axis}, m.Params, maxCopied)
 		} else {
-			scheme, err = m.batch.calibratedScheme(schemeKey{choice.Per(g), charts.Axis})
+			scheme, err = m.batch.calibratedScheme(schemeKey{choice.Per(g), charts.Axis}, maxCopiedForRival)
 		}
 		if err != nil {
 			return err
@@ -100,7 +100,7 @@ func chartChannels(m *measuring) error {
 		charts.Schemes = append(charts.Schemes, scheme)
 	}
 	if m.Format.Block() > 0 {
-		scheme, err := m.batch.measureScheme(schemeKey{m.Choice(), charts.Axis}, m.Params, maxCopied)
+		scheme, err := m.batch.calibratedScheme(schemeKey{m.Choice(), charts.Axis}, maxCopied)
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ type schemeKey struct {
 	axis   int
 }
 
-func (b *batch) calibratedScheme(key schemeKey) (Scheme, error) {
+func (b *batch) calibratedScheme(key schemeKey, copyLimit int) (Scheme, error) {
 	if known, ok := b.schemes[key]; ok {
 		return known, nil
 	}
@@ -130,7 +130,7 @@ func (b *batch) calibratedScheme(key schemeKey) (Scheme, error) {
 	if err != nil {
 		return Scheme{}, err
 	}
-	scheme, err := b.measureScheme(key, p, maxCopiedForRival)
+	scheme, err := b.measureScheme(key, p, copyLimit)
 	if err != nil {
 		return Scheme{}, err
 	}
