@@ -65,6 +65,9 @@ type fusedArgs struct {
 	symmetric            bool
 }
 
+// oneBlockValues is how many values one block reads in less time than a second launch takes.
+const oneBlockValues = 1 << 16
+
 func (g *gpu) Fused(f device.Fused) (err error) {
 	defer g.enter().leave(&err)
 	args := fusedArgs{
@@ -78,6 +81,9 @@ func (g *gpu) Fused(f device.Fused) (err error) {
 		return nil
 	}
 	args.plan = g.plan(f.Layout, aligned(f.X), reading)
+	if l.runs() == 1 && l.count <= oneBlockValues && args.plan.partialsPerSet > 1 {
+		args.plan = rowsPlan(l, aligned(f.X), maxBlockSize, 1)
+	}
 	reduce(g, fused, rangeSize, &args.plan, &args)
 	g.fakeQuantize(&device.Forward{Quantizer: f.Quantizer, X: f.X, Y: f.Y, Mask: f.Mask}, f.Switches.Addr+4)
 	return nil

@@ -24,7 +24,7 @@ func groups(rows, length, group int) device.Layout {
 // layouts reach every walk, on both sides of each limit in the plans.
 var layouts = []device.Layout{
 	device.Whole(1), device.Whole(3), device.Whole(37), device.Whole(1023), device.Whole(4096),
-	device.Whole(16384), device.Whole(16385), device.Whole(140001), channels(7, 1, 5),
+	device.Whole(16384), device.Whole(16385), device.Whole(65536), device.Whole(140001), channels(7, 1, 5),
 	// Rows.
 	channels(1, 9, 1), channels(1, 301, 2), channels(1, 77, 7), channels(1, 13, 192), channels(1, 5, 1001),
 	channels(1, 3, 4096), channels(1, 3, 4097), channels(1, 2, 16381), channels(1, 2, 33001),

@@ -52,7 +52,7 @@ struct Advance {
 
 DEVICE const float* observed(const FusedArgs& a) { return a.switches->observe ? a.x : nullptr; }
 
-KERNEL void fused_rows(FusedArgs a) { find_extremes(Rows(a.plan), observed(a), Advance{a}); }
+KERNEL void __launch_bounds__(max_block_size) fused_rows(FusedArgs a) { find_extremes(Rows(a.plan), observed(a), Advance{a}); }
 KERNEL void fused_columns(FusedArgs a) { find_extremes(Columns(a.plan), observed(a), Advance{a}); }
 KERNEL void __launch_bounds__(max_block_size) fused_finish(FusedArgs a) { finish<Range>(a.plan, Advance{a}); }
 

@@ -17,14 +17,13 @@ struct Tally {
 
     DEVICE static Tally none() { return {}; }
 
-    // add takes a finite x and its fake quantization.
+    // add takes a finite x and its fake quantization. The caller counts the zeros.
     DEVICE void add(const Quantizer& q, const Parameters& p, float x, const Value& v) {
         const Real miss = Real(v.output) - Real(x);
         finite++;
         signal = fma(Real(x), Real(x), signal);
         if (v.clipped) clipped++, clipping = fma(miss, miss, clipping);
         if (!v.clipped) rounding = fma(miss, miss, rounding);
-        if (x == 0) zeros++;
         if ((x != 0) & (v.output == 0)) flushed++;
         if (rule() == NoGradient) return;
         if (v.mask) grad_input += miss;
@@ -46,16 +45,14 @@ using Totals = Tally<double, u64>;  // device.Totals
 using ThreadTally = Tally<double, u32>;
 using BatchTally = Tally<float, float>;  // a GPU adds floats faster than integers
 
-// Ordinary checks that numbers are 0 or between 2^-30 and 2^30 in magnitude. If a
-// value and its parameters are, every term of a Tally is within float32's range.
-struct Ordinary {
-    float sum = 0;    // of the magnitudes; NaN and Inf stick
-    u32 least = ~0u;  // of the bits without the sign, less one, so that 0 is last
+// An ordinary number is 0, or between 2^-30 and 2^30 in magnitude. If a value and its
+// parameters are, every term of a Tally is within float32's range.
+constexpr float least_ordinary = 0x1p-30f, most_ordinary = 0x1p30f;
 
-    DEVICE void check(float x) { sum += fabsf(x), least = min(least, 2 * __float_as_uint(x) - 1); }
-    DEVICE void check(const Parameters& p) { check(p.step), check(p.zero_point); }
-    DEVICE bool all() const { return sum <= 0x1p30f && least >= 2 * __float_as_uint(0x1p-30f) - 1; }
-};
+// rank orders magnitudes, with 0 last.
+DEVICE u32 rank(float x) { return 2 * __float_as_uint(x) - 1; }
+
+DEVICE bool is_ordinary(float x) { return (fabsf(x) <= most_ordinary) & (rank(x) >= rank(least_ordinary)); }
 
 // completed turns a thread's halves of the gradients into wholes.
 DEVICE Totals completed(const ThreadTally& own) {
@@ -83,21 +80,41 @@ struct Tallier {
     ThreadTally (&totals)[Sums];
     const Counter& count;
     Parameters p[Sets];
-    Ordinary parameters_are;
+    bool ordinary_parameters = true;
 
     DEVICE Tallier(const SummaryArgs& a, ThreadTally (&totals)[Sums], const Counter& count, const i64 (&set)[Sets])
         : a(a), totals(totals), count(count) {
 #pragma unroll
-        for (int i = 0; i < Sets; i++) p[i] = parameters(a.quantizer, set[i]), parameters_are.check(p[i]);
+        for (int i = 0; i < Sets; i++) {
+            p[i] = parameters(a.quantizer, set[i]);
+            ordinary_parameters &= is_ordinary(p[i].step) & is_ordinary(p[i].zero_point);
+        }
+    }
+
+    // add_zeros declines a batch with other values that are too small to be ordinary.
+    template <int N>
+    DEVICE bool add_zeros(const Values<float, N>& x) const {
+        u32 least = ~0u;
+        float zeros[Sums] = {};
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            least = min(least, rank(x[i]));
+            if (x[i] == 0) zeros[i % Sums]++;
+        }
+        if (least < rank(least_ordinary)) return false;
+#pragma unroll
+        for (int sum = 0; sum < Sums; sum++) totals[sum].zeros += u32(zeros[sum]);
+        return true;
     }
 
     // add_batch declines values that are not ordinary.
     template <int N>
     DEVICE bool add_batch(const Values<float, N>& x) const {
-        Ordinary ordinary = parameters_are;
+        float squares = 0, least = infinity();  // squares doubles as the signal, and NaN sticks in it
 #pragma unroll
-        for (int i = 0; i < N; i++) ordinary.check(x[i]);
-        if (!ordinary.all()) return false;
+        for (int i = 0; i < N; i++) squares = fma(x[i], x[i], squares), least = fminf(least, fabsf(x[i]));
+        if (!(ordinary_parameters && squares <= most_ordinary * most_ordinary)) return false;
+        if (least < least_ordinary && !add_zeros(x)) return false;
 
         Value values[N];
 #pragma unroll
@@ -121,6 +138,7 @@ struct Tallier {
             if (!quad.has(i) || !is_finite(x[i])) continue;
             const Value value[] = {formula(a.quantizer, p[i % Sets], x[i])};
             totals[i % Sums].add(a.quantizer, p[i % Sets], x[i], value[0]);
+            if (x[i] == 0) totals[i % Sums].zeros++;
             count(value);
         }
     }
