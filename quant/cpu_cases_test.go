@@ -16,7 +16,7 @@ var testLayouts = []device.Layout{
 	{Outer: 1, Channels: 3, Inner: 1100}, {Outer: 1, Channels: 150, Inner: 9}, {Outer: 1, Channels: 21, Inner: 100},
 	{Outer: 1, Channels: 1043, Inner: 1}, {Outer: 2, Channels: 1043, Inner: 1}, {Outer: 71, Channels: 32, Inner: 1},
 	{Outer: 403, Channels: 3, Inner: 1}, {Outer: 31, Channels: 5, Inner: 9}, {Outer: 3, Channels: 131, Inner: 3},
-	{Outer: 3, Channels: 20, Inner: 24}, {Outer: 3, Channels: 1, Inner: 50},
+	{Outer: 3, Channels: 20, Inner: 24}, {Outer: 3, Channels: 1, Inner: 50}, {Outer: 19, Channels: 96, Inner: 1},
 	{Outer: 1, Channels: 9, Inner: 128, Group: 16}, {Outer: 1, Channels: 7, Inner: 203, Group: 32},
 	{Outer: 1, Channels: 2, Inner: 1300, Group: 7}, {Outer: 1, Channels: 1, Inner: 2500, Group: 1200},
 	{Outer: 1, Channels: 3, Inner: 11, Group: 1}, {Outer: 1, Channels: 4, Inner: 33, Group: 32},
@@ -26,6 +26,7 @@ var testLayouts = []device.Layout{
 var sharedLayouts = []device.Layout{
 	device.Whole(1<<18 + 5), {Outer: 1, Channels: 3, Inner: 45001}, {Outer: 1, Channels: 41, Inner: 3301, Group: 32},
 	{Outer: 4201, Channels: 33, Inner: 1}, {Outer: 131, Channels: 1031, Inner: 1}, {Outer: 5, Channels: 301, Inner: 91},
+	{Outer: 2101, Channels: 64, Inner: 1},
 }
 
 // trial is a quantizer and data chosen to trouble it.
@@ -71,7 +72,7 @@ func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 func newTrial(t *testing.T, random *rand.Rand, format Format, l device.Layout, wild bool) *trial {
 	p := Params{Format: format, Grid: format.facts().codes, TensorScale: oneOf[float32](random, 1, 0.37)}
 	if format.IsInt() {
-		p.Grid = oneOf(random, Signed(2), Signed(4), Unsigned(8), Grid{-3, 0}, Signed(16))
+		p.Grid = oneOf(random, Signed(2), Signed(4), Signed(8), Unsigned(8), Grid{-3, 0}, Signed(16))
 	}
 	unit := oneOf[float32](random, 1, 1e20, 1e-25)
 	for range l.Sets() {

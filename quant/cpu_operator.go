@@ -13,7 +13,7 @@ import (
 type operator[A, S any] struct {
 	// visit does one tile, and adds to the sums of the tile's sets.
 	visit func(a *A, w *worker, sums []S)
-	// long lets a tile within one run outgrow the scratch memory, which visit then leaves alone.
+	// long lets a tile of one run, or of columns, outgrow the scratch memory, which visit then leaves alone.
 	long bool
 
 	// A reduction starts each sum as empty, and hands finish the complete ones
@@ -132,7 +132,8 @@ func (p *pass[A, S]) lay(q *device.Quantizer) {
 	if p.format == NVFP4 {
 		p.tensorScale = floats(q.TensorScale)[0]
 	}
-	if p.long {
+	// A reduction goes down the columns, which must stay in the cache meanwhile.
+	if p.long && (p.width == 0 || p.merge == nil) {
 		p.pieceLen = minPartLen
 	}
 	if p.width > 0 && p.scales != nil {

@@ -44,7 +44,7 @@ func (t *tile) spans(yield func(set int, s span) bool) {
 type tiling struct {
 	device.Layout
 	parts int
-	// pieceLen bounds a tile that lies within one run.
+	// pieceLen bounds a tile that lies within one run, or is made of columns.
 	pieceLen int
 	// width, unless 0, sees a tensor whose sets recur quickly as a table. Each
 	// column is then a set of its own, with a copy of its channel's parameters.
@@ -110,11 +110,12 @@ func (g *tiling) partStart(part int) int {
 
 // tileAt returns the longest tile that begins at start and stays before end.
 func (g *tiling) tileAt(start, end int) tile {
-	limit := min(end-start, simd.TileLen)
 	if g.width > 0 {
+		limit := min(end-start, g.pieceLen)
 		sets := min(limit, g.width)
 		return tile{start: start, end: start + limit - limit%sets, sets: sets, run: 1}
 	}
+	limit := min(end-start, simd.TileLen)
 	row, column := start/g.Inner, start%g.Inner
 	set, run, offset := row%g.Channels, g.Inner, column
 	runsAhead := g.Channels - set

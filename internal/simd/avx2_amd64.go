@@ -33,7 +33,8 @@ func FakeQuantize(q *Quantizer, x, y []float32, mask []byte)
 //go:noescape
 func Codes(q *Quantizer, x []float32, codes []int32)
 
-// Bytes writes the low byte of each code, for the kinds Affine and FloatZeroPoint.
+// Bytes writes the low byte of each code, for the kinds Affine and FloatZeroPoint
+// and a grid of at most 256 codes.
 //
 //go:noescape
 func Bytes(q *Quantizer, x []float32, codes []byte)

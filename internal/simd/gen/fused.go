@@ -108,14 +108,14 @@ func (m summary) loop(s *scalar) {
 	for _, sum := range sums {
 		sum.running = zeroed()
 	}
-	eachVector(s, func(s *scalar, i reg.Register) {
+	walk{step: func(s *scalar, i reg.Register) {
 		m.step(s, i)
 		within := newLabel("within")
 		TESTQ(operand.U32((stretch-1)*lanes), i)
 		JNE(within)
 		endStretch(sums)
 		place(within)
-	})
+	}}.emit(s)
 	endStretch(sums)
 }
 
@@ -164,33 +164,39 @@ func summarize() {
 func backward() {
 	TEXT("Backward", NOSPLIT, "func(q *byte, x, dy, dx []float32, sums []complex128)")
 	input, dy, dx, sums := slice("x"), slice("dy"), slice("dx"), newPair(slice("sums"))
+	upperSums := newPair(sums.dst) // apart, so that a vector's halves need not wait for each other
 	sums.start()
+	upperSums.start()
 	step := func(s *scalar, i reg.Register) {
 		x := read(input, i)
 		v := s.quantize(x)
 		outside := s.outside(v, v.clipped)
+		var miss vec
+		if s.learnsZeroPoint() {
+			miss = sub(v.output(), x)
+		}
+		scaleSlope := v.scaleSlope(outside, miss)
 		lower, upper := widen(dy, i), widen(dy.Offset(16), i)
+		addProducts := func(sum, upperSum, slopes vec) {
+			VFMADD231PD(lower, result(VCVTPS2PD, low(slopes)), sum)
+			VFMADD231PD(upper, result(VCVTPS2PD, high(slopes)), upperSum)
+		}
+		addProducts(sums.a, upperSums.a, scaleSlope)
+		if s.learnsZeroPoint() {
+			addProducts(sums.b, upperSums.b, s.zeroPointSlope(outside))
+		}
 		prefetch(dx.Idx(i, 4))
 		store(dx.Idx(i, 4), mul(read(dy, i), unless(outside, number(1))))
-		addProducts := func(sum, slopes vec) {
-			VFMADD231PD(lower, result(VCVTPS2PD, low(slopes)), sum)
-			VFMADD231PD(upper, result(VCVTPS2PD, high(slopes)), sum)
-		}
-		if s.learnsZeroPoint() {
-			addProducts(sums.b, s.zeroPointSlope(outside))
-			addProducts(sums.a, v.scaleSlope(outside, sub(v.output(), x)))
-		} else {
-			addProducts(sums.a, v.scaleSlope(outside, nil))
-		}
 	}
 	s := newScalar()
 	s.anyZero = true
-	eachKind(s, divided, func(s *scalar) {
-		eachRun(s, step, func() {
-			sums.finishRun()
-			sums.start()
-			ADDQ(imm(16), sums.dst.Base)
-		})
-	})
+	eachKind(s, divided, walk{step: step, afterRun: func() {
+		VADDPD(upperSums.a, sums.a, sums.a)
+		VADDPD(upperSums.b, sums.b, sums.b)
+		sums.finishRun()
+		sums.start()
+		upperSums.start()
+		ADDQ(imm(16), sums.dst.Base)
+	}}.alongRuns)
 	leave()
 }

@@ -21,15 +21,39 @@ func storeBytes(dst mem, a vec) {
 	VMOVQ(half(VPUNPCKLDQ, high(gathered), low(gathered)), dst)
 }
 
+// packBytes gathers the four vectors of a leap, whose lanes must fit in signed
+// bytes, into one. vector gets each one's offset in bytes.
+func packBytes(vector func(offset int) vec) vec {
+	two := func(offset int) vec {
+		first := vector(offset)
+		return result(VPACKSSDW, vector(offset+32), first)
+	}
+	lower := two(0)
+	order := constant([4]uint64{4 << 32, 5<<32 | 1, 6<<32 | 2, 7<<32 | 3})
+	return result(VPERMD, result(VPACKSSWB, two(64), lower), inRegister(order))
+}
+
 func fakeQuantize() {
 	TEXT("FakeQuantize", NOSPLIT, "func(q *byte, x, y []float32, mask []byte)")
-	y, mask := slice("y"), slice("mask")
-	eachValue(nvfp4, false, func(s *scalar, x vec, i reg.Register) {
-		v := s.quantize(x)
-		prefetch(y.Idx(i, 4))
-		store(y.Idx(i, 4), v.output())
-		storeBytes(mask.Idx(i, 1), and(v.mask(), bits(1)))
-	})
+	x, y, mask := slice("x"), slice("y"), slice("mask")
+	walk{
+		step: func(s *scalar, i reg.Register) {
+			v := s.quantize(read(x, i))
+			prefetch(y.Idx(i, 4))
+			store(y.Idx(i, 4), v.output())
+			storeBytes(mask.Idx(i, 1), and(v.mask(), bits(1)))
+		},
+		leap: func(at func(int) *scalar, i reg.Register) {
+			prefetchLeap(x, i)
+			prefetchLeap(y, i)
+			inside := packBytes(func(offset int) vec {
+				v := at(offset).quantize(inRegister(x.Idx(i, 4).Offset(offset)))
+				store(y.Idx(i, 4).Offset(offset), v.output())
+				return v.mask()
+			})
+			store(mask.Idx(i, 1), and(inside, bits(0x01010101)))
+		},
+	}.emitKinds(nvfp4, false)
 }
 
 func codes() {
@@ -40,18 +64,28 @@ func codes() {
 
 func storedBytes() {
 	TEXT("Bytes", NOSPLIT, "func(q *byte, x []float32, codes []byte)")
-	dst := slice("codes")
-	eachValue(floatZeroPoint, true, func(s *scalar, x vec, i reg.Register) { storeBytes(dst.Idx(i, 1), s.code(x)) })
+	x, dst := slice("x"), slice("codes")
+	// A grid that fits in a byte, signed or not, fits in a signed one once it starts at -128.
+	shift := toInt(add(broadcast(field(pointer("q"), "Quantizer_Min")), number(128)))
+	byteShift := result(VPSHUFB, bits(0), shift)
+	walk{
+		step: func(s *scalar, i reg.Register) { storeBytes(dst.Idx(i, 1), s.code(read(x, i))) },
+		leap: func(at func(int) *scalar, i reg.Register) {
+			prefetchLeap(x, i)
+			shifted := packBytes(func(offset int) vec { return subInt(at(offset).code(x.Idx(i, 4).Offset(offset)), shift) })
+			store(dst.Idx(i, 1), result(VPADDB, byteShift, shifted))
+		},
+	}.emitKinds(floatZeroPoint, true)
 }
 
 func dequantize() {
 	TEXT("Dequantize", NOSPLIT, "func(q *byte, y []float32, codes []byte, sign int32)")
 	y, src, signBit := slice("y"), slice("codes"), broadcastParam("sign")
-	eachVector(&scalar{kind: affine, q: pointer("q")}, func(s *scalar, i reg.Register) {
+	walk{step: func(s *scalar, i reg.Register) {
 		code := subInt(xor(result(VPMOVZXBD, src.Idx(i, 1)), signBit), signBit)
 		prefetch(y.Idx(i, 4))
 		store(y.Idx(i, 4), mul(sub(toFloat(code), s.zeroPoint), s.scale))
-	})
+	}}.emit(&scalar{kind: affine, q: pointer("q")})
 	leave()
 }
 

@@ -6,53 +6,98 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// eachVector emits the walk of a Quantizer, with body at the vector from value i on.
-func eachVector(s *scalar, body func(s *scalar, i reg.Register)) {
+// walk is the parts of a loop over a Quantizer. i is the index of a vector's first value.
+type walk struct {
+	step func(s *scalar, i reg.Register)
+	// leap, if any, takes the four vectors from i on, for the integer kinds. at
+	// gives the parameters of the vector that lies offset bytes further.
+	leap     func(at func(offset int) *scalar, i reg.Register)
+	afterRun func()
+}
+
+const leapLen = 4 * lanes
+
+func (w walk) leaps(s *scalar) bool { return w.leap != nil && s.isInt() }
+
+func (w walk) emit(s *scalar) {
 	walked := newLabel("walked")
 	when(field(s.q, "Quantizer_Run"), 1, "A set for each lane.", func() {
-		eachColumn(s, body)
+		if w.leaps(s) {
+			uneven, lengths := newLabel("uneven"), loadField(s.q, "Quantizer_Sets")
+			ORQ(field(s.q, "Quantizer_Len"), lengths)
+			TESTQ(operand.U32(leapLen-1), lengths)
+			JNE(uneven)
+			alongRows(s, leapLen, w.leap)
+			JMP(walked)
+			place(uneven)
+		}
+		alongRows(s, lanes, func(at func(int) *scalar, i reg.Register) { w.step(at(0), i) })
 		JMP(walked)
 	})
-	eachRun(s, body, func() {})
+	w.alongRuns(s)
 	place(walked)
 }
 
-// load emits the reading of the parameters from set on.
-func (s *scalar) load(instruction func(...operand.Op), set reg.Register) {
-	s.scale, s.zeroPoint = YMM(), YMM()
-	instruction(mem{Base: loadField(s.q, "Quantizer_Scale"), Index: set, Scale: 4}, s.scale)
-	if s.isInt() {
-		instruction(mem{Base: loadField(s.q, "Quantizer_ZeroPoint"), Index: set, Scale: 4}, s.zeroPoint)
+// parameters returns the addresses of the scale and the zero point of a set.
+func (s *scalar) parameters(set reg.Register) (scale, zeroPoint mem) {
+	return mem{Base: loadField(s.q, "Quantizer_Scale"), Index: set, Scale: 4},
+		mem{Base: loadField(s.q, "Quantizer_ZeroPoint"), Index: set, Scale: 4}
+}
+
+func (s *scalar) load(instruction any, scale, zeroPoint mem) {
+	if s.scale = result(instruction, scale); s.isInt() {
+		s.zeroPoint = result(instruction, zeroPoint)
 	}
 	if s.prepare(); s.prepared != nil {
 		s.prepared(s)
 	}
 }
 
-func eachColumn(s *scalar, body func(s *scalar, i reg.Register)) {
+func alongRows(s *scalar, stride int, body func(at func(offset int) *scalar, i reg.Register)) {
 	i, set, zero := counter(), counter(), counter()
-	nextVector := here("vector")
-	s.load(VMOVUPS, set)
-	body(s, i)
-	ADDQ(imm(lanes), i)
-	ADDQ(imm(lanes), set)
+	next := here("columns")
+	scale, zeroPoint := s.parameters(set)
+	body(func(offset int) *scalar {
+		s.load(VMOVUPS, scale.Offset(offset), zeroPoint.Offset(offset))
+		return s
+	}, i)
+	ADDQ(imm(stride), i)
+	ADDQ(imm(stride), set)
 	CMPQ(set, field(s.q, "Quantizer_Sets"))
 	CMOVQEQ(zero, set)
 	CMPQ(i, field(s.q, "Quantizer_Len"))
-	JLT(nextVector)
+	JLT(next)
 }
 
-func eachRun(s *scalar, body func(s *scalar, i reg.Register), afterRun func()) {
+func (w walk) alongRuns(s *scalar) {
 	i, set, end := counter(), counter(), counter()
-	nextSet := here("set")
-	s.load(VBROADCASTSS, set)
+	nextSet, ended := here("set"), newLabel("ended")
+	scale, zeroPoint := s.parameters(set)
+	s.load(VBROADCASTSS, scale, zeroPoint)
 	ADDQ(field(s.q, "Quantizer_Run"), end)
+	if w.leaps(s) {
+		last, short := GP64(), newLabel("short")
+		LEAQ(mem{Base: end, Disp: -leapLen}, last)
+		CMPQ(i, last)
+		JGT(short)
+		nextLeap := here("leap")
+		w.leap(func(int) *scalar { return s }, i)
+		ADDQ(imm(leapLen), i)
+		CMPQ(i, last)
+		JLE(nextLeap)
+		CMPQ(i, end)
+		JEQ(ended)
+		place(short)
+	}
 	nextVector := here("vector")
-	body(s, i)
+	w.step(s, i)
 	ADDQ(imm(lanes), i)
 	CMPQ(i, end)
 	JLT(nextVector)
-	afterRun()
+	place(ended)
+	if w.afterRun != nil {
+		w.afterRun()
+	}
 	INCQ(set)
 	CMPQ(i, field(s.q, "Quantizer_Len"))
 	JLT(nextSet)
@@ -84,12 +129,22 @@ func read(values mem, i reg.Register) vec {
 	return inRegister(values.Idx(i, 4))
 }
 
+// prefetchLeap asks for the two cache lines that a leap will cover.
+func prefetchLeap(values mem, i reg.Register) {
+	prefetch(values.Idx(i, 4))
+	prefetch(values.Idx(i, 4).Offset(64))
+}
+
+// emitKinds emits the walk for each kind up to last, and returns.
+func (w walk) emitKinds(last int, anyZero bool) {
+	s := newScalar()
+	s.anyZero = anyZero
+	eachKind(s, last, w.emit)
+	leave()
+}
+
 // eachValue emits a loop over x for each kind up to last, and returns.
 func eachValue(last int, anyZero bool, body func(s *scalar, x vec, i reg.Register)) {
-	s, input := newScalar(), slice("x")
-	s.anyZero = anyZero
-	eachKind(s, last, func(s *scalar) {
-		eachVector(s, func(s *scalar, i reg.Register) { body(s, read(input, i), i) })
-	})
-	leave()
+	input := slice("x")
+	walk{step: func(s *scalar, i reg.Register) { body(s, read(input, i), i) }}.emitKinds(last, anyZero)
 }
