@@ -23,7 +23,7 @@ picture() {
 		sleep 1
 	done
 	sleep 2
-	import -window root -trim +repage -strip "PNG8:docs/pictures/$name.png"
+	import -window root -trim +repage -strip -dither None -colors 255 "PNG8:docs/pictures/$name.png"
 	terminal new -d -s "idle-$name" \; kill-session -t "$name"
 	wait
 }
