@@ -102,7 +102,12 @@ func (s *scalar) code(x vec) vec {
 	if s.kind != affine {
 		return s.quantize(x).code()
 	}
-	return addInt(result(VCVTPS2DQ, clamp(mul(x, s.inverse), s.bottom, s.top)), s.wholeZeroPoint)
+	return addInt(s.level(x), s.wholeZeroPoint)
+}
+
+// level is the affine code less the zero point, as an integer.
+func (s *scalar) level(x vec) vec {
+	return result(VCVTPS2DQ, clamp(mul(x, s.inverse), s.bottom, s.top))
 }
 
 func (s *scalar) clampToGrid(rounded vec) value {

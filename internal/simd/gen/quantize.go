@@ -68,14 +68,30 @@ func storedBytes() {
 	// A grid that fits in a byte, signed or not, fits in a signed one once it starts at -128.
 	shift := toInt(add(broadcast(field(pointer("q"), "Quantizer_Min")), number(128)))
 	byteShift := result(VPSHUFB, bits(0), shift)
-	walk{
+	// A whole zero point takes the shift once, which saves each vector an instruction.
+	var shiftedZeroPoint vec
+	s := newScalar()
+	s.anyZero = true
+	s.prepared = func(s *scalar) {
+		if s.kind == affine {
+			shiftedZeroPoint = subInt(s.wholeZeroPoint, shift)
+		}
+	}
+	shiftedCode := func(s *scalar, x vec) vec {
+		if s.kind == affine {
+			return addInt(s.level(x), shiftedZeroPoint)
+		}
+		return subInt(s.code(x), shift)
+	}
+	eachKind(s, floatZeroPoint, walk{
 		step: func(s *scalar, i reg.Register) { storeBytes(dst.Idx(i, 1), s.code(read(x, i))) },
 		leap: func(at func(int) *scalar, i reg.Register) {
 			prefetchLeap(x, i)
-			shifted := packBytes(func(offset int) vec { return subInt(at(offset).code(x.Idx(i, 4).Offset(offset)), shift) })
+			shifted := packBytes(func(offset int) vec { return shiftedCode(at(offset), x.Idx(i, 4).Offset(offset)) })
 			store(dst.Idx(i, 1), result(VPADDB, byteShift, shifted))
 		},
-	}.emitKinds(floatZeroPoint, true)
+	}.emit)
+	leave()
 }
 
 func dequantize() {
