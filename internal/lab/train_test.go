@@ -137,6 +137,26 @@ func TestTheTrainViewChecksTheAxisAgainstTheWeights(t *testing.T) {
 	}
 }
 
+func TestAPinnedRunOutlastsLaterOnes(t *testing.T) {
+	b := open(t, "bits=2")
+	if s := b.do("pin", "view train"); s.Pinned != nil {
+		t.Errorf("the Train view compares with the tensor's pin, %s", s.Pinned.Label)
+	}
+	first := b.do("train 3")
+	later := b.do("pin", "train 2", "bits 3", "train", "bits 8")
+	for _, metric := range lab.Metrics() {
+		if got, ok := metric.Pinned(later); ok != (metric.View == lab.TrainView) || ok && got != metric.Of(first) {
+			t.Errorf("the pin has %s = %v, %v; it was %v", metric.Name, got, ok, metric.Of(first))
+		}
+	}
+	if s := replayed(t, b.Trail()).do(); s.Pinned == nil || s.Pinned.Run.Steps != 3 {
+		t.Errorf("a replay has the pin %+v", s.Pinned)
+	}
+	if b.do("unpin").Pinned != nil || b.do("view quantize").Pinned == nil {
+		t.Error("unpin did not drop the run's pin alone")
+	}
+}
+
 func TestEachPinIsDroppedInItsOwnView(t *testing.T) {
 	b := open(t, "bits=4")
 	if b.do("pin", "view train"); b.try("unpin") == nil || b.do("view quantize").Pinned == nil {
