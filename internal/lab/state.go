@@ -89,23 +89,6 @@ func (s *state) sameKnobs(other *state) bool {
 		slices.Equal(s.params.Scale, other.params.Scale) && slices.Equal(s.params.ZeroPoint, other.params.ZeroPoint)
 }
 
-// differences names the first few settings that have another value in target.
-func (s *state) differences(target *state) string {
-	var changes []string
-	if s.batch != target.batch {
-		changes = append(changes, fmt.Sprintf("batch %d", target.batch))
-	}
-	for _, setting := range AllSettings() {
-		if value := setting.show(target); !setting.Display && value != setting.show(s) && len(changes) < 3 {
-			changes = append(changes, setting.Name+" "+value)
-		}
-	}
-	if changes == nil {
-		return ""
-	}
-	return ". Now " + strings.Join(changes, ", ")
-}
-
 // selectedSet is the set that holds the selected value.
 func (s *state) selectedSet(g quant.Granularity) int {
 	layout, err := wiring.Layout(g, s.shape)

@@ -55,20 +55,18 @@ func (l *Lab) travel(s *state, stack []*state, verb, done string) error {
 	}
 	target.logDisplay(top)
 	target.notice = ""
-	target.notify("%s%s.", done, s.shownDifferences(top))
+	target.notify("%s%s.", done, s.differences(top))
 	return l.returnTo(s, target)
 }
 
-// shownDifferences leaves out the batch and its parameters in the views that do not show them.
-func (s *state) shownDifferences(target *state) string {
-	if s.View != TrainView && s.View != ModelView {
-		return s.differences(target)
-	}
+// differences says how the target differs, in what the open view shows.
+func (s *state) differences(target *state) string {
 	var changes []string
+	if s.showsBatch() && s.batch != target.batch {
+		changes = append(changes, fmt.Sprintf("batch %d", target.batch))
+	}
 	for _, setting := range AllSettings() {
-		hidden := setting.Display || setting.Name == "scale" || setting.Name == "zero-point" ||
-			s.View == TrainView && s.unusedByNetwork(setting) != "" && target.unusedByNetwork(setting) != ""
-		if !hidden && setting.text(target) != setting.text(s) && len(changes) < 3 {
+		if len(changes) < 3 && s.showsChangeOf(setting, target) {
 			changes = append(changes, setting.Name+" "+setting.show(target))
 		}
 	}
@@ -79,6 +77,21 @@ func (s *state) shownDifferences(target *state) string {
 		return ""
 	}
 	return ". Now " + strings.Join(changes, ", ")
+}
+
+func (s *state) showsBatch() bool { return s.View != TrainView && s.View != ModelView }
+
+func (s *state) showsChangeOf(setting Setting, target *state) bool {
+	switch {
+	case setting.Display:
+		return false
+	case s.showsBatch():
+		return setting.show(target) != setting.show(s)
+	case setting.Name == "scale", setting.Name == "zero-point",
+		s.View == TrainView && s.unusedByNetwork(setting) != "" && target.unusedByNetwork(setting) != "":
+		return false
+	}
+	return setting.text(target) != setting.text(s)
 }
 
 func (s *state) runDifferences(target *state) (changes []string) {
