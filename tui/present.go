@@ -98,7 +98,7 @@ func (m *model) direct(order func(*scenarios.Player) error) {
 		if errors.Is(result.err, errEnded) {
 			return played{ended: true}
 		}
-		w.tape.changed(before.Moving)
+		w.tape.changed(w.lab, before.Moving)
 		return result
 	}})
 }

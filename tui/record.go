@@ -15,7 +15,6 @@ import (
 // been reported; a playing stream or a drag is written a few times a second.
 type tape struct {
 	recorder *scenarios.Recorder // nil while nothing is recorded
-	lab      *lab.Lab
 	behind   bool
 	flowing  bool
 	restEnd  time.Time
@@ -34,14 +33,14 @@ func (t *tape) start(l *lab.Lab, path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
 	}
-	*t = tape{recorder: recorder, lab: l}
+	*t = tape{recorder: recorder}
 	return nil
 }
 
-func (t *tape) changed(flowing bool) {
+func (t *tape) changed(l *lab.Lab, flowing bool) {
 	t.behind, t.flowing = true, flowing
 	if t.recorder != nil && !flowing {
-		t.recorder.Note(t.lab)
+		t.recorder.Note(l)
 	}
 }
 

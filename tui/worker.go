@@ -51,7 +51,7 @@ func (w *worker) applying(a lab.Action) job {
 			apply = w.player.Apply
 		}
 		resolved, err := apply(a)
-		w.tape.changed(a.Continues)
+		w.tape.changed(l, a.Continues)
 		if w.player != nil && a.Verb == lab.Reset {
 			return applied{resolved, err, "", time.Since(start)}
 		}
