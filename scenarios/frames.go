@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 )
 
 // frameTime is the virtual time of one frame of an animation.
@@ -73,7 +74,7 @@ func (s sweep) frames(l *lab.Lab, duration time.Duration) ([]frame, error) {
 	}
 	to, _ := strconv.ParseFloat(s.to, 64)
 	from, err := strconv.ParseFloat(s.from, 64)
-	if err != nil || math.IsInf(from, 0) || math.IsNaN(from) {
+	if err != nil || !numfmt.Finite(from) {
 		from = to // from none or auto there is no way but a jump
 	}
 	whole := s.setting.Kind == lab.Integer || s.setting.Name == "zero-point" && !now.FloatZeroPoint

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -223,7 +223,7 @@ func (w *writer) settings(assignments []lab.Assignment) *yaml.Node {
 // slightly between devices.
 func (w *writer) expectation() *yaml.Node {
 	checks := mapping(yaml.FlowStyle, plain("batch"), plain(strconv.Itoa(w.now.Input.Batch)))
-	if sqnr := w.now.Result.SQNR; !math.IsNaN(sqnr) && !math.IsInf(sqnr, 0) {
+	if sqnr := w.now.Result.SQNR; numfmt.Finite(sqnr) {
 		within := "0.01"
 		if w.now.Origin == lab.Learned {
 			within = "0.5"

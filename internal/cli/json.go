@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"math"
 	"strconv"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -29,7 +28,7 @@ func (v jsonFloat32s) MarshalJSON() ([]byte, error) { return jsonArray(v, append
 func (v jsonFloat64s) MarshalJSON() ([]byte, error) { return jsonArray(v, appendFloat64), nil }
 
 func appendFloat64(dst []byte, v float64) []byte {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
+	if !numfmt.Finite(v) {
 		return append(dst, "null"...)
 	}
 	return strconv.AppendFloat(dst, v, 'g', -1, 64)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
@@ -116,7 +117,7 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 		return nil, err
 	}
 	if cmd.Flags().Changed("min-sqnr") {
-		if math.IsNaN(r.minSQNR) || math.IsInf(r.minSQNR, 0) {
+		if !numfmt.Finite(r.minSQNR) {
 			return nil, usageErrorf("--min-sqnr takes a number of decibels, not %v", r.minSQNR)
 		}
 		f.Target = &report.Target{SQNR: r.minSQNR, Rules: settings.Rules()}

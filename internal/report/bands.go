@@ -43,7 +43,7 @@ func eachBand(first, end, length int, work func(first, end int) error) error {
 func setsWithinRows(c Choice, shape []int) (within, grouped bool) {
 	rows := rowsOf(shape)
 	sets, err := wiring.Layout(c.Format.Granularity(c.Granularity), shape)
-	if err != nil || rows.Channels == 1 || c.Format == quant.NVFP4 {
+	if err != nil || rows.Channels == 1 || wiring.HasTensorScale(c.Format) {
 		return false, false
 	}
 	if sets.Group == 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -223,7 +224,7 @@ func onHost(x *quant.Tensor) ([]float32, error) {
 func compare(t *device.Totals, before, after []float32) {
 	for i, value := range before {
 		x, y := float64(value), float64(after[i])
-		if x-x != 0 {
+		if !numfmt.Finite(x) {
 			continue
 		}
 		t.Finite, t.Signal, t.Rounding = t.Finite+1, t.Signal+float64(x*x), t.Rounding+float64((y-x)*(y-x))

@@ -72,7 +72,7 @@ func (s *screen) measure(c Choice, b bars) (Quality, error) {
 
 // params saves a pass over the tensor where only the rows' extremes count.
 func (s *screen) params(c Choice) (quant.Params, error) {
-	byExtremes := !c.Format.IsInt() || c.Method == quant.MinMax || c.Method == quant.MovingAverage || c.Method == quant.Fused
+	byExtremes := !c.Format.IsInt() || wiring.SearchFinds(c.Method) == ""
 	g := c.Format.Granularity(c.Granularity)
 	if s.strips == nil || !byExtremes || g != quant.PerTensor() && g != quant.PerChannel(0) {
 		return c.Params(s.x)

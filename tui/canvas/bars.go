@@ -1,6 +1,10 @@
 package canvas
 
-import "math"
+import (
+	"math"
+
+	"github.com/quantscope/quantscope/internal/numfmt"
+)
 
 // Block is the glyph of a bar that fills so many eighths of a cell, from the bottom.
 func (c *Canvas) Block(eighths int) rune {
@@ -45,7 +49,7 @@ func (c *Canvas) Sparkline(r Rect, values []float64, style Style) {
 	// Halved, so that the difference of two finite values is finite.
 	lo, hi := 0.0, 0.0
 	for _, v := range values {
-		if v-v == 0 {
+		if numfmt.Finite(v) {
 			lo, hi = min(lo, v/2), max(hi, v/2)
 		}
 	}
@@ -53,7 +57,7 @@ func (c *Canvas) Sparkline(r Rect, values []float64, style Style) {
 		first := i * len(values) / r.W
 		peak := lo
 		for _, v := range values[first:max((i+1)*len(values)/r.W, first+1)] {
-			if v-v == 0 {
+			if numfmt.Finite(v) {
 				peak = max(peak, v/2)
 			}
 		}
