@@ -283,6 +283,8 @@ func TestGoldenScreens(t *testing.T) {
 		"gradients": "view gradients;scale 0.5;bits 3;overlay",
 		"inspect":   "view inspect;scale 0.5;zero-point 7;value 0.25",
 		"channels":  "view channels;data uneven-channels;channel 5",
+		"model":     "data toy-model;symmetric",
+		"train":     "view train;bits 3;train 10;pin;bits 2;train 20",
 	} {
 		f := &views.Frame{Snapshot: snapshot(t, open(t, commands)), Pages: 1}
 		got := ""
