@@ -58,7 +58,7 @@ func checkOutcome(t *testing.T, p *scenarios.Player, o *scenarios.Outcome) {
 		t.Errorf("line %d: %d characters are too many to show", o.Step.Line(), length)
 	}
 	if o.Step.Kind == scenarios.Highlight {
-		s, err := p.Lab().SnapshotOf(lab.ResultOnly)
+		s, err := p.Lab().SnapshotOf(t.Context(), lab.ResultOnly)
 		must(t, err)
 		if !slices.Contains(views.Panels(s.View), o.Text) {
 			t.Errorf("line %d: the view %s has no panel %s", o.Step.Line(), s.View, o.Text)

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strconv"
@@ -65,7 +66,7 @@ func repeatedFrames(a lab.Action, count int) []frame {
 }
 
 func (s sweep) frames(l *lab.Lab, duration time.Duration) ([]frame, error) {
-	now, err := l.SnapshotOf(lab.ResultOnly)
+	now, err := l.SnapshotOf(context.Background(), lab.ResultOnly)
 	if err != nil {
 		return nil, err
 	}

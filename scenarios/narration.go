@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func newReading(l *lab.Lab) *reading { return &reading{lab: l, snapshots: map[st
 
 func (r *reading) snapshot(view string) (*lab.Snapshot, bool) {
 	if r.snapshots[view] == nil && r.err == nil {
-		r.snapshots[view], r.err = r.lab.SnapshotOf(view)
+		r.snapshots[view], r.err = r.lab.SnapshotOf(context.Background(), view)
 	}
 	return r.snapshots[view], r.err == nil
 }

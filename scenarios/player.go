@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -169,7 +170,7 @@ func (p *Player) Outline() []string {
 
 // Apply carries out the presenter's or the learner's own action, if an open
 // challenge allows it. An animation in progress is finished first.
-func (p *Player) Apply(a lab.Action) (lab.Action, error) {
+func (p *Player) Apply(ctx context.Context, a lab.Action) (lab.Action, error) {
 	if err := p.Finish(); err != nil {
 		return a, err
 	}
@@ -184,7 +185,7 @@ func (p *Player) Apply(a lab.Action) (lab.Action, error) {
 	if a.Verb == lab.Undo && p.now.attempt != nil && !p.lab.ChangedSince(p.reached[p.now.stop+1].lab) {
 		return a, fmt.Errorf("this is where the challenge began")
 	}
-	applied, err := p.lab.Apply(a)
+	applied, err := p.lab.Apply(ctx, a)
 	if err != nil {
 		return applied, err
 	}
@@ -197,7 +198,7 @@ func (p *Player) resume() error {
 	if !p.strayed {
 		return nil
 	}
-	if err := p.lab.Restore(p.reached[p.now.stop+1].lab); err != nil {
+	if err := p.lab.Restore(context.Background(), p.reached[p.now.stop+1].lab); err != nil {
 		return err
 	}
 	p.strayed = false
@@ -233,7 +234,7 @@ func (p *Player) Next() error {
 func (p *Player) Jump(stop int) error {
 	stop = min(max(stop, 0), len(p.stops)-1)
 	known := p.reached[min(stop+1, len(p.reached)-1)]
-	if err := p.lab.Restore(known.lab); err != nil {
+	if err := p.lab.Restore(context.Background(), known.lab); err != nil {
 		return err
 	}
 	p.now, p.moving, p.strayed, p.onlySolving, p.frames, p.solution = known.script, false, false, false, nil, nil
@@ -307,7 +308,7 @@ func (p *Player) advance(step *Step) (hold time.Duration, done bool, err error) 
 	}
 	next := p.frames[0]
 	p.frames = p.frames[1:]
-	_, err = p.lab.Apply(next.action)
+	_, err = p.lab.Apply(context.Background(), next.action)
 	return next.hold, len(p.frames) == 0, err
 }
 
@@ -344,8 +345,8 @@ func (p *Player) run(step *Step) (hold time.Duration, _ *Outcome, err error) {
 	case Pause:
 		hold = step.Duration
 	case Print:
-		if outcome.Print, err = p.lab.Snapshot(); step.View != "" && err == nil {
-			outcome.Print, err = p.lab.SnapshotOf(strings.ToLower(step.View))
+		if outcome.Print, err = p.lab.Snapshot(context.Background()); step.View != "" && err == nil {
+			outcome.Print, err = p.lab.SnapshotOf(context.Background(), strings.ToLower(step.View))
 		}
 	case Challenge:
 		outcome.Text, _ = now.narrate(step.Text)

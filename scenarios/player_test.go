@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -39,19 +40,19 @@ func must(t testing.TB, errs ...error) {
 }
 
 func command(l interface {
-	Apply(lab.Action) (lab.Action, error)
+	Apply(context.Context, lab.Action) (lab.Action, error)
 }, line string,
 ) error {
 	a, err := lab.ParseCommand(line)
 	if err == nil {
-		_, err = l.Apply(a)
+		_, err = l.Apply(context.Background(), a)
 	}
 	return err
 }
 
 func numbers(t testing.TB, l *lab.Lab) string {
 	t.Helper()
-	s, err := l.Snapshot()
+	s, err := l.Snapshot(t.Context())
 	must(t, err)
 	return fmt.Sprint(s.View, s.Origin, s.Input.Batch, s.Range, s.Params, s.Result)
 }

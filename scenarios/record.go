@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -140,8 +141,8 @@ func newWriter(l *lab.Lab, path string) (*writer, error) {
 		return nil, errors.New("a live feed cannot be replayed, so it cannot be recorded")
 	}
 	var err error
-	if w.now, err = l.SnapshotOf(lab.ResultOnly); err == nil && w.now.View == lab.TrainView {
-		w.now, err = l.Snapshot()
+	if w.now, err = l.SnapshotOf(context.Background(), lab.ResultOnly); err == nil && w.now.View == lab.TrainView {
+		w.now, err = l.Snapshot(context.Background())
 	}
 	return w, err
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func (s *Scenario) open(options lab.Options, overrides []lab.Assignment) (*lab.L
 	if s.StateFile != "" && !filepath.IsAbs(s.StateFile) {
 		options.StateFile = filepath.Join(s.Dir, s.StateFile)
 	}
-	return lab.New(options, slices.Concat(s.Settings, overrides)...)
+	return lab.New(context.Background(), options, slices.Concat(s.Settings, overrides)...)
 }
 
 // rehearse runs the actions on the CPU, with every stream cut to one batch.
@@ -70,7 +71,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 					continue
 				}
 			}
-			if _, err := l.Apply(a); err != nil {
+			if _, err := l.Apply(context.Background(), a); err != nil {
 				p.add(step.at, "%v", err)
 			}
 			const setCost = 64 // a set's parameters take about as long as so many values

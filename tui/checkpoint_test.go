@@ -77,7 +77,7 @@ func replayedMoment(t *testing.T, l *lab.Lab) *lab.Snapshot {
 	if _, err := player.PlayAll(func(*scenarios.Outcome, *scenarios.ChallengeOutcome) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	snapshot, err := player.Lab().Snapshot()
+	snapshot, err := player.Lab().Snapshot(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

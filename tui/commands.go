@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -109,7 +110,7 @@ func typedPath(path string) string {
 func (m *model) save(path, what string, write func(*lab.Lab, io.Writer) error) {
 	path, inputs := typedPath(path), slices.Clone(m.inputs)
 	m.enqueue(job{saves: true, run: func(l *lab.Lab) tea.Msg {
-		now, err := l.SnapshotOf(lab.ResultOnly)
+		now, err := l.SnapshotOf(context.Background(), lab.ResultOnly)
 		if err == nil {
 			err = refuseInputs(path, append(inputs, now.Input.File.Paths...))
 		}
@@ -146,7 +147,7 @@ func (o Options) python(l *lab.Lab) (string, error) {
 	if o.Python == nil {
 		return "", errors.New("this lab cannot write PyTorch scripts")
 	}
-	if now, err := l.SnapshotOf(lab.ResultOnly); err == nil && now.Input.Kind == lab.WholeCheckpoint {
+	if now, err := l.SnapshotOf(context.Background(), lab.ResultOnly); err == nil && now.Input.Kind == lab.WholeCheckpoint {
 		return "", errors.New("a script is for one tensor: open one first, with enter")
 	}
 	return o.Python(l)

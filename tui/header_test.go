@@ -26,7 +26,7 @@ func TestANarrowHeaderNamesTheCard(t *testing.T) {
 		"NVIDIA TITAN RTX": "cuda · 0.3 ms",
 	} {
 		gpu := wiring.NewDevice(namedCard{wiring.Kernels(quant.CPU()), name})
-		l, err := lab.New(lab.Options{OpenGPU: func() (*quant.Device, error) { return gpu, nil }}, lab.Assignment{Name: "size", Value: "64"})
+		l, err := lab.New(t.Context(), lab.Options{OpenGPU: func() (*quant.Device, error) { return gpu, nil }}, lab.Assignment{Name: "size", Value: "64"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -55,7 +56,7 @@ type gpuOpened struct{}
 
 func newModel(l *lab.Lab, o Options) (*model, error) {
 	start := time.Now()
-	snapshot, err := l.Glance()
+	snapshot, err := l.Poll(context.Background())
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func (m *model) handle(msg tea.Msg) bool {
 		m.enqueue(job{run: func(*lab.Lab) tea.Msg { return nil }})
 		return false
 	case gpuOpened:
-		m.enqueue(job{run: func(l *lab.Lab) tea.Msg { return failure(l.AdoptGPU()) }})
+		m.enqueue(job{run: func(l *lab.Lab) tea.Msg { return failure(l.AdoptGPU(context.Background())) }})
 	case crashed:
 		m.crash = msg.err
 		m.later(tea.Quit)

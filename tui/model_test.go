@@ -200,7 +200,7 @@ func TestLearningStopsOnAnError(t *testing.T) {
 
 func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
 	first := &lab.Batch{Values: []float32{-1, 1}, Shape: []int{2}}
-	l, err := lab.New(lab.Options{FirstBatch: first}, lab.Assignment{Name: "data", Value: "-"})
+	l, err := lab.New(t.Context(), lab.Options{FirstBatch: first}, lab.Assignment{Name: "data", Value: "-"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -212,7 +212,7 @@ func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
 
 func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	batch := func(x float32) *lab.Batch { return &lab.Batch{Values: []float32{0, x}, Shape: []int{2}} }
-	l, err := lab.New(lab.Options{FirstBatch: batch(1)}, lab.Assignment{Name: "data", Value: "-"})
+	l, err := lab.New(t.Context(), lab.Options{FirstBatch: batch(1)}, lab.Assignment{Name: "data", Value: "-"})
 	if err != nil {
 		t.Fatal(err)
 	}

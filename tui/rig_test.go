@@ -19,7 +19,7 @@ type rig struct {
 func newRig(t testing.TB, o Options, assignments ...lab.Assignment) rig {
 	t.Helper()
 	opening := []lab.Assignment{{Name: "bits", Value: "4"}, {Name: "size", Value: "1024"}}
-	l, err := lab.New(lab.Options{}, append(opening, assignments...)...)
+	l, err := lab.New(t.Context(), lab.Options{}, append(opening, assignments...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -50,7 +51,7 @@ func (w *worker) applying(a lab.Action) job {
 		if w.player != nil {
 			apply = w.player.Apply
 		}
-		resolved, err := apply(a)
+		resolved, err := apply(context.Background(), a)
 		w.tape.changed(l, a.Continues)
 		if w.player != nil && a.Verb == lab.Reset {
 			return applied{resolved, err, "", time.Since(start)}
@@ -63,7 +64,7 @@ func (w *worker) applying(a lab.Action) job {
 type worker struct {
 	lab    *lab.Lab
 	player *scenarios.Player // nil unless a scenario plays
-	look   func() (*lab.Snapshot, error)
+	look   func(context.Context) (*lab.Snapshot, error)
 	close  func() // may be nil
 	tape   tape
 	wake   chan struct{}
@@ -76,7 +77,7 @@ type worker struct {
 }
 
 func newWorker(l *lab.Lab) *worker {
-	return &worker{lab: l, look: l.Glance, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	return &worker{lab: l, look: l.Poll, wake: make(chan struct{}, 1), done: make(chan struct{})}
 }
 
 func (w *worker) submit(j job) {
@@ -147,7 +148,7 @@ func (w *worker) catchUp() (r report, ok bool) {
 	if w.player != nil {
 		r.status = w.player.Status()
 	}
-	r.snapshot, r.err = w.look()
+	r.snapshot, r.err = w.look(context.Background())
 	r.took = time.Since(start)
 	return r, true
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -109,7 +110,7 @@ func examineKernels(d *quant.Device) finding {
 // the scale 1, and halves round to even.
 func checkKernels(d *quant.Device) error {
 	options := lab.Options{KeepBackend: true, OpenGPU: func() (*quant.Device, error) { return d, nil }}
-	l, err := lab.New(options,
+	l, err := lab.New(context.Background(), options,
 		lab.Assignment{Name: "data", Value: "[-1, -0.75, 0.5, 0.75, 1.5, 2]"},
 		lab.Assignment{Name: "bits", Value: "2"}, lab.Assignment{Name: "backend", Value: d.Backend()})
 	if err != nil {

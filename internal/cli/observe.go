@@ -84,7 +84,7 @@ func (r *observeRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.state.write(s.Lab); err != nil || !r.plot {
 		return err
 	}
-	last, err := s.Snapshot()
+	last, err := s.Snapshot(context.Background())
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (r *observeRun) check(cmd *cobra.Command, args []string) error {
 
 // follow prints each batch, from the one that the lab opened on.
 func (r *observeRun) follow(s *session) error {
-	snapshot, err := s.SnapshotOf(lab.ResultOnly)
+	snapshot, err := s.SnapshotOf(context.Background(), lab.ResultOnly)
 	if err != nil {
 		return err
 	}
@@ -136,10 +136,10 @@ func (r *observeRun) follow(s *session) error {
 		} else if err != nil {
 			return err
 		}
-		if _, err := s.Apply(action); err != nil {
+		if _, err := s.Apply(context.Background(), action); err != nil {
 			return errors.New(err.Error()) // the call was right, whatever this batch is like
 		}
-		if snapshot, err = s.SnapshotOf(lab.ResultOnly); err != nil {
+		if snapshot, err = s.SnapshotOf(context.Background(), lab.ResultOnly); err != nil {
 			return err
 		}
 		if snapshot.Notice != "" {

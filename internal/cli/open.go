@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -49,7 +50,7 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 		options.FirstBatch, err = a.openFeed(s, knobs.Data)
 	}
 	if err == nil {
-		s.Lab, err = lab.New(options, flags.given...)
+		s.Lab, err = lab.New(context.Background(), options, flags.given...)
 	}
 	if err != nil {
 		s.Close()

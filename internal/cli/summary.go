@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,9 +16,9 @@ import (
 // takeSnapshot computes the open view's charts only if they will be drawn.
 func takeSnapshot(l *lab.Lab, charts bool) (*lab.Snapshot, error) {
 	if charts {
-		return l.Snapshot()
+		return l.Snapshot(context.Background())
 	}
-	return l.SnapshotOf(lab.ResultOnly)
+	return l.SnapshotOf(context.Background(), lab.ResultOnly)
 }
 
 func (a *app) printPlot(s *lab.Snapshot, ascii bool) {

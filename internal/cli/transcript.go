@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -120,7 +121,7 @@ type checkJSON struct {
 }
 
 func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
-	s, err := t.player.Lab().SnapshotOf(lab.ResultOnly)
+	s, err := t.player.Lab().SnapshotOf(context.Background(), lab.ResultOnly)
 	if err != nil {
 		return err
 	}
@@ -147,7 +148,7 @@ func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeO
 }
 
 func networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
-	s, err := l.SnapshotOf(lab.TrainView)
+	s, err := l.SnapshotOf(context.Background(), lab.TrainView)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func TestWithoutAGPU(t *testing.T) {
 			t.Errorf("%s: %v", command, err)
 		}
 	}
-	if _, err := lab.New(options, assignments("backend=cuda")...); err == nil {
+	if _, err := lab.New(t.Context(), options, assignments("backend=cuda")...); err == nil {
 		t.Error("the backend cuda opened")
 	}
 }
@@ -58,7 +58,7 @@ func TestTheFirstScreenDoesNotWaitForTheGPU(t *testing.T) {
 	options.DeferGPU = true
 	b := openWith(t, options, "")
 	before := b.do("stream 2")
-	if err := b.AdoptGPU(); err != nil {
+	if err := b.AdoptGPU(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	if after := b.do(); before.DeviceBackend != "cpu" || after.DeviceBackend != "cuda" || numbers(after) != numbers(before) {
@@ -79,7 +79,7 @@ func TestAFailingGPUHandsOverToTheCPU(t *testing.T) {
 	}
 	mock, options := newMockGPU()
 	mock.limit, options.KeepBackend = 16, true
-	if _, err := lab.New(options, assignments("backend=cuda")...); !errors.Is(err, quant.ErrOutOfMemory) {
+	if _, err := lab.New(t.Context(), options, assignments("backend=cuda")...); !errors.Is(err, quant.ErrOutOfMemory) {
 		t.Errorf("a command that insists on cuda got %v", err)
 	}
 }

@@ -89,7 +89,7 @@ func BenchmarkLongStream(b *testing.B) {
 		l, m := open(b, "view=observe")
 		play := func(frames int) {
 			for range frames {
-				if _, err := l.Apply(lab.Action{Verb: lab.Stream, Arg: "10", Continues: true}); err != nil {
+				if _, err := l.Apply(b.Context(), lab.Action{Verb: lab.Stream, Arg: "10", Continues: true}); err != nil {
 					b.Fatal(err)
 				}
 				l.do()

@@ -10,7 +10,7 @@ import (
 // cachedParts is all of a view that rests on what a batch remembers.
 func cachedParts(t *testing.T, b bench, view string) string {
 	t.Helper()
-	s, err := b.SnapshotOf(view)
+	s, err := b.SnapshotOf(t.Context(), view)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/quantscope/quantscope/quant"
@@ -32,7 +33,7 @@ func (l *Lab) Export(upstream *Batch) (arrays Arrays, err error) {
 	if upstream != nil && !slices.Equal(upstream.Shape, l.state.shape) {
 		return arrays, usageErrorf("the upstream gradient has the shape %v, but the tensor has the shape %v", upstream.Shape, l.state.shape)
 	}
-	err = l.change(func(s *state) error {
+	err = l.change(context.Background(), func(s *state) error {
 		b, err := l.batch(s)
 		if err == nil {
 			arrays, err = s.export(b, upstream)

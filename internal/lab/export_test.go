@@ -1,8 +1,10 @@
 package lab
 
+import "context"
+
 // Measure computes one metric, whatever view is open.
 func (l *Lab) Measure(m Metric) (float64, error) {
-	snapshot, err := l.SnapshotOf(m.View)
+	snapshot, err := l.SnapshotOf(context.Background(), m.View)
 	if err != nil {
 		return notANumber, err
 	}

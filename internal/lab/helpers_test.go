@@ -36,7 +36,7 @@ func open(t testing.TB, settings string) bench { return openWith(t, lab.Options{
 
 func openWith(t testing.TB, options lab.Options, settings string) bench {
 	t.Helper()
-	l, err := lab.New(options, assignments("size=4096 "+settings)...)
+	l, err := lab.New(t.Context(), options, assignments("size=4096 "+settings)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func openWith(t testing.TB, options lab.Options, settings string) bench {
 func (b bench) try(command string) error {
 	a, err := lab.ParseCommand(command)
 	if err == nil {
-		_, err = b.Apply(a)
+		_, err = b.Apply(b.t.Context(), a)
 	}
 	return err
 }
@@ -59,7 +59,7 @@ func (b bench) do(commands ...string) *lab.Snapshot {
 			b.t.Fatalf("%s: %v", command, err)
 		}
 	}
-	s, err := b.Snapshot()
+	s, err := b.Snapshot(b.t.Context())
 	if err != nil {
 		b.t.Fatal(err)
 	}

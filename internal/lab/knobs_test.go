@@ -55,7 +55,7 @@ func TestTypedParametersKeepTheirRealRange(t *testing.T) {
 func TestValuesInOneCallAreTakenAsGiven(t *testing.T) {
 	for _, settings := range []string{"scale=0.25 bits=3 zero-point=2", "zero-point=2 bits=3 scale=0.25"} {
 		b := open(t, "scale=9")
-		if _, err := b.Apply(lab.Action{Verb: lab.Set, Set: assignments(settings)}); err != nil {
+		if _, err := b.Apply(t.Context(), lab.Action{Verb: lab.Set, Set: assignments(settings)}); err != nil {
 			t.Fatal(err)
 		}
 		b.expect("scale", 0.25, 0)
@@ -105,7 +105,7 @@ func TestWrongCallsAreRefusedWithTheCause(t *testing.T) {
 		"scale=1 observe=true":                    "turns observe off",
 		"index=65536":                             "out of range",
 	} {
-		_, err := lab.New(lab.Options{}, assignments(settings)...)
+		_, err := lab.New(t.Context(), lab.Options{}, assignments(settings)...)
 		var usage *lab.UsageError
 		if !errors.As(err, &usage) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want a usage error with %q", settings, err, cause)
@@ -157,7 +157,7 @@ func TestPlayingIsOneUndoStep(t *testing.T) {
 	b := open(t, "")
 	b.do("bits 3")
 	for i := range 10 {
-		if _, err := b.Apply(lab.Action{Verb: lab.Stream, Continues: i > 0}); err != nil {
+		if _, err := b.Apply(t.Context(), lab.Action{Verb: lab.Stream, Continues: i > 0}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -196,7 +196,7 @@ func TestARunThatStartsWithNoChangeIsItsOwnUndoStep(t *testing.T) {
 	b.do("bits 5", "bits 5")
 	drag := lab.SetAction("bits", "8")
 	drag.Continues = true
-	if _, err := b.Apply(drag); err != nil {
+	if _, err := b.Apply(t.Context(), drag); err != nil {
 		t.Fatal(err)
 	}
 	if s := b.do("undo"); s.Bits != 5 {
@@ -224,14 +224,14 @@ func TestRegroupingDropsTypedParameters(t *testing.T) {
 	checkReplay(t, b, b.do("size 4095"))
 
 	b.do("scale 0.1")
-	if _, err := b.Apply(lab.Action{Verb: lab.Set, Set: assignments("axis=0 observe=false")}); err != nil || b.do().Origin != lab.Frozen {
+	if _, err := b.Apply(t.Context(), lab.Action{Verb: lab.Set, Set: assignments("axis=0 observe=false")}); err != nil || b.do().Origin != lab.Frozen {
 		t.Errorf("observe was not taken as given: %v", err)
 	}
 }
 
 func TestAnIdleFusedObserverDoesNotInheritAFloatZeroPoint(t *testing.T) {
 	b := open(t, "float-zero-point=true fake-quant=false")
-	if _, err := b.Apply(lab.Action{Verb: lab.Set, Set: assignments("observer=fused float-zero-point=false")}); err != nil {
+	if _, err := b.Apply(t.Context(), lab.Action{Verb: lab.Set, Set: assignments("observer=fused float-zero-point=false")}); err != nil {
 		t.Fatal(err)
 	}
 	b.expect("zero-point", 0, 0)

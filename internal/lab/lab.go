@@ -8,6 +8,7 @@
 package lab
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,6 +39,8 @@ type Options struct {
 }
 
 // Lab is one experiment. It is not safe for concurrent use; its snapshots are.
+//
+// A call that is cancelled returns its context's error, and changes nothing.
 type Lab struct {
 	options Options
 	state   state
@@ -48,15 +51,16 @@ type Lab struct {
 	loaded   *batch
 	survey   surveyCache
 	network  networkCache
-	glancing bool
+	polling  bool
+	ctx      context.Context // of the call in hand
 }
 
 // New opens a lab with the default settings changed by assignments, and gives
 // the observer its first batch.
-func New(options Options, assignments ...Assignment) (*Lab, error) {
+func New(ctx context.Context, options Options, assignments ...Assignment) (*Lab, error) {
 	l := &Lab{options: options, gpuPending: options.DeferGPU}
 	l.state = state{Settings: defaultSettings(), fed: options.FirstBatch}
-	err := l.change(func(s *state) error { return l.start(s, assignments) })
+	err := l.change(ctx, func(s *state) error { return l.start(s, assignments) })
 	if err != nil {
 		l.Close()
 		return nil, err
@@ -74,7 +78,7 @@ func (l *Lab) Close() {
 
 // Apply carries out an action, wholly or not at all. It returns the action to
 // record: one that has the same effect, with relative steps made absolute.
-func (l *Lab) Apply(a Action) (Action, error) {
+func (l *Lab) Apply(ctx context.Context, a Action) (Action, error) {
 	verb, err := a.lookUp()
 	if err == nil {
 		err = l.state.checkTensorFor(a.Verb)
@@ -90,7 +94,7 @@ func (l *Lab) Apply(a Action) (Action, error) {
 		verb, _ = LookUpVerb(a.Verb)
 	}
 	before := l.state
-	err = l.change(func(s *state) error {
+	err = l.change(ctx, func(s *state) error {
 		s.comparison = nil
 		if err := verb.apply(l, s, a); err != nil {
 			return err
@@ -112,11 +116,17 @@ func (l *Lab) Notice() string { return l.state.notice }
 func (l *Lab) Extent() (values, sets int) { return l.state.len(), len(l.state.params.Scale) }
 
 // change runs edit on a copy of the state, and keeps the copy if it succeeds.
-func (l *Lab) change(edit func(*state) error) error {
+func (l *Lab) change(ctx context.Context, edit func(*state) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	l.ctx = ctx
 	next := l.state
 	next.notice = ""
 	err := edit(&next)
-	if l.gpuFailed(&next, err) {
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err()
+	} else if l.gpuFailed(&next, err) {
 		failure := err
 		next = l.state
 		next.notice, next.forcedToCPU = "", true
@@ -170,10 +180,13 @@ func (l *Lab) openGPU() (*quant.Device, error) {
 }
 
 // AdoptGPU ends [Options.DeferGPU]. Call it once OpenGPU no longer blocks.
-func (l *Lab) AdoptGPU() error {
+func (l *Lab) AdoptGPU(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	l.gpuPending = false
 	notice := l.state.notice
-	return l.change(func(s *state) error {
+	return l.change(ctx, func(s *state) error {
 		s.notice = notice
 		return l.moveToDevice(s)
 	})

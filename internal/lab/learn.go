@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/optimizer"
 	"github.com/quantscope/quantscope/internal/wiring"
@@ -122,7 +123,10 @@ func (l *Lab) learn(s *state, a Action) error {
 	}
 	defer q.Free()
 	sets := make([]device.Totals, len(s.params.Scale))
-	for range count {
+	for done := range count {
+		if err := job.Step(l.ctx, done, count); err != nil {
+			return err
+		}
 		totals, err := summarize(q, b.tensor, device.Summary{Rule: device.Rule(s.Gradient), Sets: sets})
 		if err != nil {
 			return err

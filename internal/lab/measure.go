@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -9,24 +10,26 @@ import (
 )
 
 // Snapshot computes what the open view shows.
-func (l *Lab) Snapshot() (*Snapshot, error) { return l.SnapshotOf(l.state.View) }
+func (l *Lab) Snapshot(ctx context.Context) (*Snapshot, error) {
+	return l.SnapshotOf(ctx, l.state.View)
+}
 
-// Glance is Snapshot for a live screen. It does not wait for work that takes
-// seconds, but leaves it running and sets Working; glance again soon.
-func (l *Lab) Glance() (*Snapshot, error) {
+// Poll is Snapshot for a live screen. It does not wait for work that takes
+// seconds, but leaves it running and sets Working; poll again soon.
+func (l *Lab) Poll(ctx context.Context) (*Snapshot, error) {
 	if l.state.View != ModelView {
 		l.survey.rest()
 	}
-	l.glancing = true
-	defer func() { l.glancing = false }()
-	return l.Snapshot()
+	l.polling = true
+	defer func() { l.polling = false }()
+	return l.Snapshot(ctx)
 }
 
 // SnapshotOf computes what a view would show, without opening it. The view
 // [ResultOnly] computes the result and no charts.
-func (l *Lab) SnapshotOf(view string) (snapshot *Snapshot, err error) {
+func (l *Lab) SnapshotOf(ctx context.Context, view string) (snapshot *Snapshot, err error) {
 	notice := l.state.notice
-	err = l.change(func(s *state) (err error) {
+	err = l.change(ctx, func(s *state) (err error) {
 		s.notice = notice
 		snapshot, err = l.snapshot(s, view)
 		return err
@@ -75,7 +78,7 @@ func (l *Lab) snapshot(s *state, viewName string) (*Snapshot, error) {
 	if m.Input, err = s.describeData(b); err != nil {
 		return nil, err
 	}
-	// These two are glanced at again and again, and ask nothing of the batch.
+	// These two are polled again and again, and ask nothing of the batch.
 	aside := viewName == ModelView || viewName == TrainView
 	known := aside && b.measured != nil && b.measured.state.sameKnobs(s)
 	if known {
@@ -94,6 +97,9 @@ func (l *Lab) snapshot(s *state, viewName string) (*Snapshot, error) {
 	if v.prepare != nil {
 		v.prepare(&m)
 	}
+	if err := l.ctx.Err(); err != nil {
+		return nil, err
+	}
 	if !known {
 		if err := m.measureResult(); err != nil {
 			return nil, err
@@ -101,6 +107,9 @@ func (l *Lab) snapshot(s *state, viewName string) (*Snapshot, error) {
 	}
 	if aside {
 		b.measured = &measured{*s, m.Params, m.Result}
+	}
+	if err := l.ctx.Err(); err != nil {
+		return nil, err
 	}
 	if v.chart != nil {
 		if err := v.chart(&m); err != nil {

@@ -27,7 +27,7 @@ func TestARewrittenCheckpointIsNeverMixedWithTheOldOne(t *testing.T) {
 	if err := b.try("bits 3"); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := b.Snapshot(); err == nil || !strings.Contains(err.Error(), "has changed") {
+	if _, err := b.Snapshot(t.Context()); err == nil || !strings.Contains(err.Error(), "has changed") {
 		t.Fatalf("the new file was measured under the old listing: %v", err)
 	}
 	if err := b.try("data " + path); err != nil {

@@ -31,7 +31,7 @@ func TestACheckpointLandsInTheModelView(t *testing.T) {
 			t.Errorf("%s was not refused", command)
 		}
 	}
-	if _, err := lab.New(lab.Options{OneTensor: true}, assignments(toyAtFourBits)...); !errors.Is(err, tensorfile.ErrSeveralTensors) {
+	if _, err := lab.New(t.Context(), lab.Options{OneTensor: true}, assignments(toyAtFourBits)...); !errors.Is(err, tensorfile.ErrSeveralTensors) {
 		t.Errorf("with OneTensor: %v", err)
 	}
 }
@@ -77,7 +77,7 @@ func TestEveryEntrantCanBeUsed(t *testing.T) {
 // glanceUntil glances as a live screen does.
 func (b bench) glanceUntil(done func(*lab.Snapshot) bool) *lab.Snapshot {
 	for ; ; runtime.Gosched() {
-		s, err := b.Glance()
+		s, err := b.Poll(b.t.Context())
 		if err != nil {
 			b.t.Fatal(err)
 		}

@@ -120,7 +120,7 @@ type errand[T any] struct {
 type work[T any] func(ctx context.Context, from int, emit func(T)) error
 
 // pursue returns an errand's results so far.
-func (e *errands[T]) pursue(key surveyKey, p patience, do work[T]) (results []T, finished bool, err error) {
+func (e *errands[T]) pursue(ctx context.Context, key surveyKey, p patience, do work[T]) (results []T, finished bool, err error) {
 	const remembered = 32
 	job := &errand[T]{key: key}
 	if i := slices.IndexFunc(e.recent, func(other *errand[T]) bool { return other.key == key }); i >= 0 {
@@ -136,7 +136,13 @@ func (e *errands[T]) pursue(key surveyKey, p patience, do work[T]) (results []T,
 			e.start(job, do)
 		}
 		if wait {
-			<-e.ended
+			select {
+			case <-e.ended:
+			case <-ctx.Done():
+				e.rest()
+				e.recent = append(e.recent, job)
+				return nil, false, ctx.Err()
+			}
 		}
 	}
 	if results, finished, err = job.progress(); err == nil {

@@ -1,6 +1,7 @@
 package lab_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -56,21 +57,21 @@ func TestEveryPairOfSettingsWorksOrIsRefusedWithAReason(t *testing.T) {
 }
 
 func tryPair(options lab.Options, pair []lab.Assignment) error {
-	l, err := lab.New(options, pair...)
+	l, err := lab.New(context.Background(), options, pair...)
 	if err != nil {
 		return err
 	}
 	defer l.Close()
-	if _, err := l.Apply(lab.Action{Verb: lab.Stream}); err != nil {
+	if _, err := l.Apply(context.Background(), lab.Action{Verb: lab.Stream}); err != nil {
 		return err
 	}
-	s, err := l.Snapshot()
+	s, err := l.Snapshot(context.Background())
 	if err != nil {
 		return errors.New("accepted, but: " + err.Error())
 	}
 	if s.Result.Finite > 0 && math.IsNaN(s.Result.MSE) || s.Notice != "" && s.DeviceBackend == "cpu" && s.Backend != "cpu" {
 		return fmt.Errorf("the MSE is %v, with the notice %q", s.Result.MSE, s.Notice)
 	}
-	_, err = l.Apply(lab.Action{Verb: lab.Learn})
+	_, err = l.Apply(context.Background(), lab.Action{Verb: lab.Learn})
 	return err
 }

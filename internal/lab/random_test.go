@@ -47,7 +47,7 @@ func TestRandomActions(t *testing.T) {
 				t.Fatalf("%q: no insight", log)
 			}
 			for _, view := range []string{lab.QuantizeView, lab.ObserveView, lab.GradientsView, lab.InspectView, lab.ChannelsView}[random.IntN(5):][:1] {
-				if s, err := b.SnapshotOf(view); err != nil || strings.Contains(s.Notice, "GPU failed") {
+				if s, err := b.SnapshotOf(t.Context(), view); err != nil || strings.Contains(s.Notice, "GPU failed") {
 					t.Fatalf("%q, view %s: %v", log, view, err)
 				}
 			}
@@ -61,13 +61,13 @@ func TestRandomActions(t *testing.T) {
 func checkReplay(t *testing.T, b bench, want *lab.Snapshot) {
 	t.Helper()
 	trail := b.Trail()
-	replay, err := lab.New(lab.Options{}, trail.Settings...)
+	replay, err := lab.New(t.Context(), lab.Options{}, trail.Settings...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer replay.Close()
 	for _, a := range trail.Actions {
-		if _, err := replay.Apply(a); err != nil {
+		if _, err := replay.Apply(t.Context(), a); err != nil {
 			t.Fatalf("replaying %v: %v: %v", trail.Actions, a, err)
 		}
 	}

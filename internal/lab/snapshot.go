@@ -42,7 +42,7 @@ type Snapshot struct {
 	Channels  *ChannelCharts
 	Model     *ModelCharts
 	Train     *TrainCharts
-	// Working tells that the view is not complete yet: see [Lab.Glance].
+	// Working tells that the view is not complete yet: see [Lab.Poll].
 	Working bool
 
 	state *state

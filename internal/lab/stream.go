@@ -3,6 +3,7 @@ package lab
 import (
 	"math"
 
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -21,8 +22,11 @@ func (l *Lab) stream(s *state, a Action) error {
 	if err != nil {
 		return err
 	}
-	for remaining := count; remaining > 0; remaining-- {
-		if err := l.nextBatch(s, 0, NoEvent, remaining <= maxHistory); err != nil {
+	for done := range count {
+		if err := job.Step(l.ctx, done, count); err != nil {
+			return err
+		}
+		if err := l.nextBatch(s, 0, NoEvent, count-done <= maxHistory); err != nil {
 			return err
 		}
 	}

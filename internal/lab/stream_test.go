@@ -86,7 +86,7 @@ func TestLiveFeed(t *testing.T) {
 	first := &lab.Batch{Values: []float32{-1, 1}, Shape: []int{2}}
 	b := openWith(t, lab.Options{FirstBatch: first}, "data=- observer=minmax")
 	b.do("bits 4")
-	if _, err := b.Apply(lab.Action{Verb: lab.Feed, Batch: &lab.Batch{Values: []float32{0, 2, 7}, Shape: []int{3}}}); err != nil {
+	if _, err := b.Apply(t.Context(), lab.Action{Verb: lab.Feed, Batch: &lab.Batch{Values: []float32{0, 2, 7}, Shape: []int{3}}}); err != nil {
 		t.Fatal(err)
 	}
 	b.expect("min", -1, 0)

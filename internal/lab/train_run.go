@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/quantscope/quantscope/internal/digits"
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/network"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -92,9 +93,17 @@ func (l *Lab) train(s *state, a Action) error {
 	} else if !t.frozenAt.Set {
 		t.frozenAt = some(t.run.Steps)
 	}
-	t.run, err = t.run.Advanced(s.device, s.tuning(), count)
+	const chunk = 10 // steps; each chunk copies the network
+	for done := 0; done < count; done += chunk {
+		if err := job.Step(l.ctx, done, count); err != nil {
+			return err
+		}
+		if t.run, err = t.run.Advanced(s.device, s.tuning(), min(chunk, count-done)); err != nil {
+			return err
+		}
+	}
 	s.training = &t
-	return err
+	return nil
 }
 
 const defaultSeed = 1

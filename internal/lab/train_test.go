@@ -81,7 +81,7 @@ func TestUnusedKnobsOfTheNetwork(t *testing.T) {
 		start, before := b.Checkpoint(), b.do("train 2")
 		for _, change := range changes {
 			setting, _ := lab.LookUpSetting(strings.Fields(change)[0])
-			if err := b.Restore(start); err != nil {
+			if err := b.Restore(t.Context(), start); err != nil {
 				t.Fatal(err)
 			}
 			after := b.do(change, "train 2")
@@ -166,12 +166,12 @@ func TestEachPinIsDroppedInItsOwnView(t *testing.T) {
 
 func TestAGlanceDoesNotWaitForTheFloatNetwork(t *testing.T) {
 	b := open(t, "view=train seed=2")
-	s, err := b.Glance()
+	s, err := b.Poll(t.Context())
 	if err != nil || !s.Working || s.Train.Unavailable == "" {
 		t.Fatalf("the first glance: %v, %+v", err, s.Train)
 	}
 	want := trained(b.do())
-	if s, err = b.Glance(); err != nil || s.Working || trained(s) != want {
+	if s, err = b.Poll(t.Context()); err != nil || s.Working || trained(s) != want {
 		t.Errorf("a later glance: %v, working %v", err, s.Working)
 	}
 }
@@ -215,10 +215,10 @@ func TestRandomTraining(t *testing.T) {
 }
 
 func replayed(t *testing.T, trail lab.Trail) bench {
-	l, err := lab.New(lab.Options{}, trail.Settings...)
+	l, err := lab.New(t.Context(), lab.Options{}, trail.Settings...)
 	for _, a := range trail.Actions {
 		if err == nil {
-			_, err = l.Apply(a)
+			_, err = l.Apply(t.Context(), a)
 		}
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type memory struct {
 	undo, redo []*state
 	// joining tells that the top of undo began the run that Continues goes on with.
 	joining bool
+	undid   bool // the last action was an undo
 }
 
 // remember enters an action that has led from before to the present state.
@@ -26,9 +28,10 @@ func (l *Lab) remember(before *state, verb Verb, a Action) {
 		keep := min(len(stack), maxUndo-1, max(maxUndoSets/len(before.params.Scale), leastUndo))
 		return append(slices.Clip(stack[len(stack)-keep:]), before)
 	}
+	l.undid = false
 	switch {
 	case a.Verb == Undo:
-		l.memory = memory{undo: l.undo[:len(l.undo)-1], redo: pushed(l.redo)}
+		l.memory = memory{undo: l.undo[:len(l.undo)-1], redo: pushed(l.redo), undid: true}
 	case a.Verb == Redo:
 		l.memory = memory{undo: pushed(l.undo), redo: l.redo[:len(l.redo)-1]}
 	case a.Verb == Feed:
@@ -109,7 +112,7 @@ func (s *state) runDifferences(target *state) (changes []string) {
 }
 
 // JustUndid reports whether the last action was an undo.
-func (l *Lab) JustUndid() bool { return strings.HasPrefix(l.state.notice, "Undone") }
+func (l *Lab) JustUndid() bool { return l.undid }
 
 func (l *Lab) returnTo(s *state, earlier state) error {
 	earlier.forcedToCPU = s.forcedToCPU
@@ -133,12 +136,35 @@ type Checkpoint struct {
 // Checkpoint returns the present moment. It holds no tensors.
 func (l *Lab) Checkpoint() Checkpoint { return Checkpoint{l.state, memory{undo: l.undo, redo: l.redo}} }
 
+// Size is roughly the most bytes that c keeps alive. Neighbouring checkpoints share much of that.
+func (c Checkpoint) Size() int {
+	size := c.state.size()
+	for _, s := range slices.Concat(c.undo, c.redo) {
+		size += s.size()
+	}
+	return size
+}
+
+// size counts the slices that hold one float32 a set, and a flat amount for a histogram and a network.
+func (s *state) size() int {
+	const fixed, perNetwork = 16 << 10, 256 << 10
+	perSet := 6*(1+len(s.history)) + 2*len(s.racers)
+	if s.learning != nil {
+		perSet += 12 + 2*len(s.learning.trail)
+	}
+	size := fixed + 4*perSet*len(s.params.Scale)
+	if s.training != nil {
+		size += perNetwork
+	}
+	return size
+}
+
 // ChangedSince reports whether there is a change to undo that came after c.
 func (l *Lab) ChangedSince(c Checkpoint) bool { return l.state.changes > c.state.changes }
 
 // Restore returns to a checkpoint, display settings included.
-func (l *Lab) Restore(c Checkpoint) error {
-	err := l.change(func(s *state) error { return l.returnTo(s, c.state) })
+func (l *Lab) Restore(ctx context.Context, c Checkpoint) error {
+	err := l.change(ctx, func(s *state) error { return l.returnTo(s, c.state) })
 	if err == nil {
 		l.memory = c.memory
 	}

@@ -104,7 +104,7 @@ func chartModel(m *measuring) error {
 	}
 	m.Working = m.Survey && charts.Done < charts.Listed
 	t := charts.Selection()
-	if t != nil && m.lab.glancing {
+	if t != nil && m.lab.polling {
 		m.lab.survey.shown = selection{m.Knobs, m.ModelDisplay, TensorWord(t.Name)}
 	}
 	// While the ranking fills in its first row keeps changing, and is not worth a shoot-out.
@@ -119,7 +119,7 @@ func chartModel(m *measuring) error {
 func (l *Lab) patience(s *state, values int) patience {
 	quickObserver := wiring.SearchFinds(s.Observer) == ""
 	switch {
-	case !l.glancing:
+	case !l.polling:
 		return waiting
 	case !s.Survey:
 		return resting
@@ -132,7 +132,7 @@ func (l *Lab) patience(s *state, values int) patience {
 // surveyed returns the table of tensors, as far as it is known.
 func (l *Lab) surveyed(s *state, list *listing) (*ModelCharts, error) {
 	survey := report.Survey{Device: s.device, Choice: s.Choice(), Bins: sparklineBins}
-	lines, _, err := l.survey.surveys.pursue(surveyKey{device: s.device, choice: survey.Choice}, l.patience(s, list.values),
+	lines, _, err := l.survey.surveys.pursue(l.ctx, surveyKey{device: s.device, choice: survey.Choice}, l.patience(s, list.values),
 		func(ctx context.Context, from int, emit func(report.Tensor)) error {
 			return list.read(func(source report.Source) error {
 				survey.Source = source
@@ -166,7 +166,7 @@ func (l *Lab) surveyed(s *state, list *listing) (*ModelCharts, error) {
 func (m *measuring) shootOut(list *listing, t tensorfile.Info) error {
 	d, rules := m.state.device, m.Rules()
 	rivals := report.Entrants(t.Shape, rules)
-	trials, finished, err := m.lab.survey.shootouts.pursue(surveyKey{d, rules, t.Name}, m.lab.patience(m.state, t.Len()*len(rivals)),
+	trials, finished, err := m.lab.survey.shootouts.pursue(m.lab.ctx, surveyKey{d, rules, t.Name}, m.lab.patience(m.state, t.Len()*len(rivals)),
 		func(ctx context.Context, from int, emit func(report.Trial)) error {
 			return list.read(func(source report.Source) error {
 				return report.Shootout(ctx, d, source, t, rules, rivals[from:], emit)

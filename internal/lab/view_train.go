@@ -61,7 +61,7 @@ func chartTrain(m *measuring) error {
 		t.Unavailable = "L" + err.Error()[1:] + "."
 		return nil
 	}
-	c := m.lab.network.calibrator(r.seed, s.device, !m.lab.glancing)
+	c := m.lab.network.calibrator(r.seed, s.device, !m.lab.polling)
 	if c == nil {
 		t.Unavailable, m.Working = "The float network is learning to read digits…", true
 		return nil

@@ -7,6 +7,7 @@
 package pyscript
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,7 +32,7 @@ func Script(l *lab.Lab) (string, error) { return WithUpstream(l, nil) }
 
 // WithUpstream is [Script] with the gradients for upstream, unless that is nil.
 func WithUpstream(l *lab.Lab, upstream *Upstream) (string, error) {
-	snapshot, err := l.SnapshotOf(lab.ResultOnly)
+	snapshot, err := l.SnapshotOf(context.Background(), lab.ResultOnly)
 	if err != nil {
 		return "", err
 	}

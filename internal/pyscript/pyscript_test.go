@@ -42,14 +42,14 @@ func TestStates(t *testing.T) {
 		{"observer mse; group 16; stream 2", "unpack("},
 		{"format mxfp4; outlier 100; view gradients", "straight-through"},
 	} {
-		l, err := lab.New(lab.Options{})
+		l, err := lab.New(t.Context(), lab.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for command := range strings.SplitSeq(c.commands, ";") {
 			action, err := lab.ParseCommand(strings.Replace(command, "FILE", file, 1))
 			if err == nil {
-				_, err = l.Apply(action)
+				_, err = l.Apply(t.Context(), action)
 			}
 			if err != nil {
 				t.Fatalf("%s: %v", command, err)
@@ -68,7 +68,7 @@ func TestStates(t *testing.T) {
 
 // keep saves a script beside the lab's result, and the selected set's gradient if it is shown.
 func keep(t *testing.T, l *lab.Lab, script, stem string) {
-	s, err := l.Snapshot()
+	s, err := l.Snapshot(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite the golden screens")
 // open returns a small 4-bit lab after commands, which semicolons part.
 func open(t testing.TB, commands string) *lab.Lab {
 	t.Helper()
-	l, err := lab.New(lab.Options{}, lab.Assignment{Name: "bits", Value: "4"}, lab.Assignment{Name: "size", Value: "4096"})
+	l, err := lab.New(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "4"}, lab.Assignment{Name: "size", Value: "4096"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,14 +37,14 @@ func open(t testing.TB, commands string) *lab.Lab {
 
 func apply(t testing.TB, l *lab.Lab, action lab.Action) {
 	t.Helper()
-	if _, err := l.Apply(action); err != nil {
+	if _, err := l.Apply(t.Context(), action); err != nil {
 		t.Fatalf("%v: %v", action, err)
 	}
 }
 
 func snapshot(t testing.TB, l *lab.Lab) *lab.Snapshot {
 	t.Helper()
-	s, err := l.Snapshot()
+	s, err := l.Snapshot(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -228,7 +228,7 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _, err := l.Apply(action); err == nil { // some exclude each other
+			if _, err := l.Apply(t.Context(), action); err == nil { // some exclude each other
 				done = append(done, line)
 			}
 		}

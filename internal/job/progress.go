@@ -1,0 +1,21 @@
+// Package job runs long work that reports its progress and can be stopped.
+package job
+
+import "context"
+
+type progressKey struct{}
+
+// WithProgress returns a context whose work calls report at each [Step], on the
+// goroutine that does the work.
+func WithProgress(ctx context.Context, report func(done, total int)) context.Context {
+	return context.WithValue(ctx, progressKey{}, report)
+}
+
+// Step reports that done of total steps are finished. It returns ctx.Err(), so
+// a loop that calls it can be stopped.
+func Step(ctx context.Context, done, total int) error {
+	if report, ok := ctx.Value(progressKey{}).(func(int, int)); ok {
+		report(done, total)
+	}
+	return ctx.Err()
+}
