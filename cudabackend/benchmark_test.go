@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -78,7 +78,7 @@ func (w *workbench) timeBackward(name string, q device.Quantizer, rule device.Ru
 
 func BenchmarkOperators(b *testing.B) {
 	const n = 1 << 28
-	w := &workbench{rig: &rig{t: b, k: wiring.Kernels(devicetest.CUDA(b)), aligned: true}, b: b}
+	w := &workbench{rig: &rig{t: b, k: compute.KernelsOf(devicetest.CUDA(b)), aligned: true}, b: b}
 	defer w.free()
 	w.x, w.relu, w.dy, w.y, w.mask = w.alloc(4*n), w.alloc(4*n), w.alloc(4*n), w.alloc(4*n), w.alloc(n)
 	w.must(w.k.Generate(w.x, device.Recipe{Key: 1, Gain: 1}))

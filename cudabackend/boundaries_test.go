@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/wiring"
 )
 
 // The kernels find a format's level and a histogram's bin by shorter ways than the
@@ -24,7 +24,7 @@ func around(values []float32, x float32) []float32 {
 }
 
 func TestEveryBoundaryOfAFormat(t *testing.T) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	var sweep []float32 // every sign and exponent, with seven bits of mantissa
 	for top := range uint32(1 << 16) {
 		sweep = append(sweep, math.Float32frombits(top<<16))
@@ -56,7 +56,7 @@ func TestEveryBoundaryOfAFormat(t *testing.T) {
 }
 
 func TestEveryBoundaryOfAHistogram(t *testing.T) {
-	gpu, random := wiring.Kernels(devicetest.CUDA(t)), rand.New(rand.NewPCG(5, 6))
+	gpu, random := compute.KernelsOf(devicetest.CUDA(t)), rand.New(rand.NewPCG(5, 6))
 	stride := 1
 	if testing.Short() {
 		stride = 25

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -53,7 +53,7 @@ func Open() (*quant.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wiring.NewDevice(g), nil
+	return (*quant.Device)(compute.NewDevice(g)), nil
 }
 
 // Probe looks for the driver and its GPUs without opening one. The error says

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/quantscope/quantscope/cudabackend"
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/synth"
-	"github.com/quantscope/quantscope/internal/wiring"
 )
 
 func TestProbeAgreesWithOpen(t *testing.T) {
@@ -28,7 +28,7 @@ func TestProbeAgreesWithOpen(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer dev.Close()
-	info := wiring.Kernels(dev).Info()
+	info := compute.KernelsOf(dev).Info()
 	t.Logf("%+v", info)
 	if !slices.ContainsFunc(report.GPUs, func(g cudabackend.GPU) bool { return g.Name == info.Name && g.Memory == info.Memory }) {
 		t.Errorf("opened %+v, which is not in %+v", info, report)
@@ -59,7 +59,7 @@ func everything(r *rig, s *sample) {
 
 // These are large enough for a thread to loop, and for a plan to reach its most blocks.
 func TestManyBlocks(t *testing.T) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	if testing.Short() {
 		t.Skip("takes a few seconds")
 	}
@@ -76,7 +76,7 @@ func TestManyBlocks(t *testing.T) {
 }
 
 func TestGoroutinesShareADevice(t *testing.T) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	for i := range 8 {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
@@ -90,7 +90,7 @@ func TestGoroutinesShareADevice(t *testing.T) {
 }
 
 func TestOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	if _, err := gpu.Alloc(int(2 * gpu.Info().Memory)); !errors.Is(err, device.ErrOutOfMemory) {
 		t.Fatalf("allocating twice the memory: %v", err)
 	}
@@ -99,13 +99,13 @@ func TestOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
 }
 
 func TestClosingOneDeviceSparesAnother(t *testing.T) {
-	shared := &rig{t: t, k: wiring.Kernels(devicetest.CUDA(t))}
+	shared := &rig{t: t, k: compute.KernelsOf(devicetest.CUDA(t))}
 	defer shared.free()
 	kept := input(shared, []float32{1, 2})
 
 	dev, err := cudabackend.Open()
 	shared.must(err)
-	own := &rig{t: t, k: wiring.Kernels(dev)}
+	own := &rig{t: t, k: compute.KernelsOf(dev)}
 	x := input(own, []float32{3})
 	own.must(own.k.Shift(x, 1))
 	own.must(dev.Close())
@@ -126,7 +126,7 @@ func TestClosingOneDeviceSparesAnother(t *testing.T) {
 func TestMoreThan2To32Values(t *testing.T) {
 	const rows, columns = 1<<20 + 3, 4096
 	const n = rows * columns
-	r := &rig{t: t, k: wiring.Kernels(devicetest.CUDA(t)), aligned: true}
+	r := &rig{t: t, k: compute.KernelsOf(devicetest.CUDA(t)), aligned: true}
 	if testing.Short() || r.k.Info().Memory < 10*n {
 		t.Skip("needs 43 GB on the GPU, and no -short")
 	}

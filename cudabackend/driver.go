@@ -3,7 +3,7 @@ package cudabackend
 import (
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // driver is the part of the CUDA driver API that quantscope uses. Each binding

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 var errClosed = errors.New("the device is closed")
@@ -46,7 +46,7 @@ func open(d driver) (*gpu, error) {
 		err = d.retain(ordinal)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", card.Name, err)
+		return nil, &device.Error{Err: fmt.Errorf("cannot open %s: %w", card.Name, err)}
 	}
 	return &gpu{
 		info: device.Info{
@@ -78,7 +78,7 @@ func (g *gpu) enter() *gpu {
 
 func (g *gpu) leave(err *error) {
 	if g.err != nil {
-		*err = fmt.Errorf("%s: %w", g.info.Name, g.err)
+		*err = &device.Error{Err: fmt.Errorf("%s: %w", g.info.Name, g.err)}
 	}
 	runtime.UnlockOSThread()
 	g.mu.Unlock()

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/kernels"
 )
 
@@ -164,7 +164,7 @@ func TestOutOfMemoryIsNotFinal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := g.Alloc(1); !errors.Is(err, device.ErrOutOfMemory) {
+	if _, err := g.Alloc(1); !errors.Is(err, device.ErrOutOfMemory) || !errors.As(err, new(*device.Error)) {
 		t.Errorf("Alloc on a full device: %v", err)
 	}
 	// Without room for its scratch, an operator must not start and leave half a result.
@@ -182,7 +182,7 @@ func TestFailuresComeBackAndPass(t *testing.T) {
 		g := d.open()
 		h, x := device.NewHistogram(make([]uint64, 4), 0, 1), device.Buffer{Addr: 256, Size: 400}
 		d.failures[method] = statusTimeout
-		if err := g.Histogram(h, x); !errors.Is(err, statusTimeout) {
+		if err := g.Histogram(h, x); !errors.Is(err, statusTimeout) || !errors.As(err, new(*device.Error)) {
 			t.Errorf("with %s failing: %v", method, err)
 		}
 		clear(d.failures)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/kernels"
 )
 

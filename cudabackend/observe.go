@@ -1,6 +1,6 @@
 package cudabackend
 
-import "github.com/quantscope/quantscope/internal/device"
+import "github.com/quantscope/quantscope/internal/compute/device"
 
 // Each struct here mirrors the one of the same name in kernels/.
 

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/synth"
-	"github.com/quantscope/quantscope/internal/wiring"
 )
 
 func TestGenerate(t *testing.T) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	for source := device.Gaussian; source <= device.UnevenChannels; source++ {
 		for _, n := range []int{1, 1001, 300007} {
 			recipe := device.Recipe{Source: source, Key: synth.Key(7, uint64(n)), RowLen: 77, Gain: 1.7, Offset: -0.3}

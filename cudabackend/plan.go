@@ -3,7 +3,7 @@ package cudabackend
 import (
 	"math/bits"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // The structs here mirror those of kernels/layout.cuh, walk.cuh and reduce.cuh,

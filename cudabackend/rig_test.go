@@ -6,12 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
-var cpu = wiring.Kernels(quant.CPU())
+var cpu = compute.KernelsOf(quant.CPU())
 
 const (
 	guardBytes = 64

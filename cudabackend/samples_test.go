@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -203,7 +203,7 @@ type checker func(name string, magnitudes []float64, f func(*rig))
 // eachSample calls f for every layout, kind and flavor. With -short, which is for
 // compute-sanitizer, each layout takes two of the kinds and one flavor.
 func eachSample(t *testing.T, kinds []device.Kind, f func(s *sample, check checker)) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	for n, l := range layouts {
 		t.Run(fmt.Sprint(l), func(t *testing.T) {
 			t.Parallel()

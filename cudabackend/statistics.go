@@ -3,7 +3,7 @@ package cudabackend
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Each struct here mirrors the one of the same name in kernels/.

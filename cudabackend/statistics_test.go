@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/wiring"
 )
 
 // staleCounts must be overwritten.
@@ -117,7 +117,7 @@ func TestLogHistograms(t *testing.T) {
 // Long sets are counted on the GPU, and many sets take several downloads. Random
 // bits fill more bins than a block has slots.
 func TestLogHistogramsOfLargeTensors(t *testing.T) {
-	gpu := wiring.Kernels(devicetest.CUDA(t))
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
 	large := []device.Layout{channels(131073, 2, 1), groups(1, 140000, 135000), channels(3, 2, 50000), channels(1, 33, 1<<17), channels(1, 70, 65001)}
 	if testing.Short() {
 		large = large[:2]

@@ -3,7 +3,7 @@ package cudabackend
 import (
 	"unsafe"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // summaryArgs mirrors the struct in kernels/summary.cuh.

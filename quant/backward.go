@@ -7,7 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // AutoFactor stands for LSQ's gradient factor, 1/sqrt(N*qmax) for the N values
@@ -37,14 +38,14 @@ func (q *Quantizer) Backward(g *Gradients, x, dy *Tensor, rule Rule, factor floa
 	if factor != AutoFactor && !(factor >= 0 && factor <= math.MaxFloat32) {
 		return fmt.Errorf("the gradient factor %v is negative or not finite", factor)
 	}
-	g.Scale, g.ZeroPoint = zeroed(g.Scale, q.sets), zeroed(g.ZeroPoint, q.sets)
+	g.Scale, g.ZeroPoint = zeroed(g.Scale, q.base().Sets), zeroed(g.ZeroPoint, q.base().Sets)
 	if x.Len() == 0 {
 		return nil
 	}
-	d := q.memory.device
+	d := q.device()
 	if factor == AutoFactor {
-		q.zeroPoints = zeroed(q.zeroPoints, q.sets)
-		if err := d.kernels.Download(device.Bytes(q.zeroPoints), b.ZeroPoint); err != nil {
+		q.base().ZeroPoints = zeroed(q.base().ZeroPoints, q.base().Sets)
+		if err := d.kernels().Download(device.Bytes(q.base().ZeroPoints), b.ZeroPoint); err != nil {
 			return err
 		}
 	}
@@ -52,13 +53,13 @@ func (q *Quantizer) Backward(g *Gradients, x, dy *Tensor, rule Rule, factor floa
 		if err := q.uploadFactors(b.Layout, rule, factor); err != nil {
 			return err
 		}
-		b.Factors = q.factors.buffer
+		b.Factors = q.base().Factors.Buffer
 	}
 	if rule != StraightThrough {
-		q.sums = zeroed(q.sums, q.sets)
-		b.Sums = q.sums
+		q.base().Sums = zeroed(q.base().Sums, q.base().Sets)
+		b.Sums = q.base().Sums
 	}
-	if err := d.kernels.Backward(b); err != nil {
+	if err := d.kernels().Backward(b); err != nil {
 		return err
 	}
 	for set, sums := range b.Sums {
@@ -72,7 +73,7 @@ func (q *Quantizer) Backward(g *Gradients, x, dy *Tensor, rule Rule, factor floa
 }
 
 func (q *Quantizer) backward(g *Gradients, x, dy *Tensor, rule Rule) (b device.Backward, err error) {
-	if b.Quantizer, err = q.bind(x); err != nil {
+	if b.Quantizer, err = compute.Bind(q, x); err != nil {
 		return b, err
 	}
 	switch {
@@ -80,34 +81,34 @@ func (q *Quantizer) backward(g *Gradients, x, dy *Tensor, rule Rule) (b device.B
 		return b, errors.New("the gradients are missing")
 	case rule < StraightThrough || rule > LSQ:
 		return b, fmt.Errorf("there is no gradient rule number %d", rule)
-	case (rule == LSQ) != (q.format == IntLSQ), !q.format.IsInt() && rule != StraightThrough:
-		return b, fmt.Errorf("the gradient rule %v does not go with the format %v", rule, q.format)
+	case (rule == LSQ) != (q.format() == IntLSQ), !q.format().IsInt() && rule != StraightThrough:
+		return b, fmt.Errorf("the gradient rule %v does not go with the format %v", rule, q.format())
 	case g.StepTerms != nil && rule != LSQ:
 		return b, fmt.Errorf("step terms belong to the rule lsq, not %v", rule)
 	}
 	if err := g.checkTensors(x, dy); err != nil {
 		return b, err
 	}
-	b.Rule, b.X, b.DY, b.Beta = device.Rule(rule), x.buffer, dy.buffer, g.Beta
-	b.DX, b.StepTerms = g.Input.base().optionalBuffer(), g.StepTerms.base().optionalBuffer()
+	b.Rule, b.X, b.DY, b.Beta = device.Rule(rule), x.buffer(), dy.buffer(), g.Beta
+	b.DX, b.StepTerms = compute.BufferOf(g.Input.base()), compute.BufferOf(g.StepTerms.base())
 	return b, nil
 }
 
 func (g *Gradients) checkTensors(x, dy *Tensor) error {
-	err := dy.base().matches("the upstream gradient", &x.array, "the input")
+	err := dy.base().Matches("the upstream gradient", x.base(), "the input")
 	if err == nil && g.Input != nil {
 		err = cmp.Or(
-			g.Input.matches("the input gradient", &x.array, "the input"),
-			g.Input.matches("the input gradient", &dy.array, "the upstream gradient"))
+			g.Input.base().Matches("the input gradient", x.base(), "the input"),
+			g.Input.base().Matches("the input gradient", dy.base(), "the upstream gradient"))
 	}
 	if err != nil || g.StepTerms == nil {
 		return err
 	}
-	terms := &g.StepTerms.array
-	if err := terms.matches("the tensor of step terms", &x.array, "the input"); err != nil {
+	terms := g.StepTerms.base()
+	if err := terms.Matches("the tensor of step terms", x.base(), "the input"); err != nil {
 		return err
 	}
-	if terms.overlaps(&x.array) || terms.overlaps(&dy.array) || terms.overlaps(g.Input.base()) {
+	if terms.Overlaps(x.base()) || terms.Overlaps(dy.base()) || terms.Overlaps(g.Input.base()) {
 		return errors.New("the step terms need a tensor of their own")
 	}
 	return nil
@@ -117,20 +118,20 @@ func (q *Quantizer) factorOf(l device.Layout, set int, rule Rule, factor float64
 	if factor != AutoFactor {
 		return factor
 	}
-	return rule.AutoFactor(q.grid, q.zeroPoints[set], l.SetLen(set))
+	return rule.AutoFactor(q.grid(), q.base().ZeroPoints[set], l.SetLen(set))
 }
 
 func (q *Quantizer) uploadFactors(l device.Layout, rule Rule, factor float64) (err error) {
-	if q.factors == nil {
-		if q.factors, err = q.memory.device.allocate(4 * q.sets); err != nil {
+	if q.base().Factors == nil {
+		if q.base().Factors, err = q.device().base().Allocate(4 * q.base().Sets); err != nil {
 			return err
 		}
 	}
-	q.staging = zeroed(q.staging, q.sets)
-	for set := range q.staging {
-		q.staging[set] = float32(q.factorOf(l, set, rule, factor))
+	q.base().Staging = zeroed(q.base().Staging, q.base().Sets)
+	for set := range q.base().Staging {
+		q.base().Staging[set] = float32(q.factorOf(l, set, rule, factor))
 	}
-	return upload(q.memory.device, q.factors.buffer, q.staging)
+	return upload(q.device(), q.base().Factors.Buffer, q.base().Staging)
 }
 
 // AutoFactor returns the gradient factor 1/sqrt(n*qmax) for a set of n values.
@@ -145,19 +146,19 @@ func (r Rule) AutoFactor(grid Grid, zeroPoint float32, n int) float64 {
 // InitialStep returns p with the format [IntLSQ] and the scales from which LSQ
 // starts to learn on x: 2*mean|x| / sqrt(qmax). p's own scales are ignored.
 func InitialStep(x *Tensor, p Params) (Params, error) {
-	if err := x.base().usable("the input"); err != nil {
+	if err := x.base().Usable("the input"); err != nil {
 		return Params{}, err
 	}
-	layout, err := p.Granularity.layout(x.shape)
+	layout, err := p.Granularity.base().Layout(x.base().Shape())
 	if err != nil {
 		return Params{}, err
 	}
 	p.Format, p.Scale = IntLSQ, filled(layout.Sets(), 1)
-	if err := cmp.Or(x.notEmpty(), p.Validate()); err != nil {
+	if err := cmp.Or(x.base().NotEmpty(), p.Validate()); err != nil {
 		return Params{}, err
 	}
 	magnitudes := make([]device.Magnitude, layout.Sets())
-	if err := x.Device().kernels.Magnitudes(magnitudes, x.buffer, layout); err != nil {
+	if err := x.Device().kernels().Magnitudes(magnitudes, x.buffer(), layout); err != nil {
 		return Params{}, err
 	}
 	for set, m := range magnitudes {

@@ -9,8 +9,8 @@ import (
 	"runtime/debug"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -18,7 +18,7 @@ import (
 func steadyOperators(g quant.Granularity) map[string]func() error {
 	dev, shape := quant.CPU(), []int{1 << 12, 32}
 	x, y, dy, mask := must(dev.NewTensor(shape...)), must(dev.NewTensor(shape...)), must(dev.NewTensor(shape...)), must(dev.NewMask(shape...))
-	generate := func() error { return wiring.Kernels(dev).Generate(wiring.Buffer(x), device.Recipe{Gain: 1}) }
+	generate := func() error { return compute.KernelsOf(dev).Generate(compute.BufferOf(x), device.Recipe{Gain: 1}) }
 	check(generate())
 	config := quant.ObserverConfig{Grid: quant.Unsigned(8), Granularity: g}
 	observer, module := must(dev.NewObserver(config)), must(dev.NewFakeQuantize(config))
@@ -31,7 +31,7 @@ func steadyOperators(g quant.Granularity) map[string]func() error {
 	stored := must(quant.Quantize(x, quant.Encoding{Scale: []float32{0.1}}))
 	gradients, steps := &quant.Gradients{Input: y}, &quant.Gradients{StepTerms: y}
 	summary := device.Summary{
-		Quantizer: must(wiring.Bind(q, x)), X: wiring.Buffer(x), Rule: device.Learnable, Codes: make([]uint64, 256),
+		Quantizer: must(compute.Bind(q, x)), X: compute.BufferOf(x), Rule: device.Learnable, Codes: make([]uint64, 256),
 		Output: device.NewHistogram(make([]uint64, 500), -4, 4), Sets: make([]device.Totals, len(params.Scale)),
 	}
 	return map[string]func() error{
@@ -49,8 +49,8 @@ func steadyOperators(g quant.Granularity) map[string]func() error {
 		"quantize":           func() error { return stored.CopyFrom(x) },
 		"dequantize":         func() error { return stored.Dequantize(y) },
 		"measure":            func() error { _, err := q.Measure(x); return err },
-		"summary":            func() error { _, err := wiring.Kernels(dev).Summarize(summary); return err },
-		"histogram":          func() error { return wiring.Kernels(dev).Histogram(summary.Output, wiring.Buffer(x)) },
+		"summary":            func() error { _, err := compute.KernelsOf(dev).Summarize(summary); return err },
+		"histogram":          func() error { return compute.KernelsOf(dev).Histogram(summary.Output, compute.BufferOf(x)) },
 	}
 }
 

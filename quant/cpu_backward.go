@@ -1,6 +1,6 @@
 package quant
 
-import "github.com/quantscope/quantscope/internal/device"
+import "github.com/quantscope/quantscope/internal/compute/device"
 
 type maskArgs struct {
 	dx, dy []float32

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // testLayouts reach every kind of tile, with and without values left over.

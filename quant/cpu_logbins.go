@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/loghist"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
 type logArgs struct {

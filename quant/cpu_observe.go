@@ -3,7 +3,7 @@ package quant
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/simd"
 )
 

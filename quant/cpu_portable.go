@@ -3,9 +3,9 @@ package quant
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/internal/simd"
-	"github.com/quantscope/quantscope/internal/synth"
 )
 
 // portable is the loops in plain Go: the reference for the vector loops, which

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/synth"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 )
 
 // These tests compare each set of loops with the scalar formulas, applied value

@@ -1,7 +1,7 @@
 package quant
 
 import (
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/simd"
 )
 

@@ -3,7 +3,7 @@ package quant
 import (
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // DType is the integer type of a [Stored] tensor.

@@ -1,6 +1,9 @@
 package quant
 
-import "github.com/quantscope/quantscope/internal/device"
+import (
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+)
 
 // Format names the formula that takes a value to its code and back.
 type Format int
@@ -111,13 +114,16 @@ func (f Format) Block() int { return f.facts().block }
 // ScaleBits returns the size of one stored scale.
 func (f Format) ScaleBits() int { return f.facts().scaleBits }
 
+// Codes returns the grid of a format that is not an integer one.
+func (f Format) Codes() Grid { return f.facts().codes }
+
+// HasTensorScale reports whether the format uses [Params.TensorScale].
+func (f Format) HasTensorScale() bool { return f.facts().hasTensorScale }
+
 // Granularity returns the format's own blocks, or chosen if it has none.
 func (f Format) Granularity(chosen Granularity) Granularity {
-	switch {
-	case f.facts().flat:
-		return Granularity{perFlatGroup, f.Block()}
-	case f.Block() > 0:
-		return PerGroup(f.Block())
+	if f.Block() > 0 {
+		return Granularity(compute.PerGroup(f.Block(), f.facts().flat))
 	}
 	return chosen
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/loghist"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
 // The sizes of PyTorch's HistogramObserver.
@@ -106,7 +106,7 @@ func (o *Observer) observeHistogram(x *Tensor) error {
 	batch := batchCounts.Get().(*[histogramBins]uint64)
 	defer batchCounts.Put(batch)
 	bins := device.NewHistogram(batch[:], lo[0], hi[0])
-	if err := o.device.kernels.Histogram(bins, x.buffer); err != nil {
+	if err := o.device.kernels().Histogram(bins, x.buffer()); err != nil {
 		return err
 	}
 	if lo[0] == hi[0] {

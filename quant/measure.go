@@ -1,9 +1,8 @@
 package quant
 
 import (
-	"math"
-
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Measurement says what a quantization does to a tensor's finite values.
@@ -18,27 +17,13 @@ type Measurement struct {
 
 // Measure fake-quantizes x in one pass, and keeps only the statistics.
 func (q *Quantizer) Measure(x *Tensor) (Measurement, error) {
-	bound, err := q.bind(x)
+	bound, err := compute.Bind(q, x)
 	if err != nil {
 		return Measurement{}, err
 	}
 	var totals device.Totals
 	if x.Len() > 0 {
-		totals, err = q.memory.device.kernels.Summarize(device.Summary{Quantizer: bound, X: x.buffer})
+		totals, err = q.device().kernels().Summarize(device.Summary{Quantizer: bound, X: x.buffer()})
 	}
-	return measurementOf(totals, x.Len()), err
-}
-
-// measurementOf reads the totals of n values.
-func measurementOf(t device.Totals, n int) Measurement {
-	noise, count := t.Rounding+t.Clipping, float64(t.Finite)
-	m := Measurement{MSE: noise / count, SQNR: 10 * math.Log10(t.Signal/noise), NonFinite: n - int(t.Finite)}
-	if t.Finite == 0 {
-		return m
-	}
-	m.Clipped, m.Flushed = float64(t.Clipped)/count, float64(t.Flushed)/count
-	if noise == 0 {
-		m.SQNR = math.Inf(1)
-	}
-	return m
+	return Measurement(totals.Measure(x.Len())), err
 }

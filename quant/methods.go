@@ -3,8 +3,8 @@ package quant
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/loghist"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
 // Method names the way in which an observer turns batches into a range.
@@ -93,6 +93,16 @@ func (m Method) facts() *methodFacts {
 
 // String returns the method's name on the command line.
 func (m Method) String() string { return m.facts().name }
+
+// Averages reports whether the method's running extremes are a moving average.
+func (m Method) Averages() bool { return m.facts().averages }
+
+// Searches reports whether the method counts the values, and searches the
+// counts for a narrower range than their extremes.
+func (m Method) Searches() bool { return m.facts().search != nil }
+
+// Goal says for display what a search finds, in words that follow "This range".
+func (m Method) Goal() string { return m.facts().finds }
 
 // The searches shrink their range by this ratio, 2^(-1/16), at each try.
 const shrink = 0.9576032806985737

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // FakeQuantize is PyTorch's module of that name: an observer, the parameters
@@ -18,7 +19,7 @@ type FakeQuantize struct {
 	quantizer          *Quantizer
 	sized              bool // the quantizer has as many sets as the batches
 	observe, fakeQuant bool
-	switches           *memory // their copy on the device, for the fused operator
+	switches           *compute.Memory // their copy on the device, for the fused operator
 }
 
 // NewFakeQuantize returns a module that has seen nothing.
@@ -28,11 +29,11 @@ func (d *Device) NewFakeQuantize(config ObserverConfig) (*FakeQuantize, error) {
 		return nil, err
 	}
 	m := &FakeQuantize{observer: observer}
-	if m.switches, err = d.allocate(8); err != nil {
+	if m.switches, err = d.base().Allocate(8); err != nil {
 		return nil, err
 	}
 	if err := m.SetState(State{Observe: true, FakeQuant: true}); err != nil {
-		m.switches.free()
+		m.switches.Free()
 		return nil, err
 	}
 	return m, nil
@@ -45,7 +46,7 @@ func (m *FakeQuantize) Free() {
 	}
 	m.observer.Free()
 	m.quantizer.Free()
-	m.switches.free()
+	m.switches.Free()
 }
 
 // SetObserve says whether forward passes update the observer.
@@ -55,11 +56,11 @@ func (m *FakeQuantize) SetObserve(on bool) error { return m.setSwitches(on, m.fa
 func (m *FakeQuantize) SetFakeQuant(on bool) error { return m.setSwitches(m.observe, on) }
 
 func (m *FakeQuantize) setSwitches(observe, fakeQuant bool) error {
-	if m.switches.freed {
-		return errFreed("the module")
+	if m.switches.Freed {
+		return compute.FreedError("the module")
 	}
 	m.observe, m.fakeQuant = observe, fakeQuant
-	return upload(m.observer.device, m.switches.buffer, []int32{oneIf[int32](observe), oneIf[int32](fakeQuant)})
+	return upload(m.observer.device, m.switches.Buffer, []int32{oneIf[int32](observe), oneIf[int32](fakeQuant)})
 }
 
 func oneIf[T uint8 | int32 | int64](on bool) T {
@@ -81,8 +82,8 @@ func (m *FakeQuantize) Forward(y *Tensor, mask *Mask, x *Tensor) error {
 	}
 	o := m.observer
 	if o.config.Method == Fused {
-		return o.device.kernels.Fused(device.Fused{
-			Forward: forward, Tracking: o.tracking(), Symmetric: o.config.Symmetric, Switches: m.switches.buffer,
+		return o.device.kernels().Fused(device.Fused{
+			Forward: forward, Tracking: o.tracking(), Symmetric: o.config.Symmetric, Switches: m.switches.Buffer,
 		})
 	}
 	if m.observe {
@@ -94,7 +95,7 @@ func (m *FakeQuantize) Forward(y *Tensor, mask *Mask, x *Tensor) error {
 		}
 	}
 	if m.fakeQuant {
-		return o.device.kernels.FakeQuantize(forward)
+		return o.device.kernels().FakeQuantize(forward)
 	}
 	if mask != nil {
 		if err := mask.setAll(); err != nil {
@@ -106,17 +107,17 @@ func (m *FakeQuantize) Forward(y *Tensor, mask *Mask, x *Tensor) error {
 
 // prepare checks a forward pass, and gives each of the first batch's sets a scale.
 func (m *FakeQuantize) prepare(y *Tensor, mask *Mask, x *Tensor) error {
-	if m.switches.freed {
-		return errFreed("the module")
+	if m.switches.Freed {
+		return compute.FreedError("the module")
 	}
-	if err := x.base().on("the input", m.observer.device, "the module"); err != nil {
+	if err := x.base().On("the input", m.observer.device.base(), "the module"); err != nil {
 		return err
 	}
 	if err := checkOutputs(y, mask, x); err != nil {
 		return err
 	}
 	if m.sized {
-		if _, err := m.quantizer.bind(x); err != nil {
+		if _, err := compute.Bind(m.quantizer, x); err != nil {
 			return err
 		}
 	}
@@ -156,8 +157,8 @@ func (m *FakeQuantize) State() (State, error) {
 // SetState replaces the module's state, which may come from another device. A
 // state that does not suit the configuration leaves the module unchanged.
 func (m *FakeQuantize) SetState(s State) error {
-	if m.switches.freed {
-		return errFreed("the module")
+	if m.switches.Freed {
+		return compute.FreedError("the module")
 	}
 	if err := s.Observer.check(&m.observer.config); err != nil {
 		return err

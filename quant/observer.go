@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/loghist"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
 // Observer follows a stream of batches and chooses a scale and a zero point
@@ -17,7 +18,7 @@ type Observer struct {
 	config ObserverConfig
 	sets   int
 	freed  bool
-	memory *memory // the columns below; nil before the first batch
+	memory *compute.Memory // the columns below; nil before the first batch
 
 	// The searching methods keep their counts on the host. The counts are
 	// replaced, never changed, so that states can share them.
@@ -47,7 +48,7 @@ func (d *Device) NewObserver(config ObserverConfig) (*Observer, error) {
 
 // Reset forgets every batch.
 func (o *Observer) Reset() {
-	o.memory.free()
+	o.memory.Free()
 	*o = Observer{device: o.device, config: o.config, freed: o.freed}
 }
 
@@ -65,8 +66,8 @@ func (o *Observer) Observe(x *Tensor) error {
 	if err != nil || x.Len() == 0 {
 		return err
 	}
-	kernels, tracking := o.device.kernels, o.tracking()
-	if err := kernels.Extremes(tracking.BatchLo, tracking.BatchHi, x.buffer, layout); err != nil {
+	kernels, tracking := o.device.kernels(), o.tracking()
+	if err := kernels.Extremes(tracking.BatchLo, tracking.BatchHi, x.buffer(), layout); err != nil {
 		return err
 	}
 	if err := kernels.Track(tracking); err != nil {
@@ -85,30 +86,30 @@ func (o *Observer) Observe(x *Tensor) error {
 // prepare checks a batch, and sizes the state by the first.
 func (o *Observer) prepare(x *Tensor) (device.Layout, error) {
 	if o.freed {
-		return device.Layout{}, errFreed("the observer")
+		return device.Layout{}, compute.FreedError("the observer")
 	}
-	if err := x.base().on("the input", o.device, "the observer"); err != nil {
+	if err := x.base().On("the input", o.device.base(), "the observer"); err != nil {
 		return device.Layout{}, err
 	}
-	layout, err := o.config.Granularity.layout(x.shape)
+	layout, err := o.config.Granularity.base().Layout(x.base().Shape())
 	switch {
 	case err != nil || x.Len() == 0:
 	case o.memory == nil:
 		err = o.setExtremes(filled(layout.Sets(), infinity), filled(layout.Sets(), -infinity))
 	case layout.Sets() != o.sets:
 		err = fmt.Errorf("the input of shape %v needs %d ranges %v, but the observer has %d",
-			x.shape, layout.Sets(), o.config.Granularity, o.sets)
+			x.base().Shape(), layout.Sets(), o.config.Granularity, o.sets)
 	}
 	return layout, err
 }
 
 func (o *Observer) setExtremes(lo, hi []float32) error {
-	m, err := o.device.allocate(4 * observerColumns * len(lo))
+	m, err := o.device.base().Allocate(4 * observerColumns * len(lo))
 	if err != nil {
 		return err
 	}
-	if err := upload(o.device, m.buffer.Slice(0, 8*len(lo)), slices.Concat(lo, hi)); err != nil {
-		m.free()
+	if err := upload(o.device, m.Buffer.Slice(0, 8*len(lo)), slices.Concat(lo, hi)); err != nil {
+		m.Free()
 		return err
 	}
 	o.Reset()
@@ -116,7 +117,7 @@ func (o *Observer) setExtremes(lo, hi []float32) error {
 	return nil
 }
 
-func (o *Observer) column(i int) device.Buffer { return o.memory.column(i, o.sets) }
+func (o *Observer) column(i int) device.Buffer { return o.memory.Column(i, o.sets) }
 
 func (o *Observer) tracking() device.Tracking {
 	return device.Tracking{
@@ -127,7 +128,7 @@ func (o *Observer) tracking() device.Tracking {
 
 func (o *Observer) observeLogBins(x *Tensor, layout device.Layout) error {
 	counts := make([][]device.LogCount, o.sets)
-	if err := o.device.kernels.LogHistograms(counts, x.buffer, layout); err != nil {
+	if err := o.device.kernels().LogHistograms(counts, x.buffer(), layout); err != nil {
 		return err
 	}
 	for set, earlier := range o.logCounts {
@@ -140,7 +141,7 @@ func (o *Observer) observeLogBins(x *Tensor, layout device.Layout) error {
 func (o *Observer) extremes() (lo, hi []float32, err error) { return o.downloadRange(runningLo) }
 
 func (o *Observer) downloadRange(column int) (lo, hi []float32, err error) {
-	both, err := download[float32](o.device, o.memory.buffer.Slice(4*column*o.sets, 8*o.sets), 2*o.sets)
+	both, err := download[float32](o.device, o.memory.Buffer.Slice(4*column*o.sets, 8*o.sets), 2*o.sets)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -151,7 +152,7 @@ func (o *Observer) downloadRange(column int) (lo, hi []float32, err error) {
 // -Inf for a set with no finite value so far, and nil before the first batch.
 func (o *Observer) Range() (lo, hi []float32, err error) {
 	if o.freed {
-		return nil, nil, errFreed("the observer")
+		return nil, nil, compute.FreedError("the observer")
 	}
 	if o.memory == nil {
 		return nil, nil, nil
@@ -181,7 +182,7 @@ func (o *Observer) rangeColumn() (int, error) {
 			lo[set], hi[set] = o.search(set, lo[set], hi[set])
 		}
 	})
-	err = upload(o.device, o.memory.buffer.Slice(4*chosenLo*o.sets, 8*o.sets), slices.Concat(lo, hi))
+	err = upload(o.device, o.memory.Buffer.Slice(4*chosenLo*o.sets, 8*o.sets), slices.Concat(lo, hi))
 	o.searched = err == nil
 	return chosenLo, err
 }
@@ -203,7 +204,7 @@ func (o *Observer) search(set int, lo, hi float32) (float32, float32) {
 // nothing gets the scale 1 and the zero point 0.
 func (o *Observer) Params() (Params, error) {
 	if o.freed {
-		return Params{}, errFreed("the observer")
+		return Params{}, compute.FreedError("the observer")
 	}
 	q, err := o.device.NewQuantizer(o.initialParams())
 	if err != nil {
@@ -232,5 +233,5 @@ func (o *Observer) choose(q *Quantizer) error {
 	}
 	choice := device.Choice{KernelRule: o.config.Method == Fused, Symmetric: o.config.Symmetric}
 	sets := device.Layout{Outer: 1, Channels: o.sets, Inner: 1}
-	return o.device.kernels.Choose(q.over(sets), o.column(column), o.column(column+1), choice)
+	return o.device.kernels().Choose(q.base().Over(sets), o.column(column), o.column(column+1), choice)
 }

@@ -64,7 +64,7 @@ func (c ObserverConfig) Validate() error {
 	case c.Method.facts().perTensorOnly && c.Granularity != PerTensor():
 		return fmt.Errorf("the %v observer works per tensor only, not %v", c.Method, c.Granularity)
 	}
-	return cmp.Or(c.Granularity.check(), c.Grid.check(c.Symmetric))
+	return cmp.Or(c.Granularity.base().Check(), c.Grid.check(c.Symmetric))
 }
 
 // averaging returns the constant for track, in which 0 keeps the extremes.

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // ObserverState is a host copy of all that an observer has learned. It does
@@ -23,7 +24,7 @@ type ObserverState struct {
 // State returns a copy of the observer's state.
 func (o *Observer) State() (ObserverState, error) {
 	if o.freed {
-		return ObserverState{}, errFreed("the observer")
+		return ObserverState{}, compute.FreedError("the observer")
 	}
 	if o.memory == nil {
 		return ObserverState{}, nil
@@ -36,7 +37,7 @@ func (o *Observer) State() (ObserverState, error) {
 // method and granularity. After an error the observer is unchanged.
 func (o *Observer) SetState(s ObserverState) error {
 	if o.freed {
-		return errFreed("the observer")
+		return compute.FreedError("the observer")
 	}
 	if err := s.check(&o.config); err != nil {
 		return err

@@ -60,7 +60,7 @@ func (p Params) Validate() error {
 	if !p.Format.known() {
 		return fmt.Errorf("there is no format number %d", p.Format)
 	}
-	if err := p.Granularity.check(); err != nil {
+	if err := p.Granularity.base().Check(); err != nil {
 		return err
 	}
 	if !p.Format.IsInt() {

@@ -4,22 +4,17 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Quantizer holds parameters on a device, and applies them to its tensors.
-type Quantizer struct {
-	format      Format
-	grid        Grid
-	granularity Granularity
-	sets        int
-	memory      *memory // scales, zero points, and the tensor scale
+type Quantizer compute.Quantizer
 
-	// These are kept from call to call, to save allocations.
-	sums                []device.GradientSums
-	zeroPoints, staging []float32
-	factors             *memory
-}
+func (q *Quantizer) base() *compute.Parameters { return (*compute.Quantizer)(q).Parameters() }
+func (q *Quantizer) device() *Device           { return (*Device)(q.base().Memory.Device) }
+func (q *Quantizer) format() Format            { return Format(q.base().Kind) }
+func (q *Quantizer) grid() Grid                { return Grid{int(q.base().Min), int(q.base().Max)} }
 
 // NewQuantizer copies p to the device.
 func (d *Device) NewQuantizer(p Params) (*Quantizer, error) {
@@ -34,7 +29,7 @@ func (d *Device) quantizerOf(p Params) (*Quantizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := q.upload(p, make([]float32, 2*q.sets+1)); err != nil {
+	if err := q.upload(p, make([]float32, 2*q.base().Sets+1)); err != nil {
 		q.Free()
 		return nil, err
 	}
@@ -42,27 +37,35 @@ func (d *Device) quantizerOf(p Params) (*Quantizer, error) {
 }
 
 func (d *Device) blankQuantizer(p Params, sets int) (*Quantizer, error) {
-	m, err := d.allocate(4 * (2*sets + 1))
+	m, err := d.base().Allocate(4 * (2*sets + 1))
 	if err != nil {
 		return nil, err
 	}
-	return &Quantizer{format: p.Format, grid: p.Grid, granularity: p.Granularity, sets: sets, memory: m}, nil
+	q := new(Quantizer)
+	q.base().Sets, q.base().Memory = sets, m
+	q.setFormula(p)
+	return q, nil
+}
+
+func (q *Quantizer) setFormula(p Params) {
+	b := q.base()
+	b.Kind, b.Min, b.Max, b.Granularity = device.Kind(p.Format), int32(p.Grid.Min), int32(p.Grid.Max), p.Granularity.base()
 }
 
 // Fit returns the quantizer that a block or float format makes for x. The
 // granularity counts only for the 8-bit floats; the others have fixed blocks.
 func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quantizer, error) {
-	if err := x.base().on("the input", d, "the quantizer"); err != nil {
+	if err := x.base().On("the input", d.base(), "the quantizer"); err != nil {
 		return nil, err
 	}
 	if !format.known() || format.IsInt() {
 		return nil, fmt.Errorf("the format %v takes its parameters from an observer, not from Fit", format)
 	}
-	if err := x.notEmpty(); err != nil {
+	if err := x.base().NotEmpty(); err != nil {
 		return nil, err
 	}
 	p := Params{Format: format, Grid: format.facts().codes, Granularity: format.Granularity(granularity)}
-	layout, err := p.Granularity.layout(x.shape)
+	layout, err := p.Granularity.base().Layout(x.base().Shape())
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +73,8 @@ func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quanti
 	if err != nil {
 		return nil, err
 	}
-	if err = d.kernels.Zero(q.memory.buffer); err == nil {
-		err = d.kernels.BlockScales(q.over(layout), x.buffer)
+	if err = d.kernels().Zero(q.base().Memory.Buffer); err == nil {
+		err = d.kernels().BlockScales(q.base().Over(layout), x.buffer())
 	}
 	if err != nil {
 		q.Free()
@@ -83,73 +86,50 @@ func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quanti
 // Free releases the quantizer's memory.
 func (q *Quantizer) Free() {
 	if q != nil {
-		q.memory.free()
-		q.factors.free()
+		q.base().Memory.Free()
+		q.base().Factors.Free()
 	}
 }
 
 // SetParams replaces the parameters with as many others.
 func (q *Quantizer) SetParams(p Params) error {
-	if q.memory.freed {
-		return errFreed("the quantizer")
+	if q.base().Memory.Freed {
+		return compute.FreedError("the quantizer")
 	}
 	if err := p.Validate(); err != nil {
 		return err
 	}
-	if len(p.Scale) != q.sets {
-		return fmt.Errorf("the parameters have %d scales, but the quantizer has %d", len(p.Scale), q.sets)
+	if len(p.Scale) != q.base().Sets {
+		return fmt.Errorf("the parameters have %d scales, but the quantizer has %d", len(p.Scale), q.base().Sets)
 	}
-	q.format, q.grid, q.granularity = p.Format, p.Grid, p.Granularity
-	q.staging = zeroed(q.staging, 2*q.sets+1)
-	return q.upload(p, q.staging)
+	q.setFormula(p)
+	q.base().Staging = zeroed(q.base().Staging, 2*q.base().Sets+1)
+	return q.upload(p, q.base().Staging)
 }
 
 func (q *Quantizer) upload(p Params, values []float32) error {
 	copy(values, p.Scale)
-	for set := range q.sets {
-		values[q.sets+set] = p.zeroPoint(set)
+	for set := range q.base().Sets {
+		values[q.base().Sets+set] = p.zeroPoint(set)
 	}
-	values[2*q.sets] = p.TensorScale
-	return upload(q.memory.device, q.memory.buffer, values)
+	values[2*q.base().Sets] = p.TensorScale
+	return upload(q.device(), q.base().Memory.Buffer, values)
 }
 
 // Params copies the parameters to the host.
 func (q *Quantizer) Params() (Params, error) {
-	if q.memory.freed {
-		return Params{}, errFreed("the quantizer")
+	if q.base().Memory.Freed {
+		return Params{}, compute.FreedError("the quantizer")
 	}
-	n := q.sets
-	values, err := download[float32](q.memory.device, q.memory.buffer, 2*n+1)
+	n := q.base().Sets
+	values, err := download[float32](q.device(), q.base().Memory.Buffer, 2*n+1)
 	if err != nil {
 		return Params{}, err
 	}
 	return Params{
-		Format: q.format, Grid: q.grid, Granularity: q.granularity,
+		Format: q.format(), Grid: q.grid(), Granularity: Granularity(q.base().Granularity),
 		Scale: values[:n:n], ZeroPoint: values[n : 2*n : 2*n], TensorScale: values[2*n],
 	}, nil
-}
-
-func (q *Quantizer) over(l device.Layout) device.Quantizer {
-	return device.Quantizer{
-		Kind: device.Kind(q.format), Layout: l, Min: int32(q.grid.Min), Max: int32(q.grid.Max),
-		Scale: q.memory.column(0, q.sets), ZeroPoint: q.memory.column(1, q.sets),
-		TensorScale: q.memory.buffer.Slice(8*q.sets, 4),
-	}
-}
-
-// bind lays the parameters over x.
-func (q *Quantizer) bind(x *Tensor) (device.Quantizer, error) {
-	if q.memory.freed {
-		return device.Quantizer{}, errFreed("the quantizer")
-	}
-	if err := x.base().on("the input", q.memory.device, "the quantizer"); err != nil {
-		return device.Quantizer{}, err
-	}
-	l, err := q.granularity.layout(x.shape)
-	if err == nil && l.Sets() != q.sets && x.Len() > 0 {
-		err = fmt.Errorf("the input of shape %v needs %d scales %v, but there are %d", x.shape, l.Sets(), q.granularity, q.sets)
-	}
-	return q.over(l), err
 }
 
 // FakeQuantize writes y, the value that each code stands for, and the mask.
@@ -159,7 +139,7 @@ func (q *Quantizer) FakeQuantize(y *Tensor, mask *Mask, x *Tensor) error {
 	if err != nil || x.Len() == 0 {
 		return err
 	}
-	return q.memory.device.kernels.FakeQuantize(f)
+	return q.device().kernels().FakeQuantize(f)
 }
 
 // FakeQuantizeInPlace overwrites x with its fake quantization, and in the same
@@ -169,49 +149,49 @@ func (q *Quantizer) FakeQuantizeInPlace(saved, x *Tensor) error {
 	if err != nil {
 		return err
 	}
-	if err := saved.base().matches("the saved copy", &x.array, "the input"); err != nil || x.Len() == 0 {
+	if err := saved.base().Matches("the saved copy", x.base(), "the input"); err != nil || x.Len() == 0 {
 		return err
 	}
-	if saved.overlaps(&x.array) {
+	if saved.base().Overlaps(x.base()) {
 		return errors.New("the saved copy must not be the input")
 	}
-	f.Saved = saved.buffer
-	return q.memory.device.kernels.FakeQuantize(f)
+	f.Saved = saved.buffer()
+	return q.device().kernels().FakeQuantize(f)
 }
 
 func (q *Quantizer) forward(y *Tensor, mask *Mask, x *Tensor) (f device.Forward, err error) {
-	if f.Quantizer, err = q.bind(x); err != nil {
+	if f.Quantizer, err = compute.Bind(q, x); err != nil {
 		return f, err
 	}
 	if err := checkOutputs(y, mask, x); err != nil {
 		return f, err
 	}
-	f.X, f.Y, f.Mask = x.buffer, y.buffer, mask.base().optionalBuffer()
+	f.X, f.Y, f.Mask = x.buffer(), y.buffer(), compute.BufferOf(mask.base())
 	return f, nil
 }
 
 // checkOutputs checks a forward pass's outputs against a usable x.
 func checkOutputs(y *Tensor, mask *Mask, x *Tensor) error {
-	if err := y.base().matches("the output", &x.array, "the input"); err != nil || mask == nil {
+	if err := y.base().Matches("the output", x.base(), "the input"); err != nil || mask == nil {
 		return err
 	}
-	return mask.matches("the mask", &x.array, "the input")
+	return mask.base().Matches("the mask", x.base(), "the input")
 }
 
 // Codes returns each value's code, on the host.
 func (q *Quantizer) Codes(x *Tensor) ([]int32, error) {
-	bound, err := q.bind(x)
+	bound, err := compute.Bind(q, x)
 	if err != nil || x.Len() == 0 {
 		return nil, err
 	}
-	d := q.memory.device
-	codes, err := d.allocate(4 * x.Len())
+	d := q.device()
+	codes, err := d.base().Allocate(4 * x.Len())
 	if err != nil {
 		return nil, err
 	}
-	defer codes.free()
-	if err := d.kernels.FakeQuantize(device.Forward{Quantizer: bound, X: x.buffer, Codes: codes.buffer}); err != nil {
+	defer codes.Free()
+	if err := d.kernels().FakeQuantize(device.Forward{Quantizer: bound, X: x.buffer(), Codes: codes.Buffer}); err != nil {
 		return nil, err
 	}
-	return download[int32](d, codes.buffer, x.Len())
+	return download[int32](d, codes.Buffer, x.Len())
 }

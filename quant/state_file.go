@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 

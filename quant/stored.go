@@ -3,7 +3,8 @@ package quant
 import (
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Stored is a tensor of real integers with their parameters: PyTorch's
@@ -19,7 +20,7 @@ type Stored struct {
 
 // Quantize stores x as integers, on x's device.
 func Quantize(x *Tensor, e Encoding) (*Stored, error) {
-	if err := x.base().usable("the input"); err != nil {
+	if err := x.base().Usable("the input"); err != nil {
 		return nil, err
 	}
 	p, err := e.params()
@@ -30,8 +31,8 @@ func Quantize(x *Tensor, e Encoding) (*Stored, error) {
 	if s.quantizer, err = x.Device().quantizerOf(p); err != nil {
 		return nil, err
 	}
-	if s.bound, err = s.quantizer.bind(x); err == nil {
-		if s.array, err = x.Device().newArray(x.shape, e.DType.size()); err == nil {
+	if s.bound, err = compute.Bind(s.quantizer, x); err == nil {
+		if *s.base(), err = x.Device().base().NewArray(x.base().Shape(), e.DType.size()); err == nil {
 			err = s.CopyFrom(x)
 		}
 	}
@@ -44,8 +45,8 @@ func Quantize(x *Tensor, e Encoding) (*Stored, error) {
 
 // Free releases the memory, which ends its views too. On a view it does nothing.
 func (s *Stored) Free() {
-	if s != nil && !s.view {
-		s.free()
+	if s != nil && !s.base().IsView() {
+		s.base().Free()
 		s.quantizer.Free()
 	}
 }
@@ -56,12 +57,13 @@ func (s *Stored) DType() DType { return s.dtype }
 // Encoding returns how the integers stand for floats. A slice of the channels
 // has only their own parameters.
 func (s *Stored) Encoding() (e Encoding, err error) {
-	if err := s.usable("the stored tensor"); err != nil {
+	if err := s.base().Usable("the stored tensor"); err != nil {
 		return e, err
 	}
-	e = Encoding{DType: s.dtype, Scheme: s.scheme, Axis: s.quantizer.granularity.n}
-	if s.quantizer.grid != s.dtype.zeroPoints() {
-		e.Grid = s.quantizer.grid
+	e = Encoding{DType: s.dtype, Scheme: s.scheme}
+	e.Axis, _ = s.quantizer.base().Granularity.Axis()
+	if s.quantizer.grid() != s.dtype.zeroPoints() {
+		e.Grid = s.quantizer.grid()
 	}
 	sets := s.bound.Scale.Size / 4
 	if e.Scale, err = download[float32](s.Device(), s.bound.Scale, sets); err == nil {
@@ -75,7 +77,7 @@ func (s *Stored) CopyFrom(src *Tensor) error {
 	if err := s.accepts("the source", src); err != nil || s.Len() == 0 {
 		return err
 	}
-	return s.Device().kernels.Quantize(s.buffer, device.Storage(s.dtype), src.buffer, s.bound)
+	return s.Device().kernels().Quantize(s.buffer(), device.Storage(s.dtype), src.buffer(), s.bound)
 }
 
 // Dequantize writes the floats that the integers stand for.
@@ -83,44 +85,44 @@ func (s *Stored) Dequantize(dst *Tensor) error {
 	if err := s.accepts("the destination", dst); err != nil || s.Len() == 0 {
 		return err
 	}
-	return s.Device().kernels.Dequantize(dst.buffer, s.buffer, device.Storage(s.dtype), s.bound)
+	return s.Device().kernels().Dequantize(dst.buffer(), s.buffer(), device.Storage(s.dtype), s.bound)
 }
 
 func (s *Stored) accepts(name string, t *Tensor) error {
-	if err := s.usable("the stored tensor"); err != nil {
+	if err := s.base().Usable("the stored tensor"); err != nil {
 		return err
 	}
-	return t.base().matches(name, &s.array, "the stored tensor")
+	return t.base().Matches(name, s.base(), "the stored tensor")
 }
 
 // Ints copies the integers to the host: PyTorch's int_repr.
 func (s *Stored) Ints() ([]int32, error) {
-	if err := s.usable("the stored tensor"); err != nil {
+	if err := s.base().Usable("the stored tensor"); err != nil {
 		return nil, err
 	}
 	switch s.dtype {
 	case QUInt8:
-		codes, err := download[uint8](s.Device(), s.buffer, s.Len())
+		codes, err := download[uint8](s.Device(), s.buffer(), s.Len())
 		return asInt32(codes), err
 	case QInt8:
-		codes, err := download[int8](s.Device(), s.buffer, s.Len())
+		codes, err := download[int8](s.Device(), s.buffer(), s.Len())
 		return asInt32(codes), err
 	}
-	return download[int32](s.Device(), s.buffer, s.Len())
+	return download[int32](s.Device(), s.buffer(), s.Len())
 }
 
 // Slice returns a view of the indices from … to-1 of the first axis.
 func (s *Stored) Slice(from, to int) (*Stored, error) {
-	a, err := s.rows(from, to)
+	a, err := s.base().Rows(from, to)
 	if err != nil {
 		return nil, err
 	}
-	view := &Stored{array: a, dtype: s.dtype, scheme: s.scheme, bound: s.bound, quantizer: s.quantizer}
-	g := s.quantizer.granularity
-	if g.kind == perChannel && g.n%len(a.shape) == 0 {
+	view := &Stored{array: array(a), dtype: s.dtype, scheme: s.scheme, bound: s.bound, quantizer: s.quantizer}
+	g := s.quantizer.base().Granularity
+	if axis, ok := g.Axis(); ok && axis%len(a.Shape()) == 0 {
 		view.narrowSets(from, to)
 	}
-	view.bound.Layout, err = g.layout(a.shape)
+	view.bound.Layout, err = g.Layout(a.Shape())
 	return view, err
 }
 
@@ -159,19 +161,20 @@ func (s *Stored) Set(x float32, index ...int) error {
 
 // item returns a view of one integer, and a tensor beside it that holds x.
 func (s *Stored) item(index []int, x float32) (*Stored, *Tensor, error) {
-	if err := s.usable("the stored tensor"); err != nil {
+	if err := s.base().Usable("the stored tensor"); err != nil {
 		return nil, nil, err
 	}
-	flat, inside := 0, len(index) == len(s.shape)
+	shape := s.base().Shape()
+	flat, inside := 0, len(index) == len(shape)
 	for axis := 0; inside && axis < len(index); axis++ {
-		inside = index[axis] >= 0 && index[axis] < s.shape[axis]
-		flat = flat*s.shape[axis] + index[axis]
+		inside = index[axis] >= 0 && index[axis] < shape[axis]
+		flat = flat*shape[axis] + index[axis]
 	}
 	if !inside {
-		return nil, nil, fmt.Errorf("the index %v is out of range for shape %v", index, s.shape)
+		return nil, nil, fmt.Errorf("the index %v is out of range for shape %v", index, shape)
 	}
 	item, set := *s, s.bound.Layout.SetOf(flat)
-	item.buffer, item.shape, item.view = s.buffer.Slice(flat*s.dtype.size(), s.dtype.size()), []int{1}, true
+	item.array = array(s.base().Part(flat*s.dtype.size(), s.dtype.size(), []int{1}))
 	item.narrowSets(set, set+1)
 	item.bound.Layout = device.Whole(1)
 	value, err := s.Device().TensorOf([]float32{x})

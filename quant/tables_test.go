@@ -55,7 +55,7 @@ func TestEveryMethodHasAWholeRow(t *testing.T) {
 
 // Other tests compare each copy of a formula with the scalar one. This one says where a copy is missing.
 func TestEveryKindIsEverywhere(t *testing.T) {
-	kinds := listedIn(t, "internal/device/operators.go", `(?s)const \(([^)]*Kind = iota.*?)\n\)`)
+	kinds := listedIn(t, "internal/compute/device/operators.go", `(?s)const \(([^)]*Kind = iota.*?)\n\)`)
 	if cuda := listedIn(t, "kernels/quantizer.cuh", `enum Kind \{([^}]*)`); len(kinds) == 0 || !slices.Equal(cuda, kinds) {
 		t.Errorf("enum Kind, in kernels/quantizer.cuh, is %v, but the kinds are %v", cuda, kinds)
 	}

@@ -4,19 +4,32 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Tensor is a row-major array of float32 on a device.
-type Tensor struct{ array }
+type Tensor compute.Array
+
+func (t *Tensor) base() *compute.Array  { return (*compute.Array)(t) }
+func (t *Tensor) buffer() device.Buffer { return compute.BufferOf(t) }
+
+// Shape returns the size of each axis.
+func (t *Tensor) Shape() []int { return slices.Clone(t.base().Shape()) }
+
+// Len returns the number of values.
+func (t *Tensor) Len() int { return t.base().Len() }
+
+// Device returns the device that holds the values.
+func (t *Tensor) Device() *Device { return (*Device)(t.base().Device()) }
 
 // NewTensor returns a tensor of zeros. With no shape it is a scalar.
 func (d *Device) NewTensor(shape ...int) (*Tensor, error) {
-	a, err := d.newZeroedArray(shape, 4)
+	a, err := d.base().NewZeroedArray(shape, 4)
 	if err != nil {
 		return nil, err
 	}
-	return &Tensor{a}, nil
+	return (*Tensor)(&a), nil
 }
 
 // TensorOf copies values into a new tensor. With no shape it is a vector.
@@ -25,13 +38,13 @@ func (d *Device) TensorOf(values []float32, shape ...int) (*Tensor, error) {
 		shape = []int{len(values)}
 	}
 	if device.Product(shape) != len(values) {
-		return nil, fmt.Errorf("the shape %s holds %d values, not %d", shapeText(shape), device.Product(shape), len(values))
+		return nil, fmt.Errorf("the shape %s holds %d values, not %d", compute.ShapeText(shape), device.Product(shape), len(values))
 	}
-	a, err := d.newArray(shape, 4)
+	a, err := d.base().NewArray(shape, 4)
 	if err != nil {
 		return nil, err
 	}
-	t := &Tensor{a}
+	t := (*Tensor)(&a)
 	if err := t.SetValues(values); err != nil {
 		t.Free()
 		return nil, err
@@ -41,108 +54,116 @@ func (d *Device) TensorOf(values []float32, shape ...int) (*Tensor, error) {
 
 // Values copies the tensor to the host.
 func (t *Tensor) Values() ([]float32, error) {
-	if err := t.base().usable("the tensor"); err != nil {
+	if err := t.base().Usable("the tensor"); err != nil {
 		return nil, err
 	}
-	return download[float32](t.Device(), t.buffer, t.Len())
+	return download[float32](t.Device(), t.buffer(), t.Len())
 }
 
 // SetValues overwrites the tensor from the host.
 func (t *Tensor) SetValues(values []float32) error {
-	if err := t.base().usable("the tensor"); err != nil {
+	if err := t.base().Usable("the tensor"); err != nil {
 		return err
 	}
 	if len(values) != t.Len() {
 		return fmt.Errorf("the tensor has %d values, but the slice has %d", t.Len(), len(values))
 	}
-	return upload(t.Device(), t.buffer, values)
+	return upload(t.Device(), t.buffer(), values)
 }
 
 // CopyFrom overwrites the tensor with one of the same shape and device.
 func (t *Tensor) CopyFrom(src *Tensor) error {
-	if err := t.base().usable("the destination"); err != nil {
+	if err := t.base().Usable("the destination"); err != nil {
 		return err
 	}
-	if err := src.base().matches("the source", &t.array, "the destination"); err != nil {
+	if err := src.base().Matches("the source", t.base(), "the destination"); err != nil {
 		return err
 	}
-	if t.Len() == 0 || t.overlaps(&src.array) {
+	if t.Len() == 0 || t.base().Overlaps(src.base()) {
 		return nil
 	}
-	return t.Device().kernels.Copy(t.buffer, src.buffer)
+	return t.Device().kernels().Copy(t.buffer(), src.buffer())
 }
 
 // Slice returns a view of the indices from … to-1 of the first axis.
 func (t *Tensor) Slice(from, to int) (*Tensor, error) {
-	a, err := t.base().rows(from, to)
+	a, err := t.base().Rows(from, to)
 	if err != nil {
 		return nil, err
 	}
-	return &Tensor{a}, nil
+	return (*Tensor)(&a), nil
 }
 
 // Free releases the memory, which ends its views too. On a view, or on nil, it does nothing.
-func (t *Tensor) Free() { t.base().free() }
+func (t *Tensor) Free() { t.base().Free() }
 
-func (t *Tensor) base() *array {
-	if t == nil {
-		return nil
-	}
-	return &t.array
-}
+// array gives a [Mask] and a [Stored] tensor their shape and device.
+type array compute.Array
+
+func (a *array) base() *compute.Array  { return (*compute.Array)(a) }
+func (a *array) buffer() device.Buffer { return compute.BufferOf(a) }
+
+// Shape returns the size of each axis.
+func (a *array) Shape() []int { return (*Tensor)(a).Shape() }
+
+// Len returns the number of values.
+func (a *array) Len() int { return a.base().Len() }
+
+// Device returns the device that holds the values.
+func (a *array) Device() *Device { return (*Tensor)(a).Device() }
 
 // Mask records, for each value of a tensor, whether its gradient passes.
 type Mask struct{ array }
 
 // NewMask returns a mask that is false everywhere.
 func (d *Device) NewMask(shape ...int) (*Mask, error) {
-	a, err := d.newZeroedArray(shape, 1)
+	a, err := d.base().NewZeroedArray(shape, 1)
 	if err != nil {
 		return nil, err
 	}
-	return &Mask{a}, nil
+	return &Mask{array(a)}, nil
 }
 
 // Values copies the mask to the host.
 func (m *Mask) Values() ([]bool, error) {
-	if err := m.base().usable("the mask"); err != nil {
+	if err := m.base().Usable("the mask"); err != nil {
 		return nil, err
 	}
-	return download[bool](m.Device(), m.buffer, m.Len())
+	return download[bool](m.Device(), m.buffer(), m.Len())
 }
 
 // Backward is the straight-through backward pass, dx = dy * mask. dx may be dy.
 func (m *Mask) Backward(dx, dy *Tensor) error {
-	if err := m.base().usable("the mask"); err != nil {
+	if err := m.base().Usable("the mask"); err != nil {
 		return err
 	}
-	if err := dy.base().matches("the upstream gradient", &m.array, "the mask"); err != nil {
+	if err := dy.base().Matches("the upstream gradient", m.base(), "the mask"); err != nil {
 		return err
 	}
-	if err := dx.base().matches("the input gradient", &dy.array, "the upstream gradient"); err != nil || m.Len() == 0 {
+	if err := dx.base().Matches("the input gradient", dy.base(), "the upstream gradient"); err != nil || m.Len() == 0 {
 		return err
 	}
-	return m.Device().kernels.MaskGradient(dx.buffer, dy.buffer, m.buffer)
+	return m.Device().kernels().MaskGradient(dx.buffer(), dy.buffer(), m.buffer())
 }
 
 // setAll makes a mask that is not empty true everywhere, by doubling a run on
 // its device.
 func (m *Mask) setAll() error {
 	done := min(m.Len(), 4096)
-	err := upload(m.Device(), m.buffer.Slice(0, done), slices.Repeat([]bool{true}, done))
+	err := upload(m.Device(), m.buffer().Slice(0, done), slices.Repeat([]bool{true}, done))
 	for ; err == nil && done < m.Len(); done *= 2 {
 		n := min(done, m.Len()-done)
-		err = m.Device().kernels.Copy(m.buffer.Slice(done, n), m.buffer.Slice(0, n))
+		err = m.Device().kernels().Copy(m.buffer().Slice(done, n), m.buffer().Slice(0, n))
 	}
 	return err
 }
 
 // Free releases the memory. On nil it does nothing.
-func (m *Mask) Free() { m.base().free() }
+func (m *Mask) Free() { m.base().Free() }
 
-func (m *Mask) base() *array {
+func (m *Mask) base() *compute.Array {
 	if m == nil {
 		return nil
 	}
-	return &m.array
+	return m.array.base()
 }

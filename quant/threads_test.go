@@ -5,8 +5,8 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/synth"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -106,7 +106,7 @@ def adam() -> dict[str, Tensor]:
 
 
 def main() -> None:
-    x, labels = write_digits(Path("internal/digits/digits.bin"))
+    x, labels = write_digits(Path("internal/nn/digits/digits.bin"))
     torch.manual_seed(7)
     start = {}
     for layer in range(len(BITS)):
@@ -117,7 +117,7 @@ def main() -> None:
     for quantize in (ste, learnable, lsq):
         fixture.add({"case": quantize.__name__}, **step(quantize, start, x, labels))
     fixture.add({"case": "adam"}, **adam())
-    fixture.save(Path("internal/network/testdata/step.safetensors"))
+    fixture.save(Path("internal/nn/network/testdata/step.safetensors"))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@ package tui
 import (
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/lab"
-	survey "github.com/quantscope/quantscope/internal/report"
 )
 
 // modelKeys give the arrows to the table, which is what a hand expects of one.
@@ -41,7 +41,7 @@ func (m *model) selectedRow() int {
 	if charts == nil {
 		return -1
 	}
-	if row := slices.IndexFunc(charts.Tensors, func(t *survey.Tensor) bool { return lab.TensorWord(t.Name) == m.preview.Tensor }); row >= 0 {
+	if row := slices.IndexFunc(charts.Tensors, func(t *checkpoint.Tensor) bool { return lab.TensorWord(t.Name) == m.preview.Tensor }); row >= 0 {
 		return row
 	}
 	return charts.Selected

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -25,7 +25,7 @@ func TestANarrowHeaderNamesTheCard(t *testing.T) {
 		"NVIDIA GeForce RTX 4090": "RTX 4090", "NVIDIA GeForce GTX 1080 Ti": "GTX 1080 Ti", "NVIDIA RTX A6000": "RTX A6000",
 		"NVIDIA TITAN RTX": "cuda · 0.3 ms",
 	} {
-		gpu := wiring.NewDevice(namedCard{wiring.Kernels(quant.CPU()), name})
+		gpu := (*quant.Device)(compute.NewDevice(namedCard{compute.KernelsOf(quant.CPU()), name}))
 		l, err := lab.New(t.Context(), lab.Options{OpenGPU: func() (*quant.Device, error) { return gpu, nil }}, lab.Assignment{Name: "size", Value: "64"})
 		if err != nil {
 			t.Fatal(err)

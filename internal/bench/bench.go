@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/hostmem"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -138,7 +138,7 @@ func (r *Runner) measure(t Trial) (Result, error) {
 // does not have, so there the allocations one by one would not tell.
 func (r *Runner) fits(size int) error {
 	const mostBytes = 13
-	need, info := mostBytes*int64(size), wiring.Kernels(r.Device).Info()
+	need, info := mostBytes*int64(size), compute.KernelsOf(r.Device).Info()
 	if info.Backend == "cpu" {
 		if err := hostmem.Check(need); err != nil {
 			return fmt.Errorf("%w: %w", quant.ErrOutOfMemory, err)

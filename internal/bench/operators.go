@@ -1,8 +1,8 @@
 package bench
 
 import (
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -78,7 +78,7 @@ func plainCopy(r *rig) func() error {
 
 func generate(r *rig) func() error {
 	x := r.zeros()
-	return func() error { return wiring.Kernels(r.device).Generate(wiring.Buffer(x), gaussian(0)) }
+	return func() error { return compute.KernelsOf(r.device).Generate(compute.BufferOf(x), gaussian(0)) }
 }
 
 func observe(method quant.Method, g quant.Granularity) preparation {
@@ -112,7 +112,7 @@ func fakeQuantize(format quant.Format, g quant.Granularity) preparation {
 func blockScales(r *rig) func() error {
 	x := r.random()
 	q := r.bound(x, quant.Q4_0, whole)
-	return func() error { return wiring.Kernels(r.device).BlockScales(q, wiring.Buffer(x)) }
+	return func() error { return compute.KernelsOf(r.device).BlockScales(q, compute.BufferOf(x)) }
 }
 
 func fused(g quant.Granularity) preparation {
@@ -149,7 +149,7 @@ func bins() device.Histogram { return device.NewHistogram(make([]uint64, 2048), 
 
 func histogram(r *rig) func() error {
 	x, h := r.random(), bins()
-	return func() error { return wiring.Kernels(r.device).Histogram(h, wiring.Buffer(x)) }
+	return func() error { return compute.KernelsOf(r.device).Histogram(h, compute.BufferOf(x)) }
 }
 
 func withCodes(s *device.Summary)     { s.Codes = make([]uint64, s.Max-s.Min+1) }
@@ -164,12 +164,12 @@ func summary(format quant.Format, g quant.Granularity, extras ...func(*device.Su
 		if r.err != nil {
 			return nil
 		}
-		s.X = wiring.Buffer(x)
+		s.X = compute.BufferOf(x)
 		for _, extra := range extras {
 			extra(&s)
 		}
 		return func() error {
-			_, err := wiring.Kernels(r.device).Summarize(s)
+			_, err := compute.KernelsOf(r.device).Summarize(s)
 			return err
 		}
 	}

@@ -3,9 +3,9 @@ package bench
 import (
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/synth"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -56,7 +56,7 @@ func gaussian(seed int) device.Recipe {
 func (r *rig) random() *quant.Tensor {
 	x := r.zeros()
 	if r.err == nil {
-		r.err = wiring.Kernels(r.device).Generate(wiring.Buffer(x), gaussian(len(r.owned)))
+		r.err = compute.KernelsOf(r.device).Generate(compute.BufferOf(x), gaussian(len(r.owned)))
 	}
 	return x
 }
@@ -85,7 +85,7 @@ func (r *rig) quantizer(x *quant.Tensor, format quant.Format, g quant.Granularit
 
 func (r *rig) bound(x *quant.Tensor, format quant.Format, g quant.Granularity) (bound device.Quantizer) {
 	if q := r.quantizer(x, format, g); r.err == nil {
-		bound, r.err = wiring.Bind(q, x)
+		bound, r.err = compute.Bind(q, x)
 	}
 	return bound
 }

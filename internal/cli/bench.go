@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/bench"
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -71,7 +71,7 @@ func (a *app) bench(flags *settingFlags, names []string, asJSON bool) error {
 	if flags.has("size") {
 		size = knobs.Size
 	}
-	info := wiring.Kernels(dev).Info()
+	info := compute.KernelsOf(dev).Info()
 	report := benchReport{Backend: info.Backend, Device: info.Name, Detail: info.Detail, Skipped: []bench.Skipped{}}
 	runner := bench.Runner{Device: dev, Budget: benchBudget}
 	for _, trial := range bench.Plan(info.Backend, size, names) {

@@ -10,7 +10,6 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -172,7 +171,7 @@ func outputArrays(s *lab.Snapshot, result lab.Arrays) []tensorfile.Array {
 		{Name: "scale", Shape: sets, Data: s.Params.Scale},
 		{Name: "zero_point", Shape: sets, Data: zeroPoint},
 	}
-	if wiring.HasTensorScale(s.Params.Format) {
+	if s.Params.Format.HasTensorScale() {
 		arrays = append(arrays, tensorfile.Array{Name: "tensor_scale", Shape: []int{}, Data: []float32{s.Params.TensorScale}})
 	}
 	if result.GradInput != nil {
@@ -214,7 +213,7 @@ func quantizeJSONOf(s *lab.Snapshot, arrays lab.Arrays) quantizeJSON {
 		NonFinite: result.NonFinite, CodesUsed: result.CodesUsed, BitsPerValue: jsonFloat64(result.BitsPerValue),
 		GradScale: arrays.GradScale, GradZeroPoint: arrays.GradZeroPoint,
 	}
-	if wiring.HasTensorScale(s.Format) {
+	if s.Format.HasTensorScale() {
 		j.TensorScale = new(jsonFloat32(s.Params.TensorScale))
 	}
 	return j

@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -26,10 +27,10 @@ type reportRun struct {
 
 // findings is a finished report.
 type findings struct {
-	report.Survey
+	checkpoint.Survey
 	settings     lab.Settings
 	file, format string
-	tensors      []*report.Tensor // those that were measured
+	tensors      []*checkpoint.Tensor // those that were measured
 	skipped      []tensorfile.Skipped
 }
 
@@ -80,7 +81,7 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	}
 	order := f.settings.Sort
 	if (r.json || r.csv) && !r.settings.has("sort") {
-		order = report.ByFile
+		order = checkpoint.ByFile
 	}
 	order.Sort(f.tensors, f.settings.Reverse)
 	switch {
@@ -112,7 +113,7 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 	if slices.Contains(lab.SourceNames(), settings.Data) || tensorfile.IsFeed(settings.Data) {
 		return nil, usageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", lab.ToyModel, shellWord(settings.Data))
 	}
-	f := &findings{settings: settings, Survey: report.Survey{Choice: settings.Choice(), Adjust: settings.Adjustment()}}
+	f := &findings{settings: settings, Survey: checkpoint.Survey{Choice: settings.Choice(), Adjust: settings.Adjustment()}}
 	if err := r.checkTyped(f); err != nil {
 		return nil, err
 	}
@@ -120,7 +121,7 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 		if !numfmt.Finite(r.minSQNR) {
 			return nil, usageErrorf("--min-sqnr takes a number of decibels, not %v", r.minSQNR)
 		}
-		f.Target = &report.Target{SQNR: r.minSQNR, Rules: settings.Rules()}
+		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: settings.Rules()}
 	}
 	r.warnOfUnused(r.settings, &settings.Knobs)
 	return f, nil
@@ -157,7 +158,7 @@ func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) error {
 		return err
 	}
 	progress := newProgress(r.app, tensors)
-	emit := func(t report.Tensor) {
+	emit := func(t checkpoint.Tensor) {
 		if progress.advance(); t.Measured {
 			f.tensors = append(f.tensors, &t)
 		} else {
@@ -165,7 +166,7 @@ func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) error {
 		}
 	}
 	err := f.Run(context.Background(), tensors, emit)
-	if err != nil && f.Device != quant.CPU() && f.settings.Backend != "cuda" {
+	if errors.As(err, new(*device.Error)) && f.settings.Backend != "cuda" {
 		progress.clear()
 		r.notef("the GPU failed (%v), so the report carries on with the CPU", err)
 		f.Device = quant.CPU()

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -71,7 +71,7 @@ type totalJSON struct {
 }
 
 func (f *findings) asJSON() reportJSON {
-	total := report.Sum(f.tensors)
+	total := checkpoint.Sum(f.tensors)
 	j := reportJSON{
 		Backend: f.Device.Backend(), Device: f.Device.String(), Quantization: f.settings.Describe(), Tensors: []tensorJSON{}, Skipped: []skippedJSON{},
 		Total: totalJSON{
@@ -90,7 +90,7 @@ func (f *findings) asJSON() reportJSON {
 	return j
 }
 
-func tensorJSONOf(t *report.Tensor) tensorJSON {
+func tensorJSONOf(t *checkpoint.Tensor) tensorJSON {
 	j := tensorJSON{
 		Name: t.Name, DType: t.DType, Shape: t.Shape, Min: jsonFloat32(t.Min), Max: jsonFloat32(t.Max),
 		MSE: jsonFloat64(t.MSE), SQNR: jsonFloat64(t.SQNR), Median: jsonFloat64(t.Median),
@@ -104,7 +104,7 @@ func tensorJSONOf(t *report.Tensor) tensorJSON {
 	return j
 }
 
-func pickJSONOf(t *report.Tensor, p report.Pick) *pickJSON {
+func pickJSONOf(t *checkpoint.Tensor, p checkpoint.Pick) *pickJSON {
 	if p.Trial == nil {
 		return &pickJSON{Choice: asStored, BitsPerValue: jsonFloat64(8*p.Bytes) / jsonFloat64(t.Len()), Bytes: p.Bytes}
 	}

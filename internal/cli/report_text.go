@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
@@ -18,32 +18,32 @@ type reportColumn struct {
 	title string
 	left  bool
 	drop  int // on a narrow terminal the highest goes first; 0 stays
-	cell  func(*report.Tensor) string
+	cell  func(*checkpoint.Tensor) string
 }
 
 func (f *findings) columns() []reportColumn {
-	name := reportColumn{"tensor", true, 0, func(t *report.Tensor) string { return safetext.Line(t.Name) }}
-	shape := reportColumn{"shape", false, 2, func(t *report.Tensor) string { return numfmt.Shape(t.Shape) }}
-	before := reportColumn{"before", false, 4, func(t *report.Tensor) string { return numfmt.Bytes(t.Bytes) }}
+	name := reportColumn{"tensor", true, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}
+	shape := reportColumn{"shape", false, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }}
+	before := reportColumn{"before", false, 4, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.Bytes) }}
 	if f.Target != nil {
 		return slices.Concat([]reportColumn{name, shape, before}, pickColumns("overall", false), pickColumns("at the median row", true))
 	}
 	return []reportColumn{
 		name, shape,
-		{"type", true, 5, func(t *report.Tensor) string { return t.DType }},
-		{"peak/RMS", false, 1, func(t *report.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
+		{"type", true, 5, func(t *checkpoint.Tensor) string { return t.DType }},
+		{"peak/RMS", false, 1, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
 		before,
-		{"after", false, 3, func(t *report.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
-		{"SQNR", false, 0, func(t *report.Tensor) string { return oneDecimal(t.SQNR) }},
-		{"median", false, 0, func(t *report.Tensor) string { return oneDecimal(t.Median) }},
-		{"flushed", false, 0, func(t *report.Tensor) string { return numfmt.Percent(t.Flushed) }},
-		{"wiped", false, 0, func(t *report.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
+		{"after", false, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
+		{"SQNR", false, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.SQNR) }},
+		{"median", false, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.Median) }},
+		{"flushed", false, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
+		{"wiped", false, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
 	}
 }
 
 func pickColumns(title string, medianRow bool) []reportColumn {
-	of := func(otherwise string, cell func(report.Pick) string) func(*report.Tensor) string {
-		return func(t *report.Tensor) string {
+	of := func(otherwise string, cell func(checkpoint.Pick) string) func(*checkpoint.Tensor) string {
+		return func(t *checkpoint.Tensor) string {
 			pick := t.Cheapest.Overall
 			if medianRow {
 				pick = t.Cheapest.MedianRow
@@ -55,9 +55,9 @@ func pickColumns(title string, medianRow bool) []reportColumn {
 		}
 	}
 	return []reportColumn{
-		{title, true, 0, of(asStored, func(p report.Pick) string { return p.String() })},
-		{"bits", false, 0, of("", func(p report.Pick) string { return fmt.Sprintf("%.2f", p.BitsPerValue) })},
-		{"dB", false, 1, of("", func(p report.Pick) string { return oneDecimal(p.Score(medianRow)) })},
+		{title, true, 0, of(asStored, func(p checkpoint.Pick) string { return p.String() })},
+		{"bits", false, 0, of("", func(p checkpoint.Pick) string { return fmt.Sprintf("%.2f", p.BitsPerValue) })},
+		{"dB", false, 1, of("", func(p checkpoint.Pick) string { return oneDecimal(p.Score(medianRow)) })},
 	}
 }
 
@@ -73,7 +73,7 @@ func oneDecimal(v float64) string {
 
 func (f *findings) asText(width int) string {
 	var b strings.Builder
-	total, prose := report.Sum(f.tensors), min(width, 100)
+	total, prose := checkpoint.Sum(f.tensors), min(width, 100)
 	say := func(format string, args ...any) {
 		fmt.Fprintln(&b, wrap(safetext.Line(fmt.Sprintf(format, args...)), 0, prose))
 	}
@@ -105,7 +105,7 @@ func (f *findings) asText(width int) string {
 	return b.String()
 }
 
-func (f *findings) conclusions(total report.Total) []string {
+func (f *findings) conclusions(total checkpoint.Total) []string {
 	size := func(bytes int64) string {
 		return fmt.Sprintf("%s (%.2f bits a value)", numfmt.Bytes(bytes), 8*float64(bytes)/float64(total.Values))
 	}
@@ -120,7 +120,7 @@ func (f *findings) conclusions(total report.Total) []string {
 	if total.Worst != nil {
 		sentences = append(sentences, lab.TensorInsight(total.Worst, total.Tensors > 1))
 	}
-	if noted := slices.DeleteFunc(slices.Clone(f.tensors), func(t *report.Tensor) bool { return t.Note == "" }); len(noted) > 0 {
+	if noted := slices.DeleteFunc(slices.Clone(f.tensors), func(t *checkpoint.Tensor) bool { return t.Note == "" }); len(noted) > 0 {
 		others := ""
 		if len(noted) > 1 {
 			others = fmt.Sprintf(" (and %d more)", len(noted)-1)
@@ -131,7 +131,7 @@ func (f *findings) conclusions(total report.Total) []string {
 }
 
 // reportTable drops columns to fit, but never shortens a name: it is there to be pasted.
-func reportTable(columns []reportColumn, tensors []*report.Tensor, width int) string {
+func reportTable(columns []reportColumn, tensors []*checkpoint.Tensor, width int) string {
 	const gap = 2
 	widths, spare := make([]int, len(columns)), width
 	for i, column := range columns {

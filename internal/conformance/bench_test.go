@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/synth"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -37,7 +37,7 @@ func (b bench) binary() map[string]func(other *quant.Tensor) error {
 
 func TestMismatchesNameBothSides(t *testing.T) {
 	eachDevice(t, func(b bench) {
-		elsewhere := bench{t: b.t, dev: wiring.NewDevice(renamed{wiring.Kernels(quant.CPU())})}.zeros(2, 3)
+		elsewhere := bench{t: b.t, dev: (*quant.Device)(compute.NewDevice(renamed{compute.KernelsOf(quant.CPU())}))}.zeros(2, 3)
 		freed := b.zeros(2, 3)
 		view := must(freed.Slice(0, 2))
 		freed.Free()

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -30,7 +30,7 @@ func TestFormatsMatchTheirLibraries(t *testing.T) {
 		p := b.params(q)
 		again, _ := b.forward(b.quantizer(p.Projected()).FakeQuantize, x)
 		b.same("y from the host's parameters", again, y)
-		levels, layout := r.get("codes"), must(wiring.Layout(p.Granularity, r.Shape))
+		levels, layout := r.get("codes"), must(compute.Granularity(p.Granularity).Layout(r.Shape))
 		for i, code := range levels {
 			scalar := p.Scalar(layout.SetOf(i))
 			levels[i] = scalar.Level(int32(code))

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -21,7 +21,7 @@ func TestFakeQuantizeMatchesPyTorch(t *testing.T) {
 			b.same("y", y, r.get("y"))
 		}
 
-		codes, layout := r.get("y"), must(wiring.Layout(p.Granularity, r.Shape))
+		codes, layout := r.get("y"), must(compute.Granularity(p.Granularity).Layout(r.Shape))
 		for i, y := range codes {
 			set := layout.SetOf(i)
 			codes[i] = float32(math.Round(float64(y)/float64(p.Scale[set]) + float64(p.ZeroPoint[set])))

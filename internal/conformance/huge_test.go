@@ -3,14 +3,14 @@ package conformance
 import (
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
 func TestMoreThan2To31Values(t *testing.T) {
 	dev := devicetest.CUDA(t)
-	if testing.Short() || wiring.Kernels(dev).Info().Memory < 16<<30 {
+	if testing.Short() || compute.KernelsOf(dev).Info().Memory < 16<<30 {
 		t.Skip("needs 16 GiB on the GPU, and no -short")
 	}
 	bench{t: t, dev: dev}.reachesTheLastRow(1<<19+1, 4096)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -13,7 +13,7 @@ import (
 // PyTorch fuses (q - z)*s - x, so its y - x lacks the rounding of y.
 func TestGradientsMatchPyTorchCUDA(t *testing.T) {
 	eachRecording(t, "cuda_gradients", func(b bench, r recording) {
-		layout, scale, y := must(wiring.Layout(r.granularity(), r.Shape)), r.get("scale"), r.get("y")
+		layout, scale, y := must(compute.Granularity(r.granularity()).Layout(r.Shape)), r.get("scale"), r.get("y")
 		slack := map[int]float64{}
 		for i, dx := range r.get("dx") {
 			set := layout.SetOf(i)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -39,7 +39,7 @@ func eachLargeTensor(t *testing.T, test func(b bench, x *quant.Tensor, g quant.G
 // matchesScalars compares a quantizer with its formulas, value by value.
 func (b bench) matchesScalars(q *quant.Quantizer, x *quant.Tensor, rule quant.Rule) {
 	p, values, dy := b.params(q), b.values(x), sample(device.Gaussian, 10, x.Len(), 1)
-	layout := must(wiring.Layout(p.Granularity, x.Shape()))
+	layout := must(compute.Granularity(p.Granularity).Layout(x.Shape()))
 	var y, codes, dx []float32
 	var noise, finite, clipped float64
 	sums, magnitudes := make([]float64, 2*len(p.Scale)), make([]float64, 2*len(p.Scale))
@@ -109,7 +109,7 @@ func TestLargeTensorsInEveryFormat(t *testing.T) {
 
 func TestLargeTensorsGiveTheirExtremes(t *testing.T) {
 	eachLargeTensor(t, func(b bench, x *quant.Tensor, g quant.Granularity) {
-		layout := must(wiring.Layout(g, x.Shape()))
+		layout := must(compute.Granularity(g).Layout(x.Shape()))
 		lo, hi := repeated(inf, layout.Sets()), repeated(-inf, layout.Sets())
 		for i, v := range b.values(x) {
 			if set := layout.SetOf(i); v > -inf && v < inf {

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/loghist"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/loghist"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -99,10 +99,10 @@ func (l *Lab) unload() {
 // fill writes the batch's values, or those of a clean batch like it that the
 // observers have not been shown.
 func (k batchKey) fill(x *quant.Tensor, heldOut bool) (err error) {
-	kernels, data := wiring.Kernels(x.Device()), k.data
+	kernels, data := compute.KernelsOf(x.Device()), k.data
 	switch data.kind {
 	case Seeded:
-		err = kernels.Generate(wiring.Buffer(x), data.source.recipe(data.key.size, data.key.seed, k.batch, heldOut))
+		err = kernels.Generate(compute.BufferOf(x), data.source.recipe(data.key.size, data.key.seed, k.batch, heldOut))
 	case SlicedFile:
 		slice := k.batch
 		if heldOut {
@@ -115,13 +115,13 @@ func (k batchKey) fill(x *quant.Tensor, heldOut bool) (err error) {
 		err = x.SetValues(k.fed.Values)
 	}
 	if err == nil && k.offset != 0 {
-		err = kernels.Shift(wiring.Buffer(x), k.offset)
+		err = kernels.Shift(compute.BufferOf(x), k.offset)
 	}
 	if err != nil || heldOut {
 		return err
 	}
 	for index, value := range k.replaced(x.Len()) {
-		if err := kernels.Upload(wiring.Buffer(x).Slice(4*index, 4), device.Bytes([]float32{value})); err != nil {
+		if err := kernels.Upload(compute.BufferOf(x).Slice(4*index, 4), device.Bytes([]float32{value})); err != nil {
 			return err
 		}
 	}
@@ -142,12 +142,12 @@ func (p position) replaced(n int) map[int]float32 {
 	return values
 }
 
-func (b *batch) kernels() device.Kernels { return wiring.Kernels(b.tensor.Device()) }
+func (b *batch) kernels() device.Kernels { return compute.KernelsOf(b.tensor.Device()) }
 
 // values copies n values to the host.
 func (b *batch) values(from, n int) ([]float32, error) {
 	values := make([]float32, n)
-	return values, b.kernels().Download(device.Bytes(values), wiring.Buffer(b.tensor).Slice(4*from, 4*n))
+	return values, b.kernels().Download(device.Bytes(values), compute.BufferOf(b.tensor).Slice(4*from, 4*n))
 }
 
 // extremes returns each set's least and greatest finite value.
@@ -155,7 +155,7 @@ func (b *batch) extremes(g quant.Granularity) (lo, hi []float32, err error) {
 	if known, ok := b.ranges[g]; ok {
 		return known[0], known[1], nil
 	}
-	layout, err := wiring.Layout(g, b.tensor.Shape())
+	layout, err := compute.Granularity(g).Layout(b.tensor.Shape())
 	if err != nil {
 		return nil, nil, asUsage(err)
 	}
@@ -165,8 +165,8 @@ func (b *batch) extremes(g quant.Granularity) (lo, hi []float32, err error) {
 		return nil, nil, err
 	}
 	defer both.Free()
-	out := wiring.Buffer(both)
-	if err := b.kernels().Extremes(out.Slice(0, 4*sets), out.Slice(4*sets, 4*sets), wiring.Buffer(b.tensor), layout); err != nil {
+	out := compute.BufferOf(both)
+	if err := b.kernels().Extremes(out.Slice(0, 4*sets), out.Slice(4*sets, 4*sets), compute.BufferOf(b.tensor), layout); err != nil {
 		return nil, nil, err
 	}
 	values, err := both.Values()
@@ -207,7 +207,7 @@ func (b *batch) inputHistogram(window Range) (Histogram, error) {
 	count := func(bins int, lo, hi float32) []uint64 {
 		counts := make([]uint64, bins)
 		if err == nil && float64(lo) <= data.Hi && float64(hi) >= data.Lo {
-			err = b.kernels().Histogram(device.NewHistogram(counts, lo, hi), wiring.Buffer(b.tensor))
+			err = b.kernels().Histogram(device.NewHistogram(counts, lo, hi), compute.BufferOf(b.tensor))
 		}
 		return counts
 	}
@@ -227,12 +227,12 @@ func (b *batch) distribution(g quant.Granularity, set int) (*distribution, error
 	if err != nil {
 		return nil, err
 	}
-	layout, _ := wiring.Layout(g, b.tensor.Shape())
+	layout, _ := compute.Granularity(g).Layout(b.tensor.Shape())
 	of := logCountsKey{layout, set}
 	if b.fine != nil && b.fine.of == of {
 		return b.fine, nil
 	}
-	key, x, index := logCountsKey{layout: layout}, wiring.Buffer(b.tensor), set
+	key, x, index := logCountsKey{layout: layout}, compute.BufferOf(b.tensor), set
 	if layout.Outer == 1 { // the set is contiguous, and can be counted alone
 		key.set, index = set, 0
 		x = x.Slice(4*layout.IndexOf(set, 0), 4*layout.SetLen(set))

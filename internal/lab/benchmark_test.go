@@ -5,10 +5,10 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -38,8 +38,8 @@ func eachBackend(b *testing.B, run func(b *testing.B, open func(b *testing.B, se
 				d = devicetest.CUDA(b)
 			}
 			run(b, func(b *testing.B, settings string) (bench, *meter) {
-				m := &meter{Kernels: wiring.Kernels(d)}
-				metered := wiring.NewDevice(m)
+				m := &meter{Kernels: compute.KernelsOf(d)}
+				metered := (*quant.Device)(compute.NewDevice(m))
 				return openWith(b, lab.Options{OpenGPU: func() (*quant.Device, error) { return metered, nil }}, "bits=4 "+settings), m
 			})
 		})

@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -109,8 +109,8 @@ type mockGPU struct {
 }
 
 func newMockGPU() (*mockGPU, lab.Options) {
-	mock := &mockGPU{Kernels: wiring.Kernels(quant.CPU()), limit: math.MaxInt}
-	gpu := wiring.NewDevice(mock)
+	mock := &mockGPU{Kernels: compute.KernelsOf(quant.CPU()), limit: math.MaxInt}
+	gpu := (*quant.Device)(compute.NewDevice(mock))
 	return mock, lab.Options{OpenGPU: func() (*quant.Device, error) { return gpu, nil }}
 }
 
@@ -118,7 +118,7 @@ func (m *mockGPU) Info() device.Info { return device.Info{Backend: "cuda", Name:
 
 func (m *mockGPU) Alloc(size int) (device.Buffer, error) {
 	if size > m.limit {
-		return device.Buffer{}, device.ErrOutOfMemory
+		return device.Buffer{}, &device.Error{Err: device.ErrOutOfMemory}
 	}
 	m.live++
 	return m.Kernels.Alloc(size)
@@ -128,7 +128,7 @@ func (m *mockGPU) Free(device.Buffer) { m.live-- }
 
 func (m *mockGPU) Summarize(s device.Summary) (device.Totals, error) {
 	if m.summaries.Add(1); m.broken {
-		return device.Totals{}, errors.New("the launch failed")
+		return device.Totals{}, &device.Error{Err: errors.New("the launch failed")}
 	}
 	return m.Kernels.Summarize(s)
 }

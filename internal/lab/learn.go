@@ -3,11 +3,11 @@ package lab
 import (
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/internal/nn/optimizer"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/optimizer"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -62,7 +62,7 @@ func (k *Knobs) zeroPointRate(scale float64) float64 {
 }
 
 func (s *state) autoFactor(set int) float64 {
-	layout, _ := wiring.Layout(s.params.Granularity, s.shape)
+	layout, _ := compute.Granularity(s.params.Granularity).Layout(s.shape)
 	return s.Gradient.AutoFactor(s.params.Grid, s.params.ZeroPoint[set], layout.SetLen(set))
 }
 
@@ -144,7 +144,7 @@ func (s *state) descend(totals *device.Totals, sets []device.Totals) {
 	from := s.learning
 	keep := min(len(from.trail), maxTrail-1, max(maxHistoryValues/len(sets), 1))
 	now := learningStep{
-		step: from.steps, scale: s.params.Scale, zeroPoint: from.zeroPoint, mse: wiring.Measurement(*totals, 0).MSE,
+		step: from.steps, scale: s.params.Scale, zeroPoint: from.zeroPoint, mse: totals.Measure(0).MSE,
 		on: s.batchIdentity(),
 	}
 	next := &learning{

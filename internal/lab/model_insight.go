@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -32,8 +32,8 @@ func modelInsight(s *Snapshot) string {
 }
 
 // NonFiniteWarning names the tensors whose figures leave out NaN or Inf, or is empty.
-func NonFiniteWarning(tensors []*report.Tensor) string {
-	damaged := slices.DeleteFunc(slices.Clone(tensors), func(t *report.Tensor) bool { return t.NonFinite == 0 })
+func NonFiniteWarning(tensors []*checkpoint.Tensor) string {
+	damaged := slices.DeleteFunc(slices.Clone(tensors), func(t *checkpoint.Tensor) bool { return t.NonFinite == 0 })
 	if len(damaged) == 0 {
 		return ""
 	}
@@ -57,7 +57,7 @@ func progressInsight(s *Snapshot) string {
 }
 
 // shortName keeps the end of a long name, which says the most.
-func shortName(t *report.Tensor) string {
+func shortName(t *checkpoint.Tensor) string {
 	const longest = 40
 	name := []rune(t.Name)
 	if len(name) > longest {
@@ -67,7 +67,7 @@ func shortName(t *report.Tensor) string {
 }
 
 // TensorInsight is one true sentence about a measured tensor, which may be the worst of several.
-func TensorInsight(t *report.Tensor, worst bool) string {
+func TensorInsight(t *checkpoint.Tensor, worst bool) string {
 	name, cause := shortName(t), ""
 	if reach := max(-t.Min, t.Max); reach < quant.Epsilon && t.Flushed > 0.5 {
 		cause = fmt.Sprintf(": its values, up to %s, are below the least scale", numfmt.Sig(float64(reach), 2))
@@ -91,16 +91,16 @@ func TensorInsight(t *report.Tensor, worst bool) string {
 
 // remedy names a choice of about the same size that wipes fewer rows, or as few
 // and does clearly better by the judge's measure.
-func remedy(s *Snapshot, t *report.Tensor) string {
+func remedy(s *Snapshot, t *checkpoint.Tensor) string {
 	const extraBits, worthwhile = 0.6, 1
 	rows := t.Rows > 1 && s.JudgesRows()
-	affordable := slices.DeleteFunc(slices.Clone(s.Model.Shootout.Trials), func(trial report.Trial) bool {
+	affordable := slices.DeleteFunc(slices.Clone(s.Model.Shootout.Trials), func(trial checkpoint.Trial) bool {
 		return trial.BitsPerValue > t.BitsPerValue+extraBits
 	})
 	if len(affordable) == 0 {
 		return ""
 	}
-	best := slices.MaxFunc(affordable, func(a, b report.Trial) int {
+	best := slices.MaxFunc(affordable, func(a, b checkpoint.Trial) int {
 		return cmp.Or(cmp.Compare(b.Wiped, a.Wiped), cmp.Compare(a.Score(rows), b.Score(rows)))
 	})
 	score := best.Score(rows)
@@ -117,5 +117,5 @@ func remedy(s *Snapshot, t *report.Tensor) string {
 	if rows {
 		measure = "median row"
 	}
-	return fmt.Sprintf(" %v %s %s %s at %s bits.", best.Rival, verb, measure, decibels(score), brief(best.BitsPerValue))
+	return fmt.Sprintf(" %v %s %s %s at %s bits.", best.Candidate, verb, measure, decibels(score), brief(best.BitsPerValue))
 }

@@ -23,7 +23,7 @@ func TestARemedyNamesTheJudgesMeasureAndTheRowsItWipes(t *testing.T) {
 					remedies++
 					if !strings.Contains(claim, measure+" "+inDecibels(trial.Score(judge == "median"))) || trial.Wiped > now.Wiped ||
 						strings.HasPrefix(claim, fmt.Sprintf("still wipes %d row", trial.Wiped)) != (trial.Wiped > 0) {
-						t.Errorf("by %s, %v wipes %d rows: %s", judge, trial.Rival, trial.Wiped, s.Insight)
+						t.Errorf("by %s, %v wipes %d rows: %s", judge, trial.Candidate, trial.Wiped, s.Insight)
 					}
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/report"
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
@@ -19,7 +19,7 @@ const (
 
 func modelVerbs() []Verb {
 	var rivals []string
-	for _, r := range report.Rivals() {
+	for _, r := range checkpoint.Candidates() {
 		rivals = append(rivals, r.String())
 	}
 	return []Verb{
@@ -37,18 +37,18 @@ type listing struct {
 	tensors              []tensorfile.Info
 	values               int
 	// blank has a line for each tensor before it is measured, and then for those that are skipped.
-	blank []report.Tensor
+	blank []checkpoint.Tensor
 	// read lends a source of the tensors. It is safe for concurrent use.
-	read func(use func(report.Source) error) error
+	read func(use func(checkpoint.Source) error) error
 }
 
 func newListing(label string, tensors []tensorfile.Info, skipped []tensorfile.Skipped) *listing {
 	list := &listing{label: label, tensors: tensors}
 	for _, t := range tensors {
-		list.values, list.blank = list.values+t.Len(), append(list.blank, report.Tensor{Info: t})
+		list.values, list.blank = list.values+t.Len(), append(list.blank, checkpoint.Tensor{Info: t})
 	}
 	for _, t := range skipped {
-		list.blank = append(list.blank, report.Tensor{Info: tensorfile.Info{Name: t.Name}, Skipped: t.Reason})
+		list.blank = append(list.blank, checkpoint.Tensor{Info: tensorfile.Info{Name: t.Name}, Skipped: t.Reason})
 	}
 	return list
 }
@@ -64,7 +64,7 @@ func listingOf(file *tensorfile.File, spec, dir string) *listing {
 		list.label += " (synthetic)"
 	}
 	list.version = versionOf(file.Paths())
-	list.read = func(use func(report.Source) error) error {
+	list.read = func(use func(checkpoint.Source) error) error {
 		file, _, err := OpenData(spec, dir)
 		if err != nil {
 			return &dataError{err}
@@ -106,9 +106,9 @@ func (list *listing) names(all bool) (names []string) {
 }
 
 // lookUpTensor takes a [TensorWord], or else a bare name, which may have lost its outer spaces.
-func (s *state) lookUpTensor(name string) (report.Tensor, error) {
+func (s *state) lookUpTensor(name string) (checkpoint.Tensor, error) {
 	if s.checkpoint == nil {
-		return report.Tensor{}, usageErrorf("there is no tensor %s: the data is not a checkpoint", quoted(name))
+		return checkpoint.Tensor{}, usageErrorf("there is no tensor %s: the data is not a checkpoint", quoted(name))
 	}
 	names := s.checkpoint.names(true)
 	for _, written := range []func(string) string{TensorWord, strings.Clone, strings.TrimSpace} {
@@ -116,7 +116,7 @@ func (s *state) lookUpTensor(name string) (report.Tensor, error) {
 			return s.checkpoint.blank[i], nil
 		}
 	}
-	return report.Tensor{}, unknown("tensor", name, names)
+	return checkpoint.Tensor{}, unknown("tensor", name, names)
 }
 
 // lacksTensor reports whether the data is a checkpoint with no tensor named.
@@ -241,7 +241,7 @@ func (l *Lab) openAction(s *state, a Action) error {
 }
 
 func resolveUse(s *state, a Action) (Action, error) {
-	r, err := lookUp("choice", a.Arg, report.Rivals(), report.Rival.String)
+	r, err := lookUp("choice", a.Arg, checkpoint.Candidates(), checkpoint.Candidate.String)
 	axis, group := "none", "none"
 	if r.Channel {
 		axis = "0"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/report"
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -18,17 +18,17 @@ const (
 type ModelDisplay struct {
 	Tensor          string // a [TensorWord], or auto
 	Filter          string
-	Sort, Judge     report.Order
+	Sort, Judge     checkpoint.Order
 	Reverse, Survey bool
 }
 
 // Shows reports whether a tensor passes the filter.
 func (d *ModelDisplay) Shows(name string) bool {
-	return d.Filter == NoFilter || report.Matches(d.Filter, name)
+	return d.Filter == NoFilter || checkpoint.Matches(d.Filter, name)
 }
 
 // JudgesRows reports whether a shoot-out goes by the median row.
-func (d *ModelDisplay) JudgesRows() bool { return d.Judge == report.ByMedian }
+func (d *ModelDisplay) JudgesRows() bool { return d.Judge == checkpoint.ByMedian }
 
 var modelSettings = []Setting{
 	{
@@ -54,16 +54,16 @@ var modelSettings = []Setting{
 		},
 	},
 	choiceSetting(Setting{
-		Name: "sort", Default: string(report.ByMedian),
+		Name: "sort", Default: string(checkpoint.ByMedian),
 		Help: "The order of the tensors, the worst first. median is the SQNR of a tensor's median row.",
-	}, report.Orders(), func(s *Settings) *report.Order { return &s.Sort }),
+	}, checkpoint.Orders(), func(s *Settings) *checkpoint.Order { return &s.Sort }),
 	switchSetting(Setting{
 		Name: "reverse", Default: "false", Help: "Turns that order round.",
 	}, func(s *Settings) *bool { return &s.Reverse }),
 	choiceSetting(Setting{
-		Name: "judge", Default: string(report.BySQNR),
+		Name: "judge", Default: string(checkpoint.BySQNR),
 		Help: "What the shoot-out goes by: the SQNR of the whole tensor, or that of its median row.",
-	}, []report.Order{report.BySQNR, report.ByMedian}, func(s *Settings) *report.Order { return &s.Judge }),
+	}, []checkpoint.Order{checkpoint.BySQNR, checkpoint.ByMedian}, func(s *Settings) *checkpoint.Order { return &s.Judge }),
 	switchSetting(Setting{
 		Name: "survey", Default: "true",
 		Help: "Off stops the Model view's measuring where it is, and on resumes it. A script always sees it finished.",

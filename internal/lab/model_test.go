@@ -65,7 +65,7 @@ func TestEveryEntrantCanBeUsed(t *testing.T) {
 		b := open(t, "view=model size=8192 "+settings)
 		for i, trial := range b.do().Model.Shootout.Trials {
 			if s := b.do("use " + trial.String()); s.Model.Shootout.Current != i || s.Result.Measurement != trial.Measurement {
-				t.Fatalf("%q, %v: trial %d is current, with %+v, not %+v", settings, trial.Rival, s.Model.Shootout.Current, s.Result, trial.Measurement)
+				t.Fatalf("%q, %v: trial %d is current, with %+v, not %+v", settings, trial.Candidate, s.Model.Shootout.Current, s.Result, trial.Measurement)
 			}
 		}
 	}

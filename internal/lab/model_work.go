@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/quantscope/quantscope/internal/report"
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -17,8 +17,8 @@ import (
 type surveyCache struct {
 	list      *listing
 	batch     batchKey // that list is a copy of, if it is no checkpoint
-	surveys   errands[report.Tensor]
-	shootouts errands[report.Trial]
+	surveys   errands[checkpoint.Tensor]
+	shootouts errands[checkpoint.Trial]
 	shown     selection
 }
 
@@ -32,7 +32,7 @@ type selection struct {
 // surveyKey is all else that results depend on. Only a shoot-out has a tensor.
 type surveyKey struct {
 	device *quant.Device
-	choice report.Choice
+	choice checkpoint.Choice
 	tensor string
 }
 
@@ -79,7 +79,7 @@ func (c *surveyCache) listingFor(s *state, b *batch) (*listing, error) {
 	}
 	info.Name, info.Shape = dataLabel(s.Data), b.tensor.Shape()
 	c.list, c.batch = newListing(info.Name, []tensorfile.Info{info}, nil), b.key
-	c.list.read = func(use func(report.Source) error) error { return use(copied(values)) }
+	c.list.read = func(use func(checkpoint.Source) error) error { return use(copied(values)) }
 	return c.list, nil
 }
 

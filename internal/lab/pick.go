@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -27,7 +27,7 @@ func (l *Lab) find(s *state, a Action) error {
 		return err
 	}
 	q.Free()
-	layout, _ := wiring.Layout(p.Granularity, s.shape)
+	layout, _ := compute.Granularity(p.Granularity).Layout(s.shape)
 	const chunk = 1 << 20
 	most := -1.0
 	for from := 0; from < s.len(); from += chunk {

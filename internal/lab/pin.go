@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/network"
+	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/quant"
 )
 

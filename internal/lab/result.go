@@ -1,9 +1,9 @@
 package lab
 
 import (
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/report"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -22,15 +22,15 @@ type Result struct {
 
 // summarize runs the one fused pass of a redraw.
 func summarize(q *quant.Quantizer, x *quant.Tensor, request device.Summary) (totals device.Totals, err error) {
-	if request.Quantizer, err = wiring.Bind(q, x); err != nil {
+	if request.Quantizer, err = compute.Bind(q, x); err != nil {
 		return totals, err
 	}
-	request.X = wiring.Buffer(x)
+	request.X = compute.BufferOf(x)
 	onlySet := request.Sets
 	if len(onlySet) == 1 {
 		request.Sets = nil // its totals are the tensor's
 	}
-	if totals, err = wiring.Kernels(x.Device()).Summarize(request); len(onlySet) == 1 {
+	if totals, err = compute.KernelsOf(x.Device()).Summarize(request); len(onlySet) == 1 {
 		onlySet[0] = totals
 	}
 	return totals, err
@@ -69,7 +69,7 @@ func passThrough(t *device.Totals) {
 func resultOf(t device.Totals, n int) Result {
 	finite := float64(t.Finite)
 	return Result{
-		Measurement: wiring.Measurement(t, n),
+		Measurement: quant.Measurement(t.Measure(n)),
 		Rounding:    t.Rounding / finite, Clipping: t.Clipping / finite, Power: t.Signal / finite,
 		Finite: int(t.Finite), Survivors: int(t.Finite - t.Zeros - t.Flushed),
 	}
@@ -77,6 +77,6 @@ func resultOf(t device.Totals, n int) Result {
 
 // bitsPerValue returns the storage that n values take under p, for each.
 func bitsPerValue(p quant.Params, symmetric bool, n int) float64 {
-	c := report.Choice{Format: p.Format, ObserverConfig: quant.ObserverConfig{Grid: p.Grid, Symmetric: symmetric}}
+	c := checkpoint.Choice{Format: p.Format, ObserverConfig: quant.ObserverConfig{Grid: p.Grid, Symmetric: symmetric}}
 	return c.BitsPerValueIn(len(p.Scale), n)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -107,7 +107,7 @@ func turnGradFactor(s *state, direction int, coarse bool) string {
 // turnIndex moves by values, or by sets in the view that shows a set but not its values.
 func turnIndex(s *state, direction int, coarse bool) string {
 	step := direction * strideIf(coarse, 16)
-	if layout, err := wiring.Layout(s.Format.Granularity(s.Granularity()), s.shape); err == nil && s.View == GradientsView && layout.Sets() > 1 {
+	if layout, err := compute.Granularity(s.Format.Granularity(s.Granularity())).Layout(s.shape); err == nil && s.View == GradientsView && layout.Sets() > 1 {
 		return numberText(layout.IndexOf(min(max(layout.SetOf(s.Index)+step, 0), layout.Sets()-1), 0))
 	}
 	return numberText(min(max(s.Index+step, 0), s.len()-1))

@@ -3,7 +3,7 @@ package lab
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/network"
-	"github.com/quantscope/quantscope/internal/synth"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
+	"github.com/quantscope/quantscope/internal/nn/network"
 )
 
 // Source is a built-in stream of batches.

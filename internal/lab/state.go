@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -91,7 +91,7 @@ func (s *state) sameKnobs(other *state) bool {
 
 // selectedSet is the set that holds the selected value.
 func (s *state) selectedSet(g quant.Granularity) int {
-	layout, err := wiring.Layout(g, s.shape)
+	layout, err := compute.Granularity(g).Layout(s.shape)
 	if err != nil || s.shape == nil {
 		return 0
 	}

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/network"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -58,7 +57,7 @@ func (s *Settings) Unused(setting Setting) string {
 }
 
 func (k *Knobs) unusedByNetwork(setting Setting) string {
-	averages := wiring.Averages(k.Observer)
+	averages := k.Observer.Averages()
 	follows := k.Gradient == quant.StraightThrough
 	switch name := (names{setting.Name}); {
 	case name.any("seed", "view"):
@@ -105,7 +104,7 @@ func (k *Knobs) layerPlan(layer int, bits Optional[int]) (plan network.Plan, err
 	*weights = network.Spec{On: true, Observer: own.ObserverConfig()}
 	if layer > 0 && k.Activations {
 		input := Knobs{Bits: own.Bits, ReduceRange: k.ReduceRange, Observer: k.Observer, Percentile: own.Percentile}
-		if wiring.Averages(k.Observer) {
+		if k.Observer.Averages() {
 			input.Averaging = averaging
 		}
 		plan[network.Input(layer)] = network.Spec{On: true, Observer: input.ObserverConfig()}

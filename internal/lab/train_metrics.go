@@ -3,7 +3,7 @@ package lab
 import (
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/network"
+	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )

@@ -3,9 +3,9 @@ package lab
 import (
 	"sync"
 
-	"github.com/quantscope/quantscope/internal/digits"
 	"github.com/quantscope/quantscope/internal/job"
-	"github.com/quantscope/quantscope/internal/network"
+	"github.com/quantscope/quantscope/internal/nn/digits"
+	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/report"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -52,7 +52,7 @@ func (s *state) channelLayout() device.Layout {
 	if !s.Axis.Set && len(s.shape) < 2 {
 		return device.Whole(s.len())
 	}
-	layout, _ := wiring.Layout(quant.PerChannel(s.Axis.Value), s.shape)
+	layout, _ := compute.Granularity(quant.PerChannel(s.Axis.Value)).Layout(s.shape)
 	return layout
 }
 
@@ -80,8 +80,8 @@ func chartChannels(m *measuring) error {
 	choice, group := m.Choice(), m.Group.Or(defaultGroup)
 	labels := []string{"per tensor", "per channel", quant.PerGroup(group).String()}
 	if bits := m.Params.Grid.Bits(); m.Format.Block() > 0 {
-		choice = report.Rival{Bits: bits}.Choice(m.Rules())
-		for i, r := range []report.Rival{{Bits: bits}, {Bits: bits, Channel: true}, {Bits: bits, Group: group}} {
+		choice = checkpoint.Candidate{Bits: bits}.Choice(m.Rules())
+		for i, r := range []checkpoint.Candidate{{Bits: bits}, {Bits: bits, Channel: true}, {Bits: bits, Group: group}} {
 			labels[i] = r.String()
 		}
 	}
@@ -118,7 +118,7 @@ func chartChannels(m *measuring) error {
 
 // schemeKey is all that a scheme calibrated on a batch depends on.
 type schemeKey struct {
-	choice report.Choice
+	choice checkpoint.Choice
 	axis   int
 }
 
@@ -143,9 +143,9 @@ func (b *batch) calibratedScheme(key schemeKey, copyLimit int) (Scheme, error) {
 
 func (b *batch) measureScheme(key schemeKey, p quant.Params, copyLimit int) (Scheme, error) {
 	x := b.tensor
-	totals, channels, err := report.Totals(x, p, key.axis)
+	totals, channels, err := checkpoint.Totals(x, p, key.axis)
 	if err == nil && channels == nil && x.Len() <= copyLimit {
-		if channels, err = report.TotalsOnHost(x, p, key.axis); errors.Is(err, device.ErrOutOfMemory) {
+		if channels, err = checkpoint.TotalsOnHost(x, p, key.axis); errors.Is(err, device.ErrOutOfMemory) {
 			err = nil
 		}
 	}
@@ -154,6 +154,6 @@ func (b *batch) measureScheme(key schemeKey, p quant.Params, copyLimit int) (Sch
 	}
 	scheme := Scheme{Scales: len(p.Scale), Result: resultOf(totals, x.Len())}
 	scheme.Result.BitsPerValue = key.choice.BitsPerValue(x.Shape())
-	scheme.SQNR, scheme.Median, scheme.Wiped = report.ChannelQuality(channels)
+	scheme.SQNR, scheme.Median, scheme.Wiped = checkpoint.ChannelQuality(channels)
 	return scheme, nil
 }

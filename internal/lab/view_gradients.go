@@ -3,8 +3,8 @@ package lab
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -59,7 +59,7 @@ type TrailPoint struct {
 // prepareGradients asks the redraw's pass for every set's sums, unless the selected set
 // is one stretch among others. There may be millions of those, and it is summed alone.
 func prepareGradients(m *measuring) {
-	if layout, _ := wiring.Layout(m.Params.Granularity, m.Input.Shape); layout.Outer > 1 || m.Sets() == 1 {
+	if layout, _ := compute.Granularity(m.Params.Granularity).Layout(m.Input.Shape); layout.Outer > 1 || m.Sets() == 1 {
 		m.request.Rule, m.request.Sets = device.Rule(m.Rule()), make([]device.Totals, m.Sets())
 	}
 }
@@ -69,14 +69,14 @@ func (m *measuring) selectedTotals() (totals device.Totals, err error) {
 		return m.request.Sets[m.Set], nil
 	}
 	x := m.batch.tensor
-	q, err := wiring.Bind(m.quantizer, x)
+	q, err := compute.Bind(m.quantizer, x)
 	if err != nil || !m.FakeQuant {
 		return totals, err
 	}
 	first, n := q.Layout.IndexOf(m.Set, 0), q.Layout.SetLen(m.Set)
 	q.Layout, q.Scale, q.ZeroPoint = device.Whole(n), q.Scale.Slice(4*m.Set, 4), q.ZeroPoint.Slice(4*m.Set, 4)
-	return wiring.Kernels(x.Device()).Summarize(device.Summary{
-		Quantizer: q, X: wiring.Buffer(x).Slice(4*first, 4*n), Rule: device.Rule(m.Rule()),
+	return compute.KernelsOf(x.Device()).Summarize(device.Summary{
+		Quantizer: q, X: compute.BufferOf(x).Slice(4*first, 4*n), Rule: device.Rule(m.Rule()),
 	})
 }
 

@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -98,7 +98,7 @@ func chartInspect(m *measuring) error {
 }
 
 func (m *measuring) row(index int, x float32) Row {
-	layout, _ := wiring.Layout(m.Params.Granularity, m.Input.Shape)
+	layout, _ := compute.Granularity(m.Params.Granularity).Layout(m.Input.Shape)
 	r := Row{Index: index, Position: make([]int, len(m.Input.Shape)), Set: layout.SetOf(index), X: x}
 	for axis, rest := len(r.Position)-1, index; axis >= 0; axis-- {
 		r.Position[axis], rest = rest%m.Input.Shape[axis], rest/m.Input.Shape[axis]

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -106,7 +105,12 @@ func (m *measuring) usualSteps(element string, absmax float32) *working {
 	}
 	set := "block"
 	if m.Format.Block() == 0 {
-		set, _, _ = strings.Cut(strings.TrimPrefix(m.Granularity().String(), "per "), " ")
+		set = "tensor"
+		if _, ok := m.Granularity().Axis(); ok {
+			set = "channel"
+		} else if _, ok := m.Granularity().Group(); ok {
+			set = "group"
+		}
 	}
 	w.scale = []Line{{Name: "a", Formula: "max |x| of the " + set, Result: w.a}}
 	w.scaled = Line{"v", "x·(1/s)", w.x + "·" + exact(1/s), w.v}

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -29,8 +28,8 @@ type ModelCharts struct {
 	Label  string
 	Single bool
 	// Tensors pass the filter, and are sorted. Total adds them up.
-	Tensors []*report.Tensor
-	Total   report.Total
+	Tensors []*checkpoint.Tensor
+	Total   checkpoint.Total
 	// Selected is -1 without tensors. Open names the one that the other views show, if any.
 	Selected int
 	Open     string
@@ -43,7 +42,7 @@ type ModelCharts struct {
 
 // Shootout is the results so far of the selected tensor's Entrants, the cheapest first.
 type Shootout struct {
-	Trials   []report.Trial
+	Trials   []checkpoint.Trial
 	Entrants int
 	// Best marks the trials that no other beats in both size and score.
 	Best []bool
@@ -57,7 +56,7 @@ func (s *Shootout) Placed() bool {
 }
 
 // Selection returns the selected tensor, or nil.
-func (c *ModelCharts) Selection() *report.Tensor {
+func (c *ModelCharts) Selection() *checkpoint.Tensor {
 	if c.Selected < 0 {
 		return nil
 	}
@@ -65,8 +64,8 @@ func (c *ModelCharts) Selection() *report.Tensor {
 }
 
 // Choice returns how the knobs would quantize any tensor.
-func (k *Knobs) Choice() report.Choice {
-	c := report.Choice{Format: k.Format, ObserverConfig: k.ObserverConfig()}
+func (k *Knobs) Choice() checkpoint.Choice {
+	c := checkpoint.Choice{Format: k.Format, ObserverConfig: k.ObserverConfig()}
 	if k.Format == quant.Int {
 		c.Format = k.intFormat()
 	}
@@ -74,14 +73,14 @@ func (k *Knobs) Choice() report.Choice {
 }
 
 // Rules returns what the integer rivals of a shoot-out take from the knobs.
-func (k *Knobs) Rules() report.Choice {
+func (k *Knobs) Rules() checkpoint.Choice {
 	plain := *k
 	plain.Format, plain.Bits, plain.ReduceRange = quant.Int, 8, false
 	plain.QMin, plain.QMax, plain.Axis, plain.Group = Optional[int]{}, Optional[int]{}, Optional[int]{}, Optional[int]{}
 	return plain.Choice()
 }
 
-func (k *Knobs) standsFor(r report.Rival) bool {
+func (k *Knobs) standsFor(r checkpoint.Candidate) bool {
 	ours, theirs := k.Choice(), r.Choice(k.Rules())
 	if k.Format == quant.Int {
 		return ours == theirs
@@ -117,7 +116,7 @@ func chartModel(m *measuring) error {
 
 // patience says how long to stay for work on so many values.
 func (l *Lab) patience(s *state, values int) patience {
-	quickObserver := wiring.SearchFinds(s.Observer) == ""
+	quickObserver := !s.Observer.Searches()
 	switch {
 	case !l.polling:
 		return waiting
@@ -131,10 +130,10 @@ func (l *Lab) patience(s *state, values int) patience {
 
 // surveyed returns the table of tensors, as far as it is known.
 func (l *Lab) surveyed(s *state, list *listing) (*ModelCharts, error) {
-	survey := report.Survey{Device: s.device, Choice: s.Choice(), Bins: sparklineBins}
+	survey := checkpoint.Survey{Device: s.device, Choice: s.Choice(), Bins: sparklineBins}
 	lines, _, err := l.survey.surveys.pursue(l.ctx, surveyKey{device: s.device, choice: survey.Choice}, l.patience(s, list.values),
-		func(ctx context.Context, from int, emit func(report.Tensor)) error {
-			return list.read(func(source report.Source) error {
+		func(ctx context.Context, from int, emit func(checkpoint.Tensor)) error {
+			return list.read(func(source checkpoint.Source) error {
 				survey.Source = source
 				return survey.Run(ctx, list.tensors[from:], emit)
 			})
@@ -155,8 +154,8 @@ func (l *Lab) surveyed(s *state, list *listing) (*ModelCharts, error) {
 		}
 	}
 	s.Sort.Sort(charts.Tensors, s.Reverse)
-	charts.Total = report.Sum(charts.Tensors)
-	charts.Selected = slices.IndexFunc(charts.Tensors, func(t *report.Tensor) bool { return TensorWord(t.Name) == s.Tensor })
+	charts.Total = checkpoint.Sum(charts.Tensors)
+	charts.Selected = slices.IndexFunc(charts.Tensors, func(t *checkpoint.Tensor) bool { return TensorWord(t.Name) == s.Tensor })
 	if charts.Selected < 0 && len(charts.Tensors) > 0 {
 		charts.Selected = 0
 	}
@@ -165,16 +164,16 @@ func (l *Lab) surveyed(s *state, list *listing) (*ModelCharts, error) {
 
 func (m *measuring) shootOut(list *listing, t tensorfile.Info) error {
 	d, rules := m.state.device, m.Rules()
-	rivals := report.Entrants(t.Shape, rules)
+	rivals := checkpoint.CandidatesFor(t.Shape, rules)
 	trials, finished, err := m.lab.survey.shootouts.pursue(m.lab.ctx, surveyKey{d, rules, t.Name}, m.lab.patience(m.state, t.Len()*len(rivals)),
-		func(ctx context.Context, from int, emit func(report.Trial)) error {
-			return list.read(func(source report.Source) error {
-				return report.Shootout(ctx, d, source, t, rules, rivals[from:], emit)
+		func(ctx context.Context, from int, emit func(checkpoint.Trial)) error {
+			return list.read(func(source checkpoint.Source) error {
+				return checkpoint.Shootout(ctx, d, source, t, rules, rivals[from:], emit)
 			})
 		})
 	m.Model.Shootout = Shootout{
-		Trials: trials, Entrants: len(rivals), Best: report.BestTrades(trials, m.JudgesRows()),
-		Current: slices.IndexFunc(trials, func(trial report.Trial) bool { return m.standsFor(trial.Rival) }),
+		Trials: trials, Entrants: len(rivals), Best: checkpoint.BestTrades(trials, m.JudgesRows()),
+		Current: slices.IndexFunc(trials, func(trial checkpoint.Trial) bool { return m.standsFor(trial.Candidate) }),
 	}
 	m.Working = m.Working || m.Survey && !finished
 	return err
@@ -182,7 +181,7 @@ func (m *measuring) shootOut(list *listing, t tensorfile.Info) error {
 
 // NextTrade returns the best trade-off that is next smaller (direction -1) or
 // next better (1) than what the settings do to the selected tensor.
-func (s *Snapshot) NextTrade(direction int) (trade report.Trial, ok bool) {
+func (s *Snapshot) NextTrade(direction int) (trade checkpoint.Trial, ok bool) {
 	if s.Model == nil || !s.Model.Shootout.Placed() || !s.Model.Selection().Measured {
 		return trade, false
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -75,7 +74,7 @@ func chartObserve(m *measuring) (err error) {
 	// Knobs turned since the batch arrived have changed these.
 	now := &charts.History[len(charts.History)-1]
 	now.Range, now.Scale, now.ZeroPoint = m.Range, s.selectedScale(), s.selectedZeroPoint()
-	if wiring.Averages(s.Observer) {
+	if s.Observer.Averages() {
 		charts.HalfLife = math.Log(0.5) / math.Log1p(-s.Averaging)
 	}
 	charts.Formula = append(s.updateLines(set, m.Range), s.choiceLines(m.Range)...)
@@ -95,11 +94,11 @@ func (s *state) updateLines(set int, chosen Range) []Line {
 		return append(ends, remark("This batch did not move the range."))
 	case batch.Empty():
 		return append(ends, remark("This batch has no finite value, and is skipped."))
-	case wiring.SearchFinds(s.Observer) != "":
-		return append(ends, remark("Of the values so far, %s to %s, this range %s.", short(running.Lo), short(running.Hi), wiring.SearchFinds(s.Observer)))
+	case s.Observer.Searches():
+		return append(ends, remark("Of the values so far, %s to %s, this range %s.", short(running.Lo), short(running.Hi), s.Observer.Goal()))
 	case earlier.Empty():
 		ends[0].Formula, ends[1].Formula = "first batch's min", "first batch's max"
-	case !wiring.Averages(s.Observer):
+	case !s.Observer.Averages():
 		ends[0].Formula, ends[0].Numbers = "min(lo, batch min)", fmt.Sprintf("min(%s, %s)", short(earlier.Lo), short(batch.Lo))
 		ends[1].Formula, ends[1].Numbers = "max(hi, batch max)", fmt.Sprintf("max(%s, %s)", short(earlier.Hi), short(batch.Hi))
 	default:

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/loghist"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/loghist"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/network"
+	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/quant"
 )
 

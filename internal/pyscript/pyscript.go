@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -41,7 +41,7 @@ func WithUpstream(l *lab.Lab, upstream *Upstream) (string, error) {
 	}
 	s := &script{Snapshot: snapshot, lab: l, upstream: upstream, imports: map[string]bool{"import torch": true}}
 	s.gradients = upstream != nil || snapshot.View == lab.GradientsView
-	if s.layout, err = wiring.Layout(s.Params.Granularity, s.Input.Shape); err != nil {
+	if s.layout, err = compute.Granularity(s.Params.Granularity).Layout(s.Input.Shape); err != nil {
 		return "", err
 	}
 	s.writeInput()

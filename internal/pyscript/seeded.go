@@ -3,7 +3,7 @@ package pyscript
 import (
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // The helpers are package synth in NumPy, rounding for rounding.

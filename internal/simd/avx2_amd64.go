@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/synth"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/synth"
 )
 
 // Available reports whether this processor can run the loops.

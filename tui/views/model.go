@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
@@ -62,17 +62,17 @@ func (s *scene) tensorsNotes() []string {
 // tensorColumn is a column of the table, with the order that a click on it sets.
 type tensorColumn struct {
 	canvas.Column
-	order report.Order
+	order checkpoint.Order
 	// A column that is not listed is empty until the tensor is measured.
 	listed bool
-	cell   func(*report.Tensor) canvas.Span
+	cell   func(*checkpoint.Tensor) canvas.Span
 }
 
 func (s *scene) tensorColumns(width int) []tensorColumn {
 	right := func(title string, width, drop int) canvas.Column {
 		return canvas.Column{Title: title, Width: width, Align: canvas.Right, Drop: drop}
 	}
-	drawn := func(title string, width, drop int, draw func(canvas.Rect, *report.Tensor)) canvas.Column {
+	drawn := func(title string, width, drop int, draw func(canvas.Rect, *checkpoint.Tensor)) canvas.Column {
 		return canvas.Column{Title: title, Width: width, Grow: true, Drop: drop, Draw: func(r canvas.Rect, row int) { draw(r, s.Model.Tensors[row]) }}
 	}
 	nameWidth, shapeWidth, typeWidth := 0, 0, 0
@@ -83,18 +83,18 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawTensorName)
 	name.Grow = nameWidth > name.Width || width < 90
 	return []tensorColumn{
-		{Column: name, order: report.ByName},
-		{right("shape", shapeWidth, 5), "", true, func(t *report.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Shape(t.Shape)) }},
-		{canvas.Column{Title: "type", Width: typeWidth, Drop: 8}, "", true, func(t *report.Tensor) canvas.Span { return canvas.Muted.Span(t.DType) }},
+		{Column: name, order: checkpoint.ByName},
+		{right("shape", shapeWidth, 5), "", true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Shape(t.Shape)) }},
+		{canvas.Column{Title: "type", Width: typeWidth, Drop: 8}, "", true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(t.DType) }},
 		{Column: drawn("log histogram", 13, 4, s.drawHistogramOf)},
-		{right("peak/RMS", 9, 3), report.ByOutlier, false, outlierRatio},
-		{right("before", 7, 7), report.BySize, true, func(t *report.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Bytes(t.Bytes)) }},
-		{right("after", 7, 6), "", false, func(t *report.Tensor) canvas.Span { return canvas.Output.Span(numfmt.Bytes(t.QuantizedBytes())) }},
-		{right("SQNR", 5, 0), report.BySQNR, false, func(t *report.Tensor) canvas.Span { return canvas.Text.Span(decibels(t.SQNR)) }},
-		{right("median", 7, 0), report.ByMedian, false, func(t *report.Tensor) canvas.Span { return medianStyle(t.Median).Bold().Span(decibels(t.Median)) }},
-		{Column: drawn("0 to 50 dB", 10, 9, s.drawMedianMeter), order: report.ByMedian},
-		{right("flushed", 8, 2), report.ByFlushed, false, func(t *report.Tensor) canvas.Span { return canvas.Rounding.Span(numfmt.Percent(t.Flushed)) }},
-		{right("wiped", 6, 1), report.ByWiped, false, func(t *report.Tensor) canvas.Span { return wipedRows(t.Wiped) }},
+		{right("peak/RMS", 9, 3), checkpoint.ByOutlier, false, outlierRatio},
+		{right("before", 7, 7), checkpoint.BySize, true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Bytes(t.Bytes)) }},
+		{right("after", 7, 6), "", false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Output.Span(numfmt.Bytes(t.QuantizedBytes())) }},
+		{right("SQNR", 5, 0), checkpoint.BySQNR, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Text.Span(decibels(t.SQNR)) }},
+		{right("median", 7, 0), checkpoint.ByMedian, false, func(t *checkpoint.Tensor) canvas.Span { return medianStyle(t.Median).Bold().Span(decibels(t.Median)) }},
+		{Column: drawn("0 to 50 dB", 10, 9, s.drawMedianMeter), order: checkpoint.ByMedian},
+		{right("flushed", 8, 2), checkpoint.ByFlushed, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Rounding.Span(numfmt.Percent(t.Flushed)) }},
+		{right("wiped", 6, 1), checkpoint.ByWiped, false, func(t *checkpoint.Tensor) canvas.Span { return wipedRows(t.Wiped) }},
 	}
 }
 
@@ -109,7 +109,7 @@ func medianStyle(sqnr float64) canvas.Style {
 	return canvas.Text
 }
 
-func outlierRatio(t *report.Tensor) canvas.Span {
+func outlierRatio(t *checkpoint.Tensor) canvas.Span {
 	switch ratio := t.OutlierRatio(); {
 	case !numfmt.Finite(ratio):
 		return canvas.Faint.Span("–")
@@ -148,7 +148,7 @@ func shortened(name string, width int) string {
 	return string(runes) + "…"
 }
 
-func (s *scene) drawTensorName(r canvas.Rect, t *report.Tensor) {
+func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
 	style, mark := canvas.Text, ""
 	if !t.Measured {
 		style = canvas.Faint
@@ -160,7 +160,7 @@ func (s *scene) drawTensorName(r canvas.Rect, t *report.Tensor) {
 }
 
 // drawHistogramOf draws logarithms, so that a lone outlier shows beside the bulk.
-func (s *scene) drawHistogramOf(r canvas.Rect, t *report.Tensor) {
+func (s *scene) drawHistogramOf(r canvas.Rect, t *checkpoint.Tensor) {
 	heights := make([]float64, min(r.W, len(t.Histogram)))
 	for i := range heights {
 		bins := t.Histogram[i*len(t.Histogram)/len(heights) : (i+1)*len(t.Histogram)/len(heights)]
@@ -174,7 +174,7 @@ func (s *scene) drawHistogramOf(r canvas.Rect, t *report.Tensor) {
 	}
 }
 
-func (s *scene) drawMedianMeter(r canvas.Rect, t *report.Tensor) {
+func (s *scene) drawMedianMeter(r canvas.Rect, t *checkpoint.Tensor) {
 	style := medianStyle(t.Median)
 	if style == canvas.Text {
 		style = canvas.Good
@@ -199,7 +199,7 @@ func (s *scene) drawTensors(r canvas.Rect) {
 			return c.cell(t)
 		case t.Skipped == "":
 			return canvas.Faint.Span("·")
-		case c.order == report.ByMedian:
+		case c.order == checkpoint.ByMedian:
 			return canvas.Warning.Span("skipped")
 		}
 		return canvas.Span{}
@@ -220,13 +220,13 @@ func (s *scene) drawTensors(r canvas.Rect) {
 
 // sortMark points up where the numbers rise down the table.
 func (s *scene) sortMark() string {
-	if rising := s.Sort == report.ByMedian || s.Sort == report.BySQNR || s.Sort == report.ByName; rising != s.Reverse {
+	if rising := s.Sort == checkpoint.ByMedian || s.Sort == checkpoint.BySQNR || s.Sort == checkpoint.ByName; rising != s.Reverse {
 		return "▴"
 	}
 	return "▾"
 }
 
-func (s *scene) addSortHotspot(header canvas.Rect, order report.Order) {
+func (s *scene) addSortHotspot(header canvas.Rect, order checkpoint.Order) {
 	sort := lab.Action{Verb: lab.Set, Set: []lab.Assignment{
 		{Name: "sort", Value: string(order)}, {Name: "reverse", Value: fmt.Sprint(order == s.Sort && !s.Reverse)},
 	}}

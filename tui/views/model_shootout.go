@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
@@ -27,7 +27,7 @@ func (s *scene) tensorPanel() block {
 }
 
 // drawTensor has the columns that a narrow table drops.
-func (s *scene) drawTensor(r canvas.Rect, t *report.Tensor) {
+func (s *scene) drawTensor(r canvas.Rect, t *checkpoint.Tensor) {
 	switch {
 	case t.Skipped != "":
 		s.c.Paragraph(r, canvas.Warning.Span("Skipped: "), canvas.Text.Span(safetext.Line(t.Skipped)))
@@ -68,7 +68,7 @@ func (s *scene) measures() (judged, other string) {
 }
 
 // bestMark commends a best trade-off, or warns of one that wipes rows.
-func bestMark(t report.Trial) (rune, canvas.Style) {
+func bestMark(t checkpoint.Trial) (rune, canvas.Style) {
 	if t.Wiped > 0 {
 		return '!', canvas.Warning
 	}
@@ -118,7 +118,7 @@ func (s *scene) explainNoTrials(r canvas.Rect) bool {
 	return true
 }
 
-func using(t report.Trial) lab.Action { return lab.Action{Verb: lab.Use, Arg: t.String()} }
+func using(t checkpoint.Trial) lab.Action { return lab.Action{Verb: lab.Use, Arg: t.String()} }
 
 // shootoutPoints names the block formats, and with room the best trade-offs. The chart drops what is crowded.
 func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {

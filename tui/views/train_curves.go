@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/network"
+	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"

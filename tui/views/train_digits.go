@@ -3,8 +3,8 @@ package views
 import (
 	"fmt"
 
-	"github.com/quantscope/quantscope/internal/digits"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/digits"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 

@@ -17,9 +17,12 @@ import "errors"
 // ErrOutOfMemory is wrapped by the error of an allocation that does not fit.
 var ErrOutOfMemory = errors.New("out of memory")
 
-// QuantInternals is set by package quant, for package wiring. Its type cannot
-// be named here, beneath both.
-var QuantInternals any
+// Error wraps every failure that is a GPU's own, such as a driver's error or a
+// lack of memory. The same work may still succeed on the CPU.
+type Error struct{ Err error }
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
 
 // Info describes a device.
 type Info struct {

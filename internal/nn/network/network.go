@@ -10,9 +10,9 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/quantscope/quantscope/internal/digits"
-	"github.com/quantscope/quantscope/internal/optimizer"
-	"github.com/quantscope/quantscope/internal/synth"
+	"github.com/quantscope/quantscope/internal/compute/synth"
+	"github.com/quantscope/quantscope/internal/nn/digits"
+	"github.com/quantscope/quantscope/internal/nn/optimizer"
 )
 
 // The network's depth, and the digits in one step.

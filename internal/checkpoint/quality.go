@@ -1,12 +1,12 @@
-package report
+package checkpoint
 
 import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -32,7 +32,7 @@ type Quality struct {
 }
 
 func qualityOf(x *quant.Tensor, c Choice, whole device.Totals, rows []device.Totals) Quality {
-	quality := Quality{Measurement: wiring.Measurement(whole, x.Len()), Rows: len(rows), BitsPerValue: c.BitsPerValue(x.Shape()), totals: whole}
+	quality := Quality{Measurement: quant.Measurement(whole.Measure(x.Len())), Rows: len(rows), BitsPerValue: c.BitsPerValue(x.Shape()), totals: whole}
 	_, quality.Median, quality.Wiped = ChannelQuality(rows)
 	return quality
 }
@@ -70,7 +70,7 @@ func rowTotals(x *quant.Tensor, p quant.Params) (whole device.Totals, rows []dev
 }
 
 func rowsOf(shape []int) device.Layout {
-	rows, _ := wiring.Layout(quant.PerGroup(1), shape)
+	rows, _ := compute.Granularity(quant.PerGroup(1)).Layout(shape)
 	rows.Group = 0
 	return rows
 }
@@ -94,15 +94,15 @@ func wholeTotals(x *quant.Tensor, p quant.Params) (device.Totals, error) {
 		return device.Totals{}, err
 	}
 	defer q.Free()
-	bound, err := wiring.Bind(q, x)
+	bound, err := compute.Bind(q, x)
 	if err != nil {
 		return device.Totals{}, err
 	}
-	return wiring.Kernels(x.Device()).Summarize(device.Summary{Quantizer: bound, X: wiring.Buffer(x)})
+	return compute.KernelsOf(x.Device()).Summarize(device.Summary{Quantizer: bound, X: compute.BufferOf(x)})
 }
 
 func channelTotals(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, error) {
-	channels, err := wiring.Layout(quant.PerChannel(axis), x.Shape())
+	channels, err := compute.Granularity(quant.PerChannel(axis)).Layout(x.Shape())
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func channelTotals(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, 
 		return nil, err
 	}
 	defer q.Free()
-	bound, err := wiring.Bind(q, x)
+	bound, err := compute.Bind(q, x)
 	if err != nil {
 		return nil, err
 	}
@@ -137,12 +137,12 @@ func slabOf(x *quant.Tensor, q device.Quantizer, first, n int) device.Summary {
 	perChannel := q.Layout.SetsPerChannel()
 	q.Layout.Channels = n
 	q.Scale, q.ZeroPoint = q.Scale.Slice(4*first*perChannel, 4*n*perChannel), q.ZeroPoint.Slice(4*first*perChannel, 4*n*perChannel)
-	return device.Summary{Quantizer: q, X: wiring.Buffer(x).Slice(4*first*q.Layout.Inner, 4*q.Layout.Len())}
+	return device.Summary{Quantizer: q, X: compute.BufferOf(x).Slice(4*first*q.Layout.Inner, 4*q.Layout.Len())}
 }
 
 // totalsByRow spares the CPU the totals of each group.
 func totalsByRow(x *quant.Tensor, q device.Quantizer) ([]device.Totals, error) {
-	rows, kernels := make([]device.Totals, q.Layout.Channels), wiring.Kernels(x.Device())
+	rows, kernels := make([]device.Totals, q.Layout.Channels), compute.KernelsOf(x.Device())
 	return rows, eachBand(0, len(rows), q.Layout.Inner, func(first, end int) (err error) {
 		for row := first; row < end && err == nil; row++ {
 			rows[row], err = kernels.Summarize(slabOf(x, q, row, 1))
@@ -165,7 +165,7 @@ func totalsBySlab(x *quant.Tensor, q device.Quantizer) ([]device.Totals, error) 
 		if n > 1 {
 			request.Sets = sets[:n*perChannel]
 		}
-		whole, err := wiring.Kernels(x.Device()).Summarize(request)
+		whole, err := compute.KernelsOf(x.Device()).Summarize(request)
 		if err != nil {
 			return nil, err
 		}
@@ -182,7 +182,7 @@ func totalsBySlab(x *quant.Tensor, q device.Quantizer) ([]device.Totals, error) 
 // TotalsOnHost is for sets that cut across the axis. It compares the output
 // with the input, so all the error counts as rounding.
 func TotalsOnHost(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, error) {
-	l, err := wiring.Layout(quant.PerChannel(axis), x.Shape())
+	l, err := compute.Granularity(quant.PerChannel(axis)).Layout(x.Shape())
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +215,7 @@ func TotalsOnHost(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, e
 }
 
 func onHost(x *quant.Tensor) ([]float32, error) {
-	if values := device.View[float32](wiring.Buffer(x)); values != nil {
+	if values := device.View[float32](compute.BufferOf(x)); values != nil {
 		return values, nil
 	}
 	return x.Values()
@@ -245,7 +245,7 @@ func ChannelQuality(channels []device.Totals) (sqnr []float64, median float64, w
 			sqnr = append(sqnr, math.NaN())
 			continue
 		}
-		decibels := wiring.Measurement(t, 0).SQNR
+		decibels := t.Measure(0).SQNR
 		sqnr, ranked = append(sqnr, decibels), append(ranked, decibels)
 		if t.Zeros+t.Flushed == t.Finite {
 			wiped++

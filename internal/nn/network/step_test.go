@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/digits"
-	"github.com/quantscope/quantscope/internal/optimizer"
+	"github.com/quantscope/quantscope/internal/nn/digits"
+	"github.com/quantscope/quantscope/internal/nn/optimizer"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )

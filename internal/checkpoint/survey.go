@@ -1,13 +1,13 @@
-package report
+package checkpoint
 
 import (
 	"context"
+	"fmt"
 	"math"
-	"strings"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -70,9 +70,9 @@ func (s Survey) Run(ctx context.Context, tensors []tensorfile.Info, emit func(Te
 
 func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 	c := s.Choice
-	if _, err := wiring.Layout(c.Format.Granularity(c.Granularity), t.Shape); err != nil {
-		axis := strings.TrimPrefix(c.Granularity.String(), "per channel on ")
-		c, t.Note = c.Per(quant.PerTensor()), "it has no "+axis+", so it is quantized per tensor"
+	if _, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout(t.Shape); err != nil {
+		axis, _ := c.Granularity.Axis()
+		c, t.Note = c.Per(quant.PerTensor()), fmt.Sprintf("it has no axis %d, so it is quantized per tensor", axis)
 	}
 	whole, rows, err := s.totals(t, x, c)
 	if err != nil || t.Skipped != "" {
@@ -113,8 +113,8 @@ func (t *Tensor) describe(x *quant.Tensor, bins int) error {
 		return err
 	}
 	defer ends.Free()
-	kernels, out := wiring.Kernels(x.Device()), wiring.Buffer(ends)
-	if err := kernels.Extremes(out.Slice(0, 4), out.Slice(4, 4), wiring.Buffer(x), device.Whole(x.Len())); err != nil {
+	kernels, out := compute.KernelsOf(x.Device()), compute.BufferOf(ends)
+	if err := kernels.Extremes(out.Slice(0, 4), out.Slice(4, 4), compute.BufferOf(x), device.Whole(x.Len())); err != nil {
 		return err
 	}
 	values, err := ends.Values()
@@ -125,7 +125,7 @@ func (t *Tensor) describe(x *quant.Tensor, bins int) error {
 		return nil
 	}
 	t.Histogram = make([]uint64, bins)
-	return kernels.Histogram(device.NewHistogram(t.Histogram, t.Min, t.Max), wiring.Buffer(x))
+	return kernels.Histogram(device.NewHistogram(t.Histogram, t.Min, t.Max), compute.BufferOf(x))
 }
 
 // Total adds up the tensors that have been measured.

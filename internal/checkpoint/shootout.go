@@ -1,4 +1,4 @@
-package report
+package checkpoint
 
 import (
 	"context"
@@ -6,14 +6,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
 
-// Trial is one rival's result on one tensor.
+// Trial is one candidate's result on one tensor.
 type Trial struct {
-	Rival
+	Candidate
 	Quality
 }
 
@@ -26,20 +26,20 @@ func (q *Quality) Score(medianRow bool) float64 {
 	return q.SQNR
 }
 
-// Shootout reads one tensor, and hands each rival's result to emit, in order.
+// Shootout reads one tensor, and hands each candidate's result to emit, in order.
 // It does nothing if the tensor cannot be read: a survey says why.
-func Shootout(ctx context.Context, d *quant.Device, source Source, t tensorfile.Info, rules Choice, rivals []Rival, emit func(Trial)) error {
+func Shootout(ctx context.Context, d *quant.Device, source Source, t tensorfile.Info, base Choice, candidates []Candidate, emit func(Trial)) error {
 	return eachTensor(ctx, d, source, []tensorfile.Info{t}, func(_ tensorfile.Info, x *quant.Tensor, _ error) error {
-		for i := 0; x != nil && i < len(rivals); i++ {
+		for i := 0; x != nil && i < len(candidates); i++ {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			c := rivals[i].Choice(rules)
+			c := candidates[i].Choice(base)
 			whole, rows, err := choiceTotals(x, c)
 			if err != nil {
 				return err
 			}
-			emit(Trial{rivals[i], qualityOf(x, c, whole, rows)})
+			emit(Trial{candidates[i], qualityOf(x, c, whole, rows)})
 		}
 		return nil
 	})
@@ -59,10 +59,10 @@ func BestTrades(trials []Trial, medianRow bool) []bool {
 	return best
 }
 
-// Target is an SQNR to reach, and the rules that the rivals follow.
+// Target is an SQNR to reach, and the candidates' base configuration.
 type Target struct {
-	SQNR  float64
-	Rules Choice
+	SQNR float64
+	Base Choice
 }
 
 // Cheapest is the smallest way to reach a target: over the whole tensor, and at its median row.
@@ -75,7 +75,7 @@ type Pick struct {
 	Bytes int64
 }
 
-// bar returns the SQNR below which a rival of a size cannot become the pick.
+// bar returns the SQNR below which a candidate of a size cannot become the pick.
 func (p *Pick) bar(target float64, size int64, medianRow bool) float64 {
 	switch {
 	case p.Trial == nil:
@@ -86,12 +86,12 @@ func (p *Pick) bar(target float64, size int64, medianRow bool) float64 {
 	return math.Inf(1)
 }
 
-// cheapest tries the rivals from the smallest up, until both picks are certain.
+// cheapest tries the candidates from the smallest up, until both picks are certain.
 // rows are x's totals under any choice.
 func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []device.Totals, stored int64) (*Cheapest, error) {
 	found, screen := &Cheapest{Pick{Bytes: stored}, Pick{Bytes: stored}}, newScreen(x, rows)
-	for _, r := range Entrants(x.Shape(), target.Rules) {
-		c := r.Choice(target.Rules)
+	for _, r := range CandidatesFor(x.Shape(), target.Base) {
+		c := r.Choice(target.Base)
 		size := bytesOf(c.BitsPerValue(x.Shape()), x.Len())
 		if size >= stored || size > max(found.Overall.Bytes, found.MedianRow.Bytes) {
 			break

@@ -1,4 +1,4 @@
-package report
+package checkpoint
 
 import (
 	"cmp"
@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -42,8 +42,8 @@ func eachBand(first, end, length int, work func(first, end int) error) error {
 // and if so whether on a group of it.
 func setsWithinRows(c Choice, shape []int) (within, grouped bool) {
 	rows := rowsOf(shape)
-	sets, err := wiring.Layout(c.Format.Granularity(c.Granularity), shape)
-	if err != nil || rows.Channels == 1 || wiring.HasTensorScale(c.Format) {
+	sets, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout(shape)
+	if err != nil || rows.Channels == 1 || c.Format.HasTensorScale() {
 		return false, false
 	}
 	if sets.Group == 0 {
@@ -64,7 +64,7 @@ func goesByBands(x *quant.Tensor, c Choice) bool {
 func totalsByBand(rows []device.Totals, x *quant.Tensor, c Choice, first, end int) error {
 	length := x.Len() / len(rows)
 	return eachBand(first, end, length, func(first, end int) error {
-		band := wiring.TensorOver(x.Device(), wiring.Buffer(x).Slice(4*first*length, 4*(end-first)*length), []int{end - first, length})
+		band := borrow(x.Device(), compute.BufferOf(x).Slice(4*first*length, 4*(end-first)*length), end-first, length)
 		p, err := c.Params(band)
 		if err != nil {
 			return err

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -128,7 +128,7 @@ func (q *quantizers) levels(site Site) ([]int32, error) {
 	if err != nil || params.Format != quant.Int || params.ZeroPoint == nil {
 		return codes, err
 	}
-	layout, err := wiring.Layout(params.Granularity, q.x[site].Shape())
+	layout, err := compute.Granularity(params.Granularity).Layout(q.x[site].Shape())
 	for i, set := 0, 0; err == nil && i < len(codes); i++ {
 		if len(params.ZeroPoint) > 1 {
 			set = layout.SetOf(i)

@@ -1,4 +1,4 @@
-package report_test
+package checkpoint_test
 
 import (
 	"context"
@@ -10,20 +10,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/report"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
-// checkpoint is a source in memory.
-type checkpoint struct {
+// fakeFile is a source in memory.
+type fakeFile struct {
 	tensors []tensorfile.Info
 	values  map[string][]float32
 }
 
-func (c *checkpoint) add(name string, values []float32, shape ...int) *checkpoint {
+func (c *fakeFile) add(name string, values []float32, shape ...int) *fakeFile {
 	if c.values == nil {
 		c.values = map[string][]float32{}
 	}
@@ -32,25 +32,25 @@ func (c *checkpoint) add(name string, values []float32, shape ...int) *checkpoin
 	return c
 }
 
-func (c *checkpoint) Read(dst []float32, name string) ([]float32, error) {
+func (c *fakeFile) Read(dst []float32, name string) ([]float32, error) {
 	if name == "damaged" {
 		return nil, errors.New("its data ends early")
 	}
 	return append(dst[:0], c.values[name]...), nil
 }
 
-func (c *checkpoint) survey(t testing.TB, s report.Survey) (lines []*report.Tensor) {
+func (c *fakeFile) survey(t testing.TB, s checkpoint.Survey) (lines []*checkpoint.Tensor) {
 	t.Helper()
 	if s.Source = c; s.Device == nil {
 		s.Device = quant.CPU()
 	}
-	if err := s.Run(t.Context(), c.tensors, func(line report.Tensor) { lines = append(lines, &line) }); err != nil {
+	if err := s.Run(t.Context(), c.tensors, func(line checkpoint.Tensor) { lines = append(lines, &line) }); err != nil {
 		t.Fatal(err)
 	}
 	return lines
 }
 
-var symmetric = report.Choice{ObserverConfig: quant.ObserverConfig{Method: quant.MinMax, Grid: quant.Signed(4), Symmetric: true}}
+var symmetric = checkpoint.Choice{ObserverConfig: quant.ObserverConfig{Method: quant.MinMax, Grid: quant.Signed(4), Symmetric: true}}
 
 // unevenRows is bell curves whose width doubles from row to row, going round.
 func unevenRows(rows, columns int) []float32 {
@@ -68,7 +68,7 @@ func sameSQNR(got, want float64) bool { return got == want || math.Abs(got-want)
 
 func TestAWorkedExample(t *testing.T) {
 	// The scale is 7.5/7.5, and the rows become [-8 1], [0 0], [0 0] and [2 0].
-	x := new(checkpoint).add("w", []float32{-7.5, 1, 0.25, -0.25, 0, 0, 2, float32(math.NaN())}, 4, 2).survey(t, report.Survey{Choice: symmetric, Bins: 2})[0]
+	x := new(fakeFile).add("w", []float32{-7.5, 1, 0.25, -0.25, 0, 0, 2, float32(math.NaN())}, 4, 2).survey(t, checkpoint.Survey{Choice: symmetric, Bins: 2})[0]
 	for name, pair := range map[string][2]float64{
 		"SQNR": {x.SQNR, 10 * math.Log10(61.375/0.375)}, "median": {x.Median, 10 * math.Log10(57.25/0.25)},
 		"flushed": {x.Flushed, 2.0 / 7}, "wiped": {float64(x.Wiped), 1}, "non-finite": {float64(x.NonFinite), 1},
@@ -82,13 +82,13 @@ func TestAWorkedExample(t *testing.T) {
 }
 
 // medianByHand goes value by value through the scalar formulas.
-func medianByHand(t *testing.T, c report.Choice, values []float32, shape []int) float64 {
+func medianByHand(t *testing.T, c checkpoint.Choice, values []float32, shape []int) float64 {
 	x, _ := quant.CPU().TensorOf(values, shape...)
 	p, err := c.Params(x)
 	if err != nil {
 		t.Fatal(err)
 	}
-	layout, _ := wiring.Layout(p.Granularity, shape)
+	layout, _ := compute.Granularity(p.Granularity).Layout(shape)
 	var rows []float64
 	for row, columns := 0, len(values)/shape[0]; row < shape[0]; row++ {
 		var signal, noise float64
@@ -104,16 +104,16 @@ func medianByHand(t *testing.T, c report.Choice, values []float32, shape []int) 
 }
 
 func TestTheMedianRowUnderEveryLayout(t *testing.T) {
-	choices := []report.Choice{symmetric.Per(quant.PerChannel(1)), symmetric.Per(quant.PerChannel(-1)), symmetric.Per(quant.PerGroup(2))}
-	for _, r := range report.Rivals() {
+	choices := []checkpoint.Choice{symmetric.Per(quant.PerChannel(1)), symmetric.Per(quant.PerChannel(-1)), symmetric.Per(quant.PerGroup(2))}
+	for _, r := range checkpoint.Candidates() {
 		if r.Bits == 0 || r.Bits == 4 {
 			choices = append(choices, r.Choice(symmetric))
 		}
 	}
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
-		check := func(c report.Choice, shape ...int) {
+		check := func(c checkpoint.Choice, shape ...int) {
 			values := unevenRows(shape[0], tensorfile.Info{Shape: shape[1:]}.Len())
-			got := new(checkpoint).add("w", values, shape...).survey(t, report.Survey{Device: d, Choice: c})[0].Median
+			got := new(fakeFile).add("w", values, shape...).survey(t, checkpoint.Survey{Device: d, Choice: c})[0].Median
 			if want := medianByHand(t, c, values, shape); !sameSQNR(got, want) {
 				t.Errorf("%v %v on %v: %v, want %v", c.Format, c.Granularity, shape, got, want)
 			}
@@ -124,53 +124,53 @@ func TestTheMedianRowUnderEveryLayout(t *testing.T) {
 			check(c, 3, 5)
 			check(c, 4, 577)
 		}
-		for _, r := range []report.Rival{{Bits: 4, Channel: true}, {Bits: 4, Group: 32}, {Format: quant.NF4}, {Format: quant.NVFP4}} {
+		for _, r := range []checkpoint.Candidate{{Bits: 4, Channel: true}, {Bits: 4, Group: 32}, {Format: quant.NF4}, {Format: quant.NVFP4}} {
 			check(r.Choice(symmetric), 1025, 2, 512) // several bands, of which the last is one row
 		}
-		check(report.Rival{Format: quant.NF4}.Choice(symmetric), 1025, 1027)
+		check(checkpoint.Candidate{Format: quant.NF4}.Choice(symmetric), 1025, 1027)
 		check(symmetric.Per(quant.PerGroup(2)), 17, 70_000) // more sets than are held at once
 	})
 }
 
 func TestOneTensorDoesNotFailTheFile(t *testing.T) {
-	c := new(checkpoint).add("w", unevenRows(4, 8), 4, 8).add("damaged", make([]float32, 2), 2).add("empty", nil, 0, 3).
+	c := new(fakeFile).add("w", unevenRows(4, 8), 4, 8).add("damaged", make([]float32, 2), 2).add("empty", nil, 0, 3).
 		add("bias", []float32{1, 2}, 2).add("scalar", []float32{3})
-	lines := c.survey(t, report.Survey{Choice: symmetric.Per(quant.PerChannel(1))})
+	lines := c.survey(t, checkpoint.Survey{Choice: symmetric.Per(quant.PerChannel(1))})
 	for i, want := range []string{"", "its data ends early", "it is empty", "no axis 1", "no axis 1"} {
 		if got := lines[i].Skipped + lines[i].Note; !strings.Contains(got, want) || (got == "") != (want == "") || lines[i].Measured != (lines[i].Skipped == "") {
 			t.Errorf("%s: %q, want %q", lines[i].Name, got, want)
 		}
 	}
-	if total := report.Sum(lines); total.Tensors != 3 || total.Values != 35 {
+	if total := checkpoint.Sum(lines); total.Tensors != 3 || total.Values != 35 {
 		t.Errorf("total %+v", total)
 	}
 }
 
 func TestReadingAheadSpoilsNoTensor(t *testing.T) {
-	c := new(checkpoint)
+	c := new(fakeFile)
 	for i, n := range []int{5000, 1, 5000, 5000, 4999, 30, 5000} {
 		c.add(string(rune('a'+i)), slices.Repeat([]float32{float32(i)}, n), n)
 	}
-	for i, line := range c.survey(t, report.Survey{Choice: symmetric}) {
+	for i, line := range c.survey(t, checkpoint.Survey{Choice: symmetric}) {
 		if line.Min != float32(i) || line.Max != float32(i) {
 			t.Errorf("tensor %d spans %v to %v", i, line.Min, line.Max)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	seen := 0
-	err := report.Survey{Device: quant.CPU(), Source: c, Choice: symmetric}.Run(ctx, c.tensors, func(report.Tensor) { seen++; cancel() })
+	err := checkpoint.Survey{Device: quant.CPU(), Source: c, Choice: symmetric}.Run(ctx, c.tensors, func(checkpoint.Tensor) { seen++; cancel() })
 	if !errors.Is(err, context.Canceled) || seen != 1 {
 		t.Errorf("after cancelling: %v, with %d tensors", err, seen)
 	}
 }
 
 func TestSizesCountTheScales(t *testing.T) {
-	affine := report.Choice{ObserverConfig: quant.ObserverConfig{Grid: quant.Unsigned(8)}}
+	affine := checkpoint.Choice{ObserverConfig: quant.ObserverConfig{Grid: quant.Unsigned(8)}}
 	want := map[string]float64{
 		"int4/channel": 4 + 36.0/256, "int3/g32": 3 + 35.0/32, "fp8-e4m3/g64": 8.5,
 		"q8_0": 8.5, "q4_0": 4.5, "nf4": 4.5, "mxfp4": 4.25, "nvfp4": 4.5 + 32.0/1024,
 	}
-	for _, r := range report.Entrants([]int{4, 256}, affine) {
+	for _, r := range checkpoint.CandidatesFor([]int{4, 256}, affine) {
 		if bits, ok := want[r.String()]; ok && r.Choice(affine).BitsPerValue([]int{4, 256}) == bits {
 			delete(want, r.String())
 		}
@@ -180,12 +180,12 @@ func TestSizesCountTheScales(t *testing.T) {
 	}
 }
 
-// checkCheapest compares the picks with those from a shoot-out, which leaves no rival out.
-func checkCheapest(t *testing.T, rules report.Choice, values []float32, shape ...int) {
-	c := new(checkpoint).add("w", values, shape...)
-	var trials []report.Trial
-	err := report.Shootout(t.Context(), quant.CPU(), c, c.tensors[0], rules, report.Entrants(shape, rules),
-		func(trial report.Trial) { trials = append(trials, trial) })
+// checkCheapest compares the picks with those from a shoot-out, which leaves no candidate out.
+func checkCheapest(t *testing.T, base checkpoint.Choice, values []float32, shape ...int) {
+	c := new(fakeFile).add("w", values, shape...)
+	var trials []checkpoint.Trial
+	err := checkpoint.Shootout(t.Context(), quant.CPU(), c, c.tensors[0], base, checkpoint.CandidatesFor(shape, base),
+		func(trial checkpoint.Trial) { trials = append(trials, trial) })
 	if err != nil || len(trials) != 50 {
 		t.Fatal(len(trials), err)
 	}
@@ -194,16 +194,16 @@ func checkCheapest(t *testing.T, rules report.Choice, values []float32, shape ..
 		targets = append(targets, trials[i].SQNR, trials[i].Median)
 	}
 	for _, target := range targets {
-		found := c.survey(t, report.Survey{Choice: rules, Target: &report.Target{SQNR: target, Rules: rules}})[0].Cheapest
-		for byRow, pick := range map[bool]report.Pick{false: found.Overall, true: found.MedianRow} {
-			var want *report.Trial
+		found := c.survey(t, checkpoint.Survey{Choice: base, Target: &checkpoint.Target{SQNR: target, Base: base}})[0].Cheapest
+		for byRow, pick := range map[bool]checkpoint.Pick{false: found.Overall, true: found.MedianRow} {
+			var want *checkpoint.Trial
 			for i, trial := range trials {
 				if score := trial.Score(byRow); score >= target && (want == nil || trial.BitsPerValue == want.BitsPerValue && score > want.Score(byRow)) {
 					want = &trials[i]
 				}
 			}
 			if !reflect.DeepEqual(pick.Trial, want) || want == nil && pick.Bytes != c.tensors[0].Bytes {
-				t.Errorf("%v on %v at %v dB, by row %v: picked %v, want %v", rules.Method, shape, target, byRow, pick.Trial, want)
+				t.Errorf("%v on %v at %v dB, by row %v: picked %v, want %v", base.Method, shape, target, byRow, pick.Trial, want)
 			}
 		}
 	}
@@ -212,7 +212,7 @@ func checkCheapest(t *testing.T, rules report.Choice, values []float32, shape ..
 func TestTheCheapestIsTheLeastOfTheShootoutThatReaches(t *testing.T) {
 	checkCheapest(t, symmetric, unevenRows(14, 256), 14, 256)
 	checkCheapest(t, symmetric, unevenRows(513, 2048), 513, 2048)
-	percentile := report.Choice{ObserverConfig: quant.ObserverConfig{Method: quant.Percentile, Percentile: 99, Grid: quant.Unsigned(4)}}
+	percentile := checkpoint.Choice{ObserverConfig: quant.ObserverConfig{Method: quant.Percentile, Percentile: 99, Grid: quant.Unsigned(4)}}
 	for _, columns := range []int{2048, 1000} {
 		// All the error is in the first columns, so the strips' bounds are tight.
 		values := unevenRows(6, columns)
@@ -229,28 +229,28 @@ func TestTheCheapestIsTheLeastOfTheShootoutThatReaches(t *testing.T) {
 }
 
 func TestBestTrades(t *testing.T) {
-	var trials []report.Trial
+	var trials []checkpoint.Trial
 	for _, point := range [][2]float64{{2, 5}, {3, 4}, {4.5, 20}, {4.501, 21}, {5, 21}, {8, math.Inf(1)}, {1, math.NaN()}} {
-		trials = append(trials, report.Trial{Quality: report.Quality{BitsPerValue: point[0], Measurement: quant.Measurement{SQNR: point[1]}}})
+		trials = append(trials, checkpoint.Trial{Quality: checkpoint.Quality{BitsPerValue: point[0], Measurement: quant.Measurement{SQNR: point[1]}}})
 	}
-	if got := report.BestTrades(trials, false); !slices.Equal(got, []bool{true, false, false, true, false, true, false}) {
+	if got := checkpoint.BestTrades(trials, false); !slices.Equal(got, []bool{true, false, false, true, false, true, false}) {
 		t.Error(got)
 	}
 }
 
 func TestOrdersAndFilters(t *testing.T) {
-	line := func(name string, median, flushed float64) *report.Tensor {
-		quality := report.Quality{Median: median, Measurement: quant.Measurement{Flushed: flushed}}
-		return &report.Tensor{Info: tensorfile.Info{Name: name}, Measured: true, Quality: quality}
+	line := func(name string, median, flushed float64) *checkpoint.Tensor {
+		quality := checkpoint.Quality{Median: median, Measurement: quant.Measurement{Flushed: flushed}}
+		return &checkpoint.Tensor{Info: tensorfile.Info{Name: name}, Measured: true, Quality: quality}
 	}
-	file := []*report.Tensor{line("l10", math.NaN(), 0), line("l2", 9, 0), line("l1.b", 0, 0.5), line("l1", 0, 0.9)}
+	file := []*checkpoint.Tensor{line("l10", math.NaN(), 0), line("l2", 9, 0), line("l1.b", 0, 0.5), line("l1", 0, 0.9)}
 	for _, c := range []struct {
-		order   report.Order
+		order   checkpoint.Order
 		reverse bool
 		want    string
 	}{
-		{report.ByMedian, false, "l1 l1.b l2 l10"}, {report.ByMedian, true, "l2 l1.b l1 l10"},
-		{report.ByName, false, "l1 l1.b l2 l10"}, {report.ByFile, true, "l1 l1.b l2 l10"},
+		{checkpoint.ByMedian, false, "l1 l1.b l2 l10"}, {checkpoint.ByMedian, true, "l2 l1.b l1 l10"},
+		{checkpoint.ByName, false, "l1 l1.b l2 l10"}, {checkpoint.ByFile, true, "l1 l1.b l2 l10"},
 	} {
 		lines, names := slices.Clone(file), []string{}
 		c.order.Sort(lines, c.reverse)
@@ -262,22 +262,22 @@ func TestOrdersAndFilters(t *testing.T) {
 		}
 	}
 	for filter, want := range map[string]bool{"": true, "MLP weight": true, "mlp bias": false, "-bias": true, "weight -up": false} {
-		if report.Matches(filter, "mlp.up.weight") != want {
+		if checkpoint.Matches(filter, "mlp.up.weight") != want {
 			t.Errorf("the filter %q should give %v", filter, want)
 		}
 	}
 }
 
 func BenchmarkSurvey(b *testing.B) {
-	c, values := new(checkpoint), unevenRows(4096, 2048)
+	c, values := new(fakeFile), unevenRows(4096, 2048)
 	for _, name := range strings.Fields("a b c d e f g h") {
 		c.add(name, values, 4096, 2048)
 	}
-	for _, r := range []report.Rival{{Bits: 4}, {Bits: 4, Channel: true}, {Bits: 4, Group: 32}, {Format: quant.Q4_0}, {Format: quant.NF4}, {Format: quant.NVFP4}} {
+	for _, r := range []checkpoint.Candidate{{Bits: 4}, {Bits: 4, Channel: true}, {Bits: 4, Group: 32}, {Format: quant.Q4_0}, {Format: quant.NF4}, {Format: quant.NVFP4}} {
 		b.Run(strings.ReplaceAll(r.String(), "/", "-"), func(b *testing.B) {
 			b.SetBytes(int64(4 * len(values) * len(c.tensors)))
 			for b.Loop() {
-				c.survey(b, report.Survey{Choice: r.Choice(symmetric)})
+				c.survey(b, checkpoint.Survey{Choice: r.Choice(symmetric)})
 			}
 		})
 	}

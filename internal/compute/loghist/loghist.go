@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Bin is Count values between Lo and Hi.

@@ -1,17 +1,17 @@
-package report
+package checkpoint
 
 import (
 	"errors"
 	"math"
 	"sync"
 
-	"github.com/quantscope/quantscope/internal/device"
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
 const (
-	// stripUnit holds a whole number of any rival's groups or blocks.
+	// stripUnit holds a whole number of any candidate's groups or blocks.
 	stripUnit = 128
 	// sumsApart is more than the relative difference of two sums of the same squares.
 	sumsApart = 1e-4
@@ -22,7 +22,7 @@ var errFallsShort = errors.New("it reaches neither SQNR")
 // bars are SQNRs to reach, in dB.
 type bars struct{ overall, medianRow float64 }
 
-// screen measures rivals on one tensor, and stops as soon as one is out of the
+// screen measures candidates on one tensor, and stops as soon as one is out of the
 // running. The error in part of a row is at most that in the row, so the first
 // columns, or some of the rows, can prove that an SQNR is out of reach.
 type screen struct {
@@ -72,7 +72,7 @@ func (s *screen) measure(c Choice, b bars) (Quality, error) {
 
 // params saves a pass over the tensor where only the rows' extremes count.
 func (s *screen) params(c Choice) (quant.Params, error) {
-	byExtremes := !c.Format.IsInt() || wiring.SearchFinds(c.Method) == ""
+	byExtremes := !c.Format.IsInt() || !c.Method.Searches()
 	g := c.Format.Granularity(c.Granularity)
 	if s.strips == nil || !byExtremes || g != quant.PerTensor() && g != quant.PerChannel(0) {
 		return c.Params(s.x)
@@ -80,10 +80,10 @@ func (s *screen) params(c Choice) (quant.Params, error) {
 	if s.ends == nil {
 		n := len(s.rows)
 		ends := device.HostBuffer(make([]float32, 2*n))
-		if err := wiring.Kernels(s.x.Device()).Extremes(ends.Slice(0, 4*n), ends.Slice(4*n, 4*n), wiring.Buffer(s.x), rowsOf(s.x.Shape())); err != nil {
+		if err := compute.KernelsOf(s.x.Device()).Extremes(ends.Slice(0, 4*n), ends.Slice(4*n, 4*n), compute.BufferOf(s.x), rowsOf(s.x.Shape())); err != nil {
 			return quant.Params{}, err
 		}
-		s.ends = wiring.TensorOver(s.x.Device(), ends, []int{2, n})
+		s.ends = borrow(s.x.Device(), ends, 2, n)
 	}
 	if g != quant.PerTensor() {
 		c.Granularity = quant.PerChannel(1)
@@ -144,13 +144,13 @@ func (s *screen) measureByBands(c Choice, b bars) (Quality, error) {
 
 func (s *screen) tensorOf(part *strip) *quant.Tensor {
 	if part.values == nil {
-		all, inner := device.View[float32](wiring.Buffer(s.x)), s.x.Len()/len(s.rows)
+		all, inner := device.View[float32](compute.BufferOf(s.x)), s.x.Len()/len(s.rows)
 		part.values = make([]float32, len(s.rows)*part.width)
 		for row := range s.rows {
 			copy(part.values[row*part.width:][:part.width], all[row*inner:])
 		}
 	}
-	return wiring.TensorOver(s.x.Device(), device.HostBuffer(part.values), []int{len(s.rows), part.width})
+	return borrow(s.x.Device(), device.HostBuffer(part.values), len(s.rows), part.width)
 }
 
 // fallsShort reports whether both bars are missed if each row's error is at least factor times that of its part.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/digits"
-	"github.com/quantscope/quantscope/internal/optimizer"
+	"github.com/quantscope/quantscope/internal/nn/digits"
+	"github.com/quantscope/quantscope/internal/nn/optimizer"
 	"github.com/quantscope/quantscope/quant"
 )
 

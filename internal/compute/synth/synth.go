@@ -8,7 +8,7 @@ package synth
 import (
 	"math"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 const golden = 0x9e3779b97f4a7c15

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // The checksums come from the NumPy version, scripts/operators/synth.py.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/digits"
+	"github.com/quantscope/quantscope/internal/nn/digits"
 )
 
 // pass is one way through the network and back.

@@ -1,16 +1,16 @@
-// Package report measures what quantization does to every tensor of a
+// Package checkpoint measures what quantization does to every tensor of a
 // checkpoint, and what the other choices would do to one.
 //
 // A row is one index of a tensor's first axis: an output channel. A vector is
 // one row. The package draws and prints nothing.
-package report
+package checkpoint
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/wiring"
+	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -59,12 +59,12 @@ func (c Choice) codeBits() int {
 	if c.Format.IsInt() {
 		return c.Grid.Bits()
 	}
-	return wiring.Codes(c.Format).Bits()
+	return c.Format.Codes().Bits()
 }
 
 // BitsPerValue returns the storage for each value of a shape, with the scales.
 func (c Choice) BitsPerValue(shape []int) float64 {
-	layout, _ := wiring.Layout(c.Format.Granularity(c.Granularity), shape)
+	layout, _ := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout(shape)
 	return c.BitsPerValueIn(layout.Sets(), layout.Len())
 }
 
@@ -77,14 +77,14 @@ func (c Choice) BitsPerValueIn(sets, n int) float64 {
 		perSet += 32
 	case c.Format.IsInt() && !c.Symmetric:
 		perSet += c.codeBits()
-	case wiring.HasTensorScale(c.Format):
+	case c.Format.HasTensorScale():
 		once = 32
 	}
 	return float64(c.codeBits()) + float64(perSet*sets+once)/float64(n)
 }
 
-// Rival is one entrant of a shoot-out: a format, a width and a granularity.
-type Rival struct {
+// Candidate is one choice in a shoot-out: a format, a width and a granularity.
+type Candidate struct {
 	Format quant.Format
 	Bits   int // of an integer grid
 	// Channel gives each row a scale, and Group each run of that many values.
@@ -92,14 +92,14 @@ type Rival struct {
 	Group   int
 }
 
-// Rivals returns every entrant: int2 to int8 and the two 8-bit floats at five
+// Candidates returns every candidate: int2 to int8 and the two 8-bit floats at five
 // granularities, and the block formats.
-func Rivals() []Rival {
-	var rivals []Rival
+func Candidates() []Candidate {
+	var candidates []Candidate
 	add := func(format quant.Format, bits int) {
-		rivals = append(rivals, Rival{format, bits, false, 0}, Rival{format, bits, true, 0})
+		candidates = append(candidates, Candidate{format, bits, false, 0}, Candidate{format, bits, true, 0})
 		for _, group := range []int{128, 64, 32} {
-			rivals = append(rivals, Rival{format, bits, false, group})
+			candidates = append(candidates, Candidate{format, bits, false, group})
 		}
 	}
 	for _, format := range quant.Formats() {
@@ -111,14 +111,14 @@ func Rivals() []Rival {
 		case format.Block() == 0:
 			add(format, 0)
 		default:
-			rivals = append(rivals, Rival{Format: format})
+			candidates = append(candidates, Candidate{Format: format})
 		}
 	}
-	return rivals
+	return candidates
 }
 
-// String names the rival: int4, int4/channel, int4/g32, fp8-e4m3/channel, nf4.
-func (r Rival) String() string {
+// String names the candidate: int4, int4/channel, int4/g32, fp8-e4m3/channel, nf4.
+func (r Candidate) String() string {
 	name := r.Format.String()
 	if r.Format == quant.Int {
 		name += fmt.Sprint(r.Bits)
@@ -132,7 +132,7 @@ func (r Rival) String() string {
 	return name
 }
 
-func (r Rival) granularity() quant.Granularity {
+func (r Candidate) granularity() quant.Granularity {
 	switch {
 	case r.Channel:
 		return quant.PerChannel(0)
@@ -142,14 +142,14 @@ func (r Rival) granularity() quant.Granularity {
 	return quant.PerTensor()
 }
 
-// Choice returns the rival under house rules: the observer, the symmetry, the
+// Choice returns the candidate with the base configuration: the observer, the symmetry, the
 // signedness and the formula of an integer choice.
-func (r Rival) Choice(rules Choice) Choice {
-	c := rules.Per(r.granularity())
+func (r Candidate) Choice(base Choice) Choice {
+	c := base.Per(r.granularity())
 	switch {
 	case r.Format != quant.Int:
 		c.Format = r.Format
-	case rules.Grid.Min < 0:
+	case base.Grid.Min < 0:
 		c.Grid = quant.Signed(r.Bits)
 	default:
 		c.Grid = quant.Unsigned(r.Bits)
@@ -157,12 +157,12 @@ func (r Rival) Choice(rules Choice) Choice {
 	return c
 }
 
-// Entrants returns the rivals that differ for a shape, the cheapest first.
-func Entrants(shape []int, rules Choice) []Rival {
+// CandidatesFor returns the candidates that differ for a shape, the cheapest first.
+func CandidatesFor(shape []int, base Choice) []Candidate {
 	rows := rowsOf(shape)
-	rivals := slices.DeleteFunc(Rivals(), func(r Rival) bool { return r.Channel && rows.Channels == 1 || r.Group >= rows.Inner })
-	slices.SortStableFunc(rivals, func(a, b Rival) int {
-		return cmp.Compare(a.Choice(rules).BitsPerValue(shape), b.Choice(rules).BitsPerValue(shape))
+	candidates := slices.DeleteFunc(Candidates(), func(r Candidate) bool { return r.Channel && rows.Channels == 1 || r.Group >= rows.Inner })
+	slices.SortStableFunc(candidates, func(a, b Candidate) int {
+		return cmp.Compare(a.Choice(base).BitsPerValue(shape), b.Choice(base).BitsPerValue(shape))
 	})
-	return rivals
+	return candidates
 }

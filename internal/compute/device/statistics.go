@@ -46,6 +46,26 @@ func (t *Totals) Add(o *Totals) {
 	t.Flushed += o.Flushed
 }
 
+// Measurement converts to quant.Measurement, which explains the fields.
+type Measurement struct {
+	MSE, SQNR, Clipped, Flushed float64
+	NonFinite                   int
+}
+
+// Measure reads the totals of n values.
+func (t *Totals) Measure(n int) Measurement {
+	noise, count := t.Rounding+t.Clipping, float64(t.Finite)
+	m := Measurement{MSE: noise / count, SQNR: 10 * math.Log10(t.Signal/noise), NonFinite: n - int(t.Finite)}
+	if t.Finite == 0 {
+		return m
+	}
+	m.Clipped, m.Flushed = float64(t.Clipped)/count, float64(t.Flushed)/count
+	if noise == 0 {
+		m.SQNR = math.Inf(1)
+	}
+	return m
+}
+
 // MaxBins is the most bins that a Histogram has: a GPU counts them in shared memory.
 const MaxBins = 4096
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/devicetest"
-	"github.com/quantscope/quantscope/internal/digits"
+	"github.com/quantscope/quantscope/internal/nn/digits"
 	"github.com/quantscope/quantscope/quant"
 )
 

@@ -1,13 +1,13 @@
-package report
+package checkpoint
 
 import (
 	"context"
 	"errors"
 
-	"github.com/quantscope/quantscope/internal/device"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/wiring"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -112,7 +112,7 @@ func eachTensor(ctx context.Context, d *quant.Device, source Source, tensors []t
 // onDevice lends use the values as a tensor: on the CPU, without a copy.
 func onDevice(d *quant.Device, values []float32, shape []int, use func(*quant.Tensor) error) error {
 	if d == quant.CPU() {
-		return use(wiring.TensorOver(d, device.HostBuffer(values), shape))
+		return use(borrow(d, device.HostBuffer(values), shape...))
 	}
 	x, err := d.TensorOf(values, append([]int{}, shape...)...)
 	if err != nil {
@@ -120,4 +120,9 @@ func onDevice(d *quant.Device, values []float32, shape []int, use func(*quant.Te
 	}
 	defer x.Free()
 	return use(x)
+}
+
+// borrow returns b as a tensor, without a copy.
+func borrow(d *quant.Device, b device.Buffer, shape ...int) *quant.Tensor {
+	return (*quant.Tensor)((*compute.Device)(d).Borrow(b, shape...))
 }
