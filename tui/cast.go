@@ -33,14 +33,14 @@ type camera struct {
 
 // Cast autoplays a show in virtual time, and writes its screens as an asciicast
 // v2. A challenge is answered by its solution.
-func Cast(w io.Writer, show Show, look Look, width, height int) (Film, error) {
+func Cast(w io.Writer, show Show, o Options, width, height int) (Film, error) {
 	show.Autoplay = true
-	m, err := newPresenter(show, Options{Look: look})
+	m, err := newPresenter(show, o)
 	if err != nil {
 		return Film{}, err
 	}
 	m.width, m.height, m.stage.filmed, m.worker.look = width, height, true, show.Player.Lab().Snapshot
-	m.colours = look.Theme.colours(colorprofile.TrueColor, false)
+	m.colours = o.Theme.colours(colorprofile.TrueColor, false)
 	c := &camera{events: json.NewEncoder(w)}
 	c.events.SetEscapeHTML(false)
 	err = c.events.Encode(struct {

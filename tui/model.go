@@ -9,7 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/views"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // staleAfter is how long the charts may lag before the header says so.
@@ -62,7 +62,7 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 	}
 	m := &model{options: o, worker: newWorker(l), canvas: &canvas.Canvas{ASCII: o.ASCII}}
 	m.worker.close = o.Close
-	m.screen = screen{memory: new(views.Memory), message: message{text: snapshot.Notice}, newcomer: o.Newcomer}
+	m.screen = screen{views: o.Views, memory: new(panel.Memory), message: message{text: snapshot.Notice}, newcomer: o.Newcomer}
 	m.show(snapshot, time.Since(start))
 	if o.Record != "" {
 		if err := m.worker.tape.start(l, o.Record); err != nil {

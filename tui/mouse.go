@@ -5,7 +5,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/views"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // cellsPerStep is how far a knob is dragged for one fine step.
@@ -22,7 +22,7 @@ type target struct {
 type drag struct {
 	knob    string
 	x       int // where the knob last stepped
-	hotspot views.Hotspot
+	hotspot panel.Hotspot
 	acted   bool // further actions join the first, for undo
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
 
 const talk = `version: 1
@@ -51,7 +52,7 @@ func player(t testing.TB, nameOrText string) *scenarios.Player {
 func newStage(t testing.TB, nameOrText string, show Show) rig {
 	t.Helper()
 	show.Player = player(t, nameOrText)
-	m, err := newPresenter(show, Options{})
+	m, err := newPresenter(show, Options{Views: viewtest.All})
 	equal(t, "the presenter's error", err, nil)
 	r := rig{m, t}
 	r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
@@ -146,7 +147,7 @@ func TestGoingBackKeepsALateGPU(t *testing.T) {
 	p, err := scenarios.NewPlayer(s, lab.Options{DeferGPU: true, OpenGPU: func() (*quant.Device, error) { return nil, errors.New("asked") }})
 	equal(t, "the player's error", err, nil)
 	defer p.Close()
-	m, err := newPresenter(Show{Player: p}, Options{})
+	m, err := newPresenter(Show{Player: p}, Options{Views: viewtest.All})
 	equal(t, "the presenter's error", err, nil)
 	r := rig{m, t}
 	r.keys("end")
@@ -193,7 +194,7 @@ func TestCourseByKeyboard(t *testing.T) {
 }
 
 func TestTourLastsAboutThreeMinutes(t *testing.T) {
-	film, err := Cast(io.Discard, Show{Player: player(t, scenarios.Tour), Speed: 30}, Look{}, 80, 24)
+	film, err := Cast(io.Discard, Show{Player: player(t, scenarios.Tour), Speed: 30}, Options{Views: viewtest.All}, 80, 24)
 	equal(t, "error", err, nil)
 	if length := film.Length * 30; length < 165*time.Second || length > 195*time.Second {
 		t.Errorf("it lasts %v", length)

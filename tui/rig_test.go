@@ -8,6 +8,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
 
 // rig is a model whose worker runs only when the test says, and whose timers never do.
@@ -29,6 +30,7 @@ func newRig(t testing.TB, o Options, assignments ...lab.Assignment) rig {
 func rigOn(t testing.TB, l *lab.Lab, o Options) rig {
 	t.Helper()
 	t.Cleanup(l.Close)
+	o.Views = viewtest.All
 	m, err := newModel(l, o)
 	if err != nil {
 		t.Fatal(err)

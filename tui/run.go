@@ -19,6 +19,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // Look is how a screen is drawn.
@@ -31,6 +32,7 @@ type Look struct {
 // Options connect the app to its surroundings. Any function may be nil.
 type Options struct {
 	Look
+	Views panel.Views
 	// OpenGPU is called in the background, and the lab then adopts the GPU.
 	OpenGPU func() (*quant.Device, error)
 	// Feed blocks for the next batch of a live feed, and returns io.EOF at its end.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/views"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // The least terminal that is drawn in.
@@ -14,6 +14,7 @@ const minWidth, minHeight = 72, 20
 
 // screen is all that a whole screen is drawn from. It needs no terminal.
 type screen struct {
+	views panel.Views
 	// snapshot has the numbers. preview has the settings, which may be ahead of them.
 	snapshot, preview *lab.Snapshot
 	took              time.Duration // to compute the snapshot; not shown if 0
@@ -24,7 +25,7 @@ type screen struct {
 	knobTop int
 	explain bool // its help comes before the insight, where only one fits
 	page    int
-	memory  *views.Memory // may be nil
+	memory  *panel.Memory // may be nil
 
 	stage     *stage // nil unless a scenario plays
 	recording string // the file, or empty
@@ -44,7 +45,7 @@ type message struct {
 // layout is where a screen's parts came to be.
 type layout struct {
 	targets             []target
-	hotspots            []views.Hotspot
+	hotspots            []panel.Hotspot
 	page, pages         int
 	narrationLeft       int // lines below those shown
 	narrationRows       int
@@ -113,7 +114,7 @@ func (s screen) draw(c *canvas.Canvas) layout {
 }
 
 func (d *drawing) body(r canvas.Rect) {
-	frame := views.Frame{Canvas: d.Canvas, Snapshot: d.snapshot, Page: d.screen.page, Memory: d.memory, Highlight: d.highlight()}
+	frame := panel.Frame{Views: d.views, Canvas: d.Canvas, Snapshot: d.snapshot, Page: d.screen.page, Memory: d.memory, Highlight: d.highlight()}
 	if d.stage != nil {
 		frame.PlayKey, frame.Alone = playKey, d.stage.Alone
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
-	"github.com/quantscope/quantscope/tui/views"
 )
 
 type playRun struct {
@@ -119,7 +118,7 @@ func (a *app) loadScenario(name string) (*scenarios.Scenario, error) {
 		}
 		return nil, usageErrorf("there is no such file, and %v", err)
 	}
-	s, err := scenarios.Load(name, views.AllPanels)
+	s, err := scenarios.Load(name, Views.Panels)
 	if mistakes, ok := errors.AsType[*scenarios.Mistakes](err); ok {
 		fmt.Fprintln(a.stderr, mistakes)
 		return nil, fmt.Errorf("%s has mistakes, so nothing was played", name)
@@ -144,7 +143,7 @@ func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Player) 
 func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) error {
 	var film tui.Film
 	err := atomicfile.Write(r.cast, func(w io.Writer) (err error) {
-		film, err = tui.Cast(w, tui.Show{Player: player, Speed: r.speed}, r.look, r.cols, r.rows)
+		film, err = tui.Cast(w, tui.Show{Player: player, Speed: r.speed}, tui.Options{Look: r.look, Views: Views}, r.cols, r.rows)
 		return err
 	})
 	if err != nil {

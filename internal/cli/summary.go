@@ -10,7 +10,6 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/views"
 )
 
 // takeSnapshot computes the open view's charts only if they will be drawn.
@@ -23,7 +22,7 @@ func takeSnapshot(l *lab.Lab, charts bool) (*lab.Snapshot, error) {
 
 func (a *app) printPlot(s *lab.Snapshot, ascii bool) {
 	width := min(max(a.width(100), 60), 240)
-	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(views.Text(s, width, 0, ascii), "\n"))
+	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(Views.Text(s, width, 0, ascii), "\n"))
 }
 
 // warnOfUndrawn is for a run without --plot. A script, too, follows the view.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
-	"github.com/quantscope/quantscope/tui/views"
 )
 
 // printWidth does not follow the terminal, so that a transcript is the same bytes everywhere.
@@ -90,7 +89,7 @@ func (t *transcript) step(o *scenarios.Outcome, solved *scenarios.ChallengeOutco
 }
 
 func (t *transcript) drawn(o *scenarios.Outcome) string {
-	return views.Text(o.Print, cmp.Or(o.Step.Width, printWidth), o.Step.Height, t.ascii)
+	return Views.Text(o.Print, cmp.Or(o.Step.Width, printWidth), o.Step.Height, t.ascii)
 }
 
 type stepJSON struct {

@@ -10,21 +10,21 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
-	"github.com/quantscope/quantscope/tui/views"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // Files returns each generated file's contents, by its name in docs/.
-func Files() (map[string][]byte, error) {
+func Files(views panel.Views) (map[string][]byte, error) {
 	var p page
 	p.text("# Reference\n\nMade from the program's own tables by `make docs`.")
 	p.keys()
 	p.settings()
 	p.commands()
-	p.views()
+	p.views(views)
 	p.metrics()
 	p.sources()
 	err := p.lessons()
-	return map[string][]byte{"reference.md": []byte(p.String()), "scenario.schema.json": scenarios.Schema(views.AllPanels)}, err
+	return map[string][]byte{"reference.md": []byte(p.String()), "scenario.schema.json": scenarios.Schema(views.Panels)}, err
 }
 
 type page struct{ strings.Builder }
@@ -105,11 +105,11 @@ func (p *page) commands() {
 	}
 }
 
-func (p *page) views() {
+func (p *page) views(views panel.Views) {
 	p.text("## Views")
 	p.table("View", "Shows", "Panels")
 	for _, view := range lab.Views() {
-		p.row(code(view.Name), view.Help, code(strings.Join(views.Panels(view.Name), "`, `")))
+		p.row(code(view.Name), view.Help, code(strings.Join(views.Named(view.Name).Panels, "`, `")))
 	}
 }
 

@@ -1,4 +1,4 @@
-package views
+package model
 
 import (
 	"cmp"
@@ -13,50 +13,51 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
-func (s *scene) tensorPanel() block {
-	p := panel{name: "tensor", title: "Selected", width: 44, height: 6, text: true, draw: func(canvas.Rect) {}}
-	if t := s.Model.Selection(); t != nil {
-		p.title, p.draw = shortened(t.Name, 44), func(r canvas.Rect) { s.drawTensor(r.Inset(1, 0), t) }
+func (s *scene) tensorPanel() panel.Block {
+	p := panel.Panel{Name: "tensor", Title: "Selected", Width: 44, Height: 6, Text: true, Draw: func(canvas.Rect) {}}
+	if t := s.charts.Selection(); t != nil {
+		p.Title, p.Draw = shortened(t.Name, 44), func(r canvas.Rect) { s.drawTensor(r.Inset(1, 0), t) }
 		if shape := numfmt.Shape(t.Shape); t.Shape != nil {
-			p.notes = []string{shape + " " + t.DType, shape}
+			p.Notes = []string{shape + " " + t.DType, shape}
 		}
 	}
-	return p.block()
+	return p.Block()
 }
 
 // drawTensor has the columns that a narrow table drops.
 func (s *scene) drawTensor(r canvas.Rect, t *checkpoint.Tensor) {
 	switch {
 	case t.Skipped != "":
-		s.c.Paragraph(r, canvas.Warning.Span("Skipped: "), canvas.Text.Span(safetext.Line(t.Skipped)))
+		s.Canvas.Paragraph(r, canvas.Warning.Span("Skipped: "), canvas.Text.Span(safetext.Line(t.Skipped)))
 		return
 	case !t.Measured:
-		s.say(r, "Not measured yet.")
+		s.Say(r, "Not measured yet.")
 		return
 	}
 	facts, r := r.CutRight(min(26, r.W*3/5))
 	fact := func(row int, label string, value ...canvas.Span) {
-		s.c.Line(s.c.Text(facts.Row(row), label, canvas.Muted), canvas.Right, value...)
+		s.Canvas.Line(s.Canvas.Text(facts.Row(row), label, canvas.Muted), canvas.Right, value...)
 	}
 	fact(0, "peak/RMS", outlierRatio(t))
 	fact(1, "flushed", canvas.Rounding.Span(numfmt.Percent(t.Flushed)))
 	fact(2, "rows wiped", wipedRows(t.Wiped), canvas.Muted.Span(" of "+numfmt.Count(t.Rows)))
-	fact(3, "size", canvas.Muted.Span(s.spelled(numfmt.Bytes(t.Bytes)+" → ")), canvas.Output.Span(numfmt.Bytes(t.QuantizedBytes())))
+	fact(3, "size", canvas.Muted.Span(s.Spelled(numfmt.Bytes(t.Bytes)+" → ")), canvas.Output.Span(numfmt.Bytes(t.QuantizedBytes())))
 	_, r = r.CutRight(2)
 	if t.Histogram == nil {
-		s.say(r, "No value is finite.")
+		s.Say(r, "No value is finite.")
 		return
 	}
 	axis, bars := r.CutBottom(1)
 	s.drawHistogramOf(bars, t)
-	axis = s.c.TextRight(s.c.Text(axis, number(t.Min), canvas.Muted), number(t.Max), canvas.Muted)
+	axis = s.Canvas.TextRight(s.Canvas.Text(axis, panel.Number(t.Min), canvas.Muted), panel.Number(t.Max), canvas.Muted)
 	name := "log counts"
 	if t.Note != "" {
 		name = "per tensor: no such axis"
 	}
-	s.c.TextCenter(axis, s.firstFitting(axis.W-2, []string{name}), canvas.Faint)
+	s.Canvas.TextCenter(axis, s.FirstFitting(axis.W-2, []string{name}), canvas.Faint)
 }
 
 // measures names what the shoot-out is judged by, and what else it could be.
@@ -76,15 +77,15 @@ func bestMark(t checkpoint.Trial) (rune, canvas.Style) {
 }
 
 func (s *scene) bestWipes() bool {
-	for i, t := range s.Model.Shootout.Trials {
-		if s.Model.Shootout.Best[i] && t.Wiped > 0 {
+	for i, t := range s.charts.Shootout.Trials {
+		if s.charts.Shootout.Best[i] && t.Wiped > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *scene) shootoutPanel() block {
+func (s *scene) shootoutPanel() panel.Block {
 	judged, other := s.measures()
 	notes := []string{"◆ best trade-off  ○ beaten  ● now", "◆ best  ● now"}
 	if s.bestWipes() {
@@ -93,27 +94,27 @@ func (s *scene) shootoutPanel() block {
 			"◆ best  ! wipes rows  ● now", "◆ best  ! wipes rows", "! wipes rows",
 		}
 	}
-	if shootout := s.Model.Shootout; len(shootout.Trials) < shootout.Entrants {
+	if shootout := s.charts.Shootout; len(shootout.Trials) < shootout.Entrants {
 		notes = []string{fmt.Sprintf("%d of %d tried", len(shootout.Trials), shootout.Entrants)}
 	}
-	return panel{
-		name: "shootout", title: strings.ToUpper(judged[:1]) + judged[1:] + " against size", notes: notes,
-		hints: []hint{{"v", "judges by " + other}}, width: 44, height: 10, draw: s.drawShootout,
-	}.block()
+	return panel.Panel{
+		Name: "shootout", Title: strings.ToUpper(judged[:1]) + judged[1:] + " against size", Notes: notes,
+		Hints: []panel.Hint{{Key: "v", Does: "judges by " + other}}, Width: 44, Height: 10, Draw: s.drawShootout,
+	}.Block()
 }
 
 // explainNoTrials fills a panel of the shoot-out, if it has nothing to show.
 func (s *scene) explainNoTrials(r canvas.Rect) bool {
-	switch t := s.Model.Selection(); {
-	case len(s.Model.Shootout.Trials) > 0:
+	switch t := s.charts.Selection(); {
+	case len(s.charts.Shootout.Trials) > 0:
 		return false
 	case t == nil || t.Skipped != "":
 	case !s.Survey:
-		s.say(r, "The survey is stopped.")
-	case s.Model.Shootout.Entrants == 0:
-		s.say(r, "Select a tensor, or wait for the ranking.")
+		s.Say(r, "The survey is stopped.")
+	case s.charts.Shootout.Entrants == 0:
+		s.Say(r, "Select a tensor, or wait for the ranking.")
 	default:
-		s.say(r, "Reading the tensor…")
+		s.Say(r, "Reading the tensor…")
 	}
 	return true
 }
@@ -122,7 +123,7 @@ func using(t checkpoint.Trial) lab.Action { return lab.Action{Verb: lab.Use, Arg
 
 // shootoutPoints names the block formats, and with room the best trade-offs. The chart drops what is crowded.
 func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {
-	shootout := s.Model.Shootout
+	shootout := s.charts.Shootout
 	for i, t := range shootout.Trials {
 		point := chart.Point{X: t.BitsPerValue, Y: t.Score(s.JudgesRows()), Glyph: '○', Style: canvas.Faint}
 		if t.Format.Block() > 0 {
@@ -149,12 +150,12 @@ func (s *scene) drawShootout(r canvas.Rect) {
 	best, beaten := s.shootoutPoints(r.H >= 12)
 	points := slices.Concat(best, beaten)
 	if len(points) == 0 {
-		s.say(r, "No choice has an error to draw.")
+		s.Say(r, "No choice has an error to draw.")
 		return
 	}
-	x := chart.Axis{Name: s.firstFitting(r.W-48, []string{"bits a value"}), Min: 1.75, Max: 9.5, Integer: true}
+	x := chart.Axis{Name: s.FirstFitting(r.W-48, []string{"bits a value"}), Min: 1.75, Max: 9.5, Integer: true}
 	x.Name = cmp.Or(x.Name, "bits")
-	y := chart.Axis{Name: roomyName(r, "dB")}
+	y := chart.Axis{Name: panel.RoomyName(r, "dB")}
 	for _, point := range points {
 		if y.Max = max(y.Max, point.Y+2); point.X > 12 { // the scales of a tiny tensor
 			x.Max = max(x.Max, point.X+1)
@@ -164,11 +165,11 @@ func (s *scene) drawShootout(r canvas.Rect) {
 	for _, point := range best {
 		frontier.X, frontier.Y = append(frontier.X, point.X), append(frontier.Y, point.Y)
 	}
-	if t := s.Model.Selection(); t.Measured && numfmt.Finite(t.Score(s.JudgesRows())) {
+	if t := s.charts.Selection(); t.Measured && numfmt.Finite(t.Score(s.JudgesRows())) {
 		points = slices.Insert(points, 0, chart.Point{X: t.BitsPerValue, Y: t.Score(s.JudgesRows()), Label: "now", Style: canvas.Accent.Bold()})
 	}
-	frame := chart.Plot{X: x, Y: y, Series: []chart.Series{frontier}, Marks: chart.Marks{Points: points}}.Draw(s.c, r)
-	s.addHotspot(Hotspot{
+	frame := chart.Plot{X: x, Y: y, Series: []chart.Series{frontier}, Marks: chart.Marks{Points: points}}.Draw(s.Canvas, r)
+	s.AddHotspot(panel.Hotspot{
 		Rect:  frame.Plot,
 		Click: func(x, y int) (lab.Action, bool) { return s.useNearest(frame, x, y) },
 		Wheel: func(_, _, notches int) (lab.Action, bool) {
@@ -182,7 +183,7 @@ func (s *scene) drawShootout(r canvas.Rect) {
 func (s *scene) useNearest(frame chart.Frame, x, y int) (action lab.Action, ok bool) {
 	const reach = 4
 	least, most := reach, math.Inf(-1)
-	for _, t := range s.Model.Shootout.Trials {
+	for _, t := range s.charts.Shootout.Trials {
 		score := t.Score(s.JudgesRows())
 		column, _ := frame.Column(t.BitsPerValue)
 		row, _ := frame.Row(score)
@@ -194,32 +195,29 @@ func (s *scene) useNearest(frame chart.Frame, x, y int) (action lab.Action, ok b
 	return action, ok
 }
 
-func (s *scene) choicesPanel() block {
+func (s *scene) choicesPanel() panel.Block {
 	title := "Shoot-out"
-	if t := s.Model.Selection(); t != nil {
+	if t := s.charts.Selection(); t != nil {
 		title += " · " + shortened(t.Name, 26)
 	}
 	judged, _ := s.measures()
-	return panel{
-		name: "choices", title: title, notes: []string{"◆ best trade-off by " + judged, "◆ best by " + judged, "◆ best"}, hints: []hint{{"{ }", "uses the next"}},
-		width: 44, height: 7, draw: s.drawChoices,
-	}.block()
+	return panel.Panel{
+		Name: "choices", Title: title, Notes: []string{"◆ best trade-off by " + judged, "◆ best by " + judged, "◆ best"}, Hints: []panel.Hint{{Key: "{ }", Does: "uses the next"}},
+		Width: 44, Height: 7, Draw: s.drawChoices,
+	}.Block()
 }
 
 func (s *scene) drawChoices(r canvas.Rect) {
 	if s.explainNoTrials(r) {
 		return
 	}
-	shootout, place := s.Model.Shootout, s.ShootoutPlace()
-	right := func(title string, width, drop int) canvas.Column {
-		return canvas.Column{Title: title, Width: width, Align: canvas.Right, Grow: true, Drop: drop}
-	}
+	shootout, place := s.charts.Shootout, s.ShootoutPlace()
 	whole, median := "◆SQNR", "median"
 	if s.JudgesRows() {
 		whole, median = "SQNR", "◆median"
 	}
-	frame := s.c.Table(r, canvas.Table{
-		Columns: []canvas.Column{{Title: "  choice", Width: 18}, right("bits", 4, 0), right(whole, 5, 0), right(median, 7, 0), right("wiped", 0, 1)},
+	frame := s.Canvas.Table(r, canvas.Table{
+		Columns: []canvas.Column{{Title: "  choice", Width: 18}, panel.Figures("bits", 4, 0), panel.Figures(whole, 5, 0), panel.Figures(median, 7, 0), panel.Figures("wiped", 0, 1)},
 		Rows:    len(shootout.Trials), Selected: shootout.Current, Top: place - (r.H-1)/2,
 		Cell: func(row, column int) canvas.Span {
 			t, style, mark := shootout.Trials[row], canvas.Muted, ' '
@@ -229,21 +227,13 @@ func (s *scene) drawChoices(r canvas.Rect) {
 			if column == 4 {
 				return wipedRows(t.Wiped)
 			}
-			return style.Span([...]string{string(mark) + " " + t.String(), fmt.Sprintf("%.2f", t.BitsPerValue), decibels(t.SQNR), decibels(t.Median)}[column])
+			return style.Span([...]string{string(mark) + " " + t.String(), fmt.Sprintf("%.2f", t.BitsPerValue), panel.Decibels(t.SQNR), panel.Decibels(t.Median)}[column])
 		},
 	})
 	use := func(row int) lab.Action { return using(shootout.Trials[row]) }
-	s.addHotspot(Hotspot{
-		Rect: frame.Body,
-		Click: func(x, y int) (lab.Action, bool) {
-			if row, ok := frame.RowAt(x, y); ok {
-				return use(row), true
-			}
-			return lab.Action{}, false
-		},
-		Wheel: func(_, _, notches int) (lab.Action, bool) {
-			action, ok := stepped(place, -notches, len(shootout.Trials), use)
-			return action, ok && shootout.Placed()
-		},
-	})
+	stride := 0 // the wheel has nowhere to start from until the trials are in
+	if shootout.Placed() {
+		stride = 1
+	}
+	s.AddListHotspot(frame.Body, frame.RowAt, place, len(shootout.Trials), stride, use)
 }

@@ -1,4 +1,4 @@
-package views
+package train
 
 import (
 	"fmt"
@@ -10,7 +10,75 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
 )
+
+// Each version of the network has one colour in every panel.
+const (
+	floatStyle = canvas.Input
+	ptqStyle   = canvas.Clipped
+	qatStyle   = canvas.Output
+	pinStyle   = canvas.Muted
+)
+
+func (s *scene) networksPanel() panel.Block {
+	notes := []string{"64-64-32-10 · quantizers and matrix products on the CPU", "matrix products on the CPU", "on the CPU"}
+	if s.DeviceBackend != "cpu" {
+		notes = []string{"64-64-32-10 · quantizers on the GPU, matrix products on the CPU", "matrix products on the CPU", "products on the CPU"}
+	}
+	return panel.Panel{Name: "networks", Title: "Reading digits", Notes: notes, Width: 50, Height: len(s.networkRows()) + 2, Text: true, Draw: s.drawNetworks}.Block()
+}
+
+// networkRow is one version of the network. Its names are choices, the longest first.
+type networkRow struct {
+	names []string
+	how   string
+	style canvas.Style
+	lab.NetworkResult
+}
+
+func (s *scene) networkRows() []networkRow {
+	t := s.charts
+	rows := []networkRow{
+		{[]string{"float"}, "32 bits", floatStyle, t.Float},
+		{[]string{"post-training"}, s.Calibration(), ptqStyle, t.PTQ},
+		{[]string{"trained"}, s.Rule().String(), qatStyle, t.QAT},
+	}
+	if pin := s.Pinned; pin != nil {
+		bare := strings.TrimSuffix(pin.Widths, " bits")
+		rows = append(rows, networkRow{[]string{"pinned " + pin.Widths, "pinned " + bare, "pin " + bare}, pin.Method, pinStyle, pin.Run.Latest()})
+	}
+	return rows
+}
+
+func (s *scene) drawNetworks(r canvas.Rect) {
+	t := s.charts
+	for i, row := range s.networkRows() {
+		name, rest := r.Row(i).Inset(1, 0).CutLeft(14)
+		s.Canvas.Text(name, s.FirstFitting(name.W-1, row.names), row.style)
+		if r.W >= 66 {
+			var how canvas.Rect
+			how, rest = rest.CutLeft(15)
+			s.Canvas.Text(how, row.how, canvas.Muted)
+		}
+		size, rest := rest.CutRight(9)
+		value, meter := rest.CutRight(8)
+		s.Canvas.TextRight(size, numfmt.Bytes(row.Bytes), canvas.Muted)
+		if row.style == qatStyle && t.Steps == 0 {
+			s.Canvas.Text(rest, s.FirstFitting(rest.W, []string{"no step taken yet", "not yet"}), canvas.Faint)
+			continue
+		}
+		s.Canvas.Meter(meter, row.Accuracy, row.style)
+		s.Canvas.TextRight(value, accuracyText(row.Accuracy), row.style.Bold())
+	}
+}
+
+func accuracyText(share float64) string {
+	if !numfmt.Finite(share) {
+		return "–"
+	}
+	return lab.Metric{Unit: lab.Accuracy}.Format(share)
+}
 
 func siteKind(site network.Site) string {
 	if site.IsWeights() {
@@ -24,16 +92,16 @@ func siteStyle(site network.Site) canvas.Style { return canvas.Series(int(site) 
 // firstSite skips the pixels, which are never quantized.
 var firstSite = network.Weights(0)
 
-func (s *scene) layersPanel() block {
+func (s *scene) layersPanel() panel.Block {
 	notes := []string{"post-training → trained"}
-	if len(s.Train.PTQ.Params[firstSite].Scale) > 1 {
+	if len(s.charts.PTQ.Params[firstSite].Scale) > 1 {
 		notes = []string{"mean scales · " + notes[0], "mean scales"}
 	}
-	return panel{name: "layers", title: "Layers", notes: notes, width: 53, height: 8, text: true, draw: s.drawLayers}.block()
+	return panel.Panel{Name: "layers", Title: "Layers", Notes: notes, Width: 53, Height: 8, Text: true, Draw: s.drawLayers}.Block()
 }
 
 func (s *scene) drawLayers(r canvas.Rect) {
-	t := s.Train
+	t := s.charts
 	// pair shows a number after post-training quantization, and now.
 	pair := func(width int, of func(*lab.NetworkResult, network.Site) string) func(canvas.Rect, int) {
 		return func(cell canvas.Rect, row int) {
@@ -45,19 +113,19 @@ func (s *scene) drawLayers(r canvas.Rect) {
 			if t.Steps > 0 {
 				spans = append(spans, canvas.Faint.Span(" → "), qatStyle.Span(fmt.Sprintf("%*s", width, of(&t.QAT, site))))
 			}
-			s.c.Line(cell, canvas.Right, spans...)
+			s.Canvas.Line(cell, canvas.Right, spans...)
 		}
 	}
-	s.c.Table(r, canvas.Table{
+	s.Canvas.Table(r, canvas.Table{
 		Columns: []canvas.Column{
-			{Width: 9}, {Title: "bits", Align: canvas.Right, Grow: true},
+			{Width: 9}, panel.Figures("bits", 0, 0),
 			{Title: "scale", Width: 13, Align: canvas.Right, Grow: true, Drop: 1, Draw: pair(5, func(n *lab.NetworkResult, site network.Site) string {
 				return scaleText(float64(network.MeanScale(n.Params[site])))
 			})},
 			{Title: "SQNR dB", Width: 11, Align: canvas.Right, Grow: true, Draw: pair(4, func(n *lab.NetworkResult, site network.Site) string {
-				return decibels(n.Measured[site].SQNR)
+				return panel.Decibels(n.Measured[site].SQNR)
 			})},
-			{Title: "osc.", Width: 6, Align: canvas.Right, Grow: true, Drop: 2},
+			panel.Figures("osc.", 6, 2),
 		},
 		Rows: int(network.Sites - firstSite), Selected: -1,
 		Cell: func(row, column int) canvas.Span { return s.layerCell(firstSite+network.Site(row), column) },
@@ -78,7 +146,7 @@ func scaleText(scale float64) string {
 }
 
 func (s *scene) layerCell(site network.Site, column int) canvas.Span {
-	t := s.Train
+	t := s.charts
 	switch params := t.PTQ.Params[site]; {
 	case column == 0:
 		return siteStyle(site).Span(fmt.Sprintf("%-7s %d", siteKind(site), site.Layer()+1))
@@ -92,25 +160,25 @@ func (s *scene) layerCell(site network.Site, column int) canvas.Span {
 	return canvas.Span{}
 }
 
-func (s *scene) sensitivityPanel() block {
-	return panel{
-		name: "sensitivity", title: "Sensitivity", width: 53, height: 6, text: true, draw: s.drawSensitivity,
-		notes: []string{"% right with one layer quantized, untrained", "% right, one layer quantized"},
-	}.block()
+func (s *scene) sensitivityPanel() panel.Block {
+	return panel.Panel{
+		Name: "sensitivity", Title: "Sensitivity", Width: 53, Height: 6, Text: true, Draw: s.drawSensitivity,
+		Notes: []string{"% right with one layer quantized, untrained", "% right, one layer quantized"},
+	}.Block()
 }
 
 func (s *scene) drawSensitivity(r canvas.Rect) {
 	const fixed = 2 // the columns before those of the widths
-	t, widths := s.Train, lab.SensitivityBits[:]
-	columns := []canvas.Column{{Title: "layer"}, {Title: "weights", Align: canvas.Right, Grow: true, Drop: 1}}
+	t, widths := s.charts, lab.SensitivityBits[:]
+	columns := []canvas.Column{{Title: "layer"}, panel.Figures("weights", 0, 1)}
 	if s.Format != quant.Int {
 		widths = nil
-		columns = append(columns, canvas.Column{Title: s.Format.String(), Width: 7, Align: canvas.Right, Grow: true})
+		columns = append(columns, panel.Figures(s.Format.String(), 7, 0))
 	}
 	for _, bits := range widths {
-		columns = append(columns, canvas.Column{Title: fmt.Sprintf("%d bits", bits), Width: 6, Align: canvas.Right, Grow: true})
+		columns = append(columns, panel.Figures(fmt.Sprintf("%d bits", bits), 6, 0))
 	}
-	frame := s.c.Table(r, canvas.Table{Columns: columns, Rows: network.Layers, Selected: -1, Cell: func(layer, column int) canvas.Span {
+	frame := s.Canvas.Table(r, canvas.Table{Columns: columns, Rows: network.Layers, Selected: -1, Cell: func(layer, column int) canvas.Span {
 		outputs, inputs := network.Shape(layer)
 		switch {
 		case column == 0:
@@ -125,7 +193,7 @@ func (s *scene) drawSensitivity(r canvas.Rect) {
 	}})
 	for i, bits := range widths {
 		header := frame.Headers[fixed+i]
-		s.addHotspot(Hotspot{
+		s.AddHotspot(panel.Hotspot{
 			Rect: canvas.Rect{X: header.X, Y: frame.Body.Y, W: header.W, H: frame.Body.H}.Intersect(frame.Body),
 			Click: func(x, y int) (lab.Action, bool) {
 				layer, ok := frame.RowAt(x, y)
@@ -138,7 +206,7 @@ func (s *scene) drawSensitivity(r canvas.Rect) {
 // accuracyCell is coloured by what it loses, and marks the width in force.
 func (s *scene) accuracyCell(accuracy float64, inForce bool) canvas.Span {
 	style, text := canvas.Muted, strings.TrimSuffix(accuracyText(accuracy), " %")
-	switch lost := s.Train.Float.Accuracy - accuracy; {
+	switch lost := s.charts.Float.Accuracy - accuracy; {
 	case lost >= 0.05:
 		style = canvas.Bad
 	case lost >= 0.015:

@@ -1,4 +1,4 @@
-package views
+package observe
 
 import (
 	"fmt"
@@ -8,25 +8,26 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
-func (s *scene) racePanel() block {
-	if len(s.Stream.Race) == 0 {
-		return block{}
+func (s *scene) racePanel() panel.Block {
+	if len(s.charts.Race) == 0 {
+		return panel.Block{}
 	}
 	title := "Race"
 	if s.Sets() > 1 { // the racers have one range each, whatever the lab has
 		title += " · per tensor"
 	}
-	return panel{
-		name: "race", title: title, notes: []string{"SQNR in dB, ★ the best", "SQNR in dB"}, hints: []hint{{"R", "ends it"}},
-		width: 56, height: max(len(s.Stream.Race), 2) + 5, text: true, draw: s.drawRace,
-	}.block()
+	return panel.Panel{
+		Name: "race", Title: title, Notes: []string{"SQNR in dB, ★ the best", "SQNR in dB"}, Hints: []panel.Hint{{Key: "R", Does: "ends it"}},
+		Width: 56, Height: max(len(s.charts.Race), 2) + 5, Text: true, Draw: s.drawRace,
+	}.Block()
 }
 
 func (s *scene) drawRace(r canvas.Rect) {
 	const scoreWidth = 9
-	racers := s.Stream.Race
+	racers := s.charts.Race
 	if slices.ContainsFunc(racers, func(at lab.Racer) bool { return !math.IsNaN(at.HeldOut) }) {
 		var heldOut canvas.Rect
 		heldOut, r = r.CutRight(scoreWidth)
@@ -36,7 +37,7 @@ func (s *scene) drawRace(r canvas.Rect) {
 	s.drawScores(current, "batch", func(at lab.Racer) float64 { return at.SQNR })
 
 	header, r := r.CutTop(1)
-	s.c.Text(header, " observer and its range of x", canvas.Muted.Bold())
+	s.Canvas.Text(header, " observer and its range of x", canvas.Muted.Bold())
 	ranges := chart.Ranges{Axis: raceAxis(racers), Rules: []chart.Rule{{At: 0, Style: canvas.Faint}}}
 	for _, racer := range racers {
 		bar := chart.Bar{Lo: racer.Range.Lo, Hi: racer.Range.Hi, Label: racer.Method.String(), Style: canvas.Series(int(racer.Method))}
@@ -44,16 +45,16 @@ func (s *scene) drawRace(r canvas.Rect) {
 		case racer.Range.Empty():
 			bar.Lo, bar.Hi = math.NaN(), math.NaN()
 		case r.W >= 54:
-			bar.Note = fmt.Sprintf("%7s to %-6s", number(bar.Lo), number(bar.Hi))
+			bar.Note = fmt.Sprintf("%7s to %-6s", panel.Number(bar.Lo), panel.Number(bar.Hi))
 		case axis.Min == axis.Max:
 		case bar.Hi > axis.Max:
-			bar.Note = number(bar.Hi)
+			bar.Note = panel.Number(bar.Hi)
 		case bar.Lo < axis.Min:
-			bar.Note = number(bar.Lo)
+			bar.Note = panel.Number(bar.Lo)
 		}
 		ranges.Bars = append(ranges.Bars, bar)
 	}
-	ranges.Draw(s.c, r)
+	ranges.Draw(s.Canvas, r)
 }
 
 // raceAxis lets the ranges that an outlier has stretched run off its end, since
@@ -86,18 +87,18 @@ func raceAxis(racers []lab.Racer) chart.Axis {
 // drawScores writes a column of SQNRs. Those that read the same as the best share the win.
 func (s *scene) drawScores(r canvas.Rect, title string, of func(lab.Racer) float64) {
 	best := math.Inf(-1)
-	for _, racer := range s.Stream.Race {
+	for _, racer := range s.charts.Race {
 		if of(racer) > best {
 			best = of(racer)
 		}
 	}
 	_, r = r.CutRight(1)
-	s.c.TextRight(r, title, canvas.Muted.Bold())
-	for i, racer := range s.Stream.Race {
-		score := canvas.Text.Span(decibels(of(racer)))
-		if score.Text == decibels(best) {
+	s.Canvas.TextRight(r, title, canvas.Muted.Bold())
+	for i, racer := range s.charts.Race {
+		score := canvas.Text.Span(panel.Decibels(of(racer)))
+		if score.Text == panel.Decibels(best) {
 			score = canvas.Good.Bold().Span("★ " + score.Text)
 		}
-		s.c.Line(r.Row(i+1), canvas.Right, score)
+		s.Canvas.Line(r.Row(i+1), canvas.Right, score)
 	}
 }

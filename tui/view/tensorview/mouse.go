@@ -1,4 +1,4 @@
-package views
+package tensorview
 
 import (
 	"math"
@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 const (
@@ -18,31 +19,14 @@ const (
 	maxListedScales = 1 << 16
 )
 
-// addHotspot passes its Wheel all the notches that the snapshot does not show
-// yet, so that none is lost when they come faster than snapshots do.
-func (s *scene) addHotspot(h Hotspot) {
-	if wheel, m := h.Wheel, s.memory; wheel != nil {
-		h.Wheel = func(x, y, direction int) (lab.Action, bool) {
-			if m.turned != s.Snapshot || m.notches*direction < 0 {
-				m.turned, m.notches = s.Snapshot, 0
-			}
-			m.notches += direction
-			return wheel(x, y, m.notches)
-		}
-	}
-	if !h.Empty() {
-		s.hotspots = append(s.hotspots, h)
-	}
-}
-
 // valueAt is x at a column, or at the nearest one for a drag that has left the plot.
 func valueAt(frame chart.Frame, column int) float64 {
 	return frame.XAt(min(max(column, frame.Plot.X), frame.Plot.Right()-1))
 }
 
-// addValueHotspot makes a chart over x answer a click with that value, and the wheel with zoom.
-func (s *scene) addValueHotspot(frame chart.Frame) {
-	s.addHotspot(Hotspot{
+// AddValueHotspot makes a chart over x answer a click with that value, and the wheel with zoom.
+func (s *Scene) AddValueHotspot(frame chart.Frame) {
+	s.AddHotspot(panel.Hotspot{
 		Rect: frame.Plot,
 		Click: func(x, _ int) (lab.Action, bool) {
 			v, column := valueAt(frame, x), (s.Window.Hi-s.Window.Lo)/float64(frame.Plot.W)
@@ -54,7 +38,7 @@ func (s *scene) addValueHotspot(frame chart.Frame) {
 }
 
 // zoomAround zooms by so many steps, and moves the centre so that x stays under the pointer.
-func (s *scene) zoomAround(x float64, steps int) (lab.Action, bool) {
+func (s *Scene) zoomAround(x float64, steps int) (lab.Action, bool) {
 	zoom := min(s.Zoom*math.Pow(zoomStep, float64(steps)), maxZoom)
 	zoom, _ = strconv.ParseFloat(typed(zoom, 3), 64)
 	center := 0.0
@@ -72,15 +56,15 @@ func (s *scene) zoomAround(x float64, steps int) (lab.Action, bool) {
 	}})
 }
 
-// addScaleHotspot makes an error curve set the scale of the set that it belongs to.
-func (s *scene) addScaleHotspot(frame chart.Frame) {
+// AddScaleHotspot makes an error curve set the scale of the grid that it belongs to.
+func (s *Scene) AddScaleHotspot(frame chart.Frame) {
 	if s.Sets() > maxListedScales {
 		return
 	}
-	s.addHotspot(Hotspot{Rect: frame.Plot, Click: func(x, _ int) (lab.Action, bool) {
+	s.AddHotspot(panel.Hotspot{Rect: frame.Plot, Click: func(x, _ int) (lab.Action, bool) {
 		scales := make([]string, s.Sets())
-		for set, scale := range s.Params.Scale {
-			scales[set] = numfmt.Float32(scale)
+		for i, scale := range s.Params.Scale {
+			scales[i] = numfmt.Float32(scale)
 		}
 		scales[s.Set] = typed(min(max(valueAt(frame, x), quant.MinScale), quant.MaxScale), 3)
 		return checked(lab.SetAction("scale", strings.Join(scales, ",")))
@@ -90,8 +74,5 @@ func (s *scene) addScaleHotspot(frame chart.Frame) {
 // checked drops an action whose numbers are past a setting's limits.
 func checked(a lab.Action) (lab.Action, bool) { return a, a.Check() == nil }
 
-// stepped selects a neighbour of an item, if there is one.
-func stepped(at, by, count int, choose func(int) lab.Action) (lab.Action, bool) {
-	next := min(max(at+by, 0), count-1)
-	return choose(next), next != at
-}
+// typed writes a number as a setting takes it.
+func typed(v float64, digits int) string { return strconv.FormatFloat(v, 'g', digits, 64) }

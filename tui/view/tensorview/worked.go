@@ -1,4 +1,4 @@
-package views
+package tensorview
 
 import (
 	"strings"
@@ -7,16 +7,17 @@ import (
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
-// textLine is one row of styled text.
-type textLine = []canvas.Span
+// Line is one row of styled text.
+type Line = []canvas.Span
 
-var equals = canvas.Faint.Span(" = ")
+// Equals parts the terms of an equation.
+var Equals = canvas.Faint.Span(" = ")
 
-// worked sets out the steps of a formula in at most so many rows: in columns if
+// Worked sets out the steps of a formula in at most so many rows: in columns if
 // they fit; else a step takes two rows while there are any to spare, and after
 // that keeps its numbers and loses its letters.
-func worked(steps []lab.Line, width, rows int, result func(name string) canvas.Style) []textLine {
-	var lines []textLine
+func Worked(steps []lab.Line, width, rows int, result func(name string) canvas.Style) []Line {
+	var lines []Line
 	columns, spare := columnWidths(steps, width), rows-len(steps)
 	for _, step := range steps {
 		if step.Name == "" {
@@ -25,18 +26,18 @@ func worked(steps []lab.Line, width, rows int, result func(name string) canvas.S
 			continue
 		}
 		style := result(step.Name)
-		line := equation(step, columns, style)
+		line := Equation(step, columns, style)
 		switch {
 		case canvas.SpansWidth(line...) <= width || step.Numbers == "":
 		case spare > 0:
 			spare--
-			lines = append(lines, equation(lab.Line{Name: step.Name, Formula: step.Formula}, columns, style))
-			line = equation(lab.Line{Name: " ", Numbers: step.Numbers, Result: step.Result}, columns, style)
+			lines = append(lines, Equation(lab.Line{Name: step.Name, Formula: step.Formula}, columns, style))
+			line = Equation(lab.Line{Name: " ", Numbers: step.Numbers, Result: step.Result}, columns, style)
 		default:
-			line = equation(lab.Line{Name: step.Name, Numbers: step.Numbers, Result: step.Result}, columns, style)
+			line = Equation(lab.Line{Name: step.Name, Numbers: step.Numbers, Result: step.Result}, columns, style)
 		}
 		if canvas.SpansWidth(line...) > width { // the result matters most
-			line = equation(lab.Line{Name: strings.TrimSpace(line[0].Text), Result: step.Result}, columns, style)
+			line = Equation(lab.Line{Name: strings.TrimSpace(line[0].Text), Result: step.Result}, columns, style)
 		}
 		lines = append(lines, line)
 	}
@@ -54,36 +55,39 @@ func columnWidths(steps []lab.Line, width int) [3]int {
 			}
 		}
 	}
-	if w[0]+w[1]+w[2]+w[3]+3*len(equals.Text) > width {
+	if w[0]+w[1]+w[2]+w[3]+3*len(Equals.Text) > width {
 		return [3]int{w[0]}
 	}
 	return [3]int(w[:3])
 }
 
-func equation(step lab.Line, columns [3]int, result canvas.Style) textLine {
+// Equation is one step in a row, with its terms padded to the columns.
+func Equation(step lab.Line, columns [3]int, result canvas.Style) Line {
 	if step.Numbers == "" {
 		columns[1] = 0
 	}
-	line := textLine{result.Bold().Span(padded(step.Name, columns[0]))}
+	line := Line{result.Bold().Span(Padded(step.Name, columns[0]))}
 	for _, part := range []canvas.Span{
-		canvas.Muted.Span(padded(step.Formula, columns[1])), canvas.Text.Span(padded(step.Numbers, columns[2])), result.Bold().Span(step.Result),
+		canvas.Muted.Span(Padded(step.Formula, columns[1])), canvas.Text.Span(Padded(step.Numbers, columns[2])), result.Bold().Span(step.Result),
 	} {
 		if strings.TrimSpace(part.Text) != "" {
-			line = append(line, equals, part)
+			line = append(line, Equals, part)
 		}
 	}
 	return line
 }
 
-func padded(text string, width int) string {
+// Padded fills a text up to a width.
+func Padded(text string, width int) string {
 	return text + strings.Repeat(" ", max(width-canvas.Width(text), 0))
 }
 
-func (s *scene) drawLines(r canvas.Rect, lines []textLine) {
+// DrawLines draws a line in each row.
+func (s *Scene) DrawLines(r canvas.Rect, lines []Line) {
 	for i, line := range lines {
 		for j := range line {
-			line[j].Text = s.spelled(line[j].Text)
+			line[j].Text = s.Spelled(line[j].Text)
 		}
-		s.c.Line(r.Row(i), canvas.Left, line...)
+		s.Canvas.Line(r.Row(i), canvas.Left, line...)
 	}
 }

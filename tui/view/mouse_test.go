@@ -1,35 +1,36 @@
-package views_test
+package view_test
 
 import (
 	"math"
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/tui/views"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
 
 // hotspot draws one panel's page, and returns the last hotspot on it.
-func hotspot(t *testing.T, l *lab.Lab, panel string) views.Hotspot {
+func hotspot(t *testing.T, l *lab.Lab, name string) panel.Hotspot {
 	t.Helper()
-	f := &views.Frame{Snapshot: snapshot(t, l), Highlight: panel}
+	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, l), Highlight: name}
 	draw(f, 56, 20)
 	return f.Hotspots[len(f.Hotspots)-1]
 }
 
-func click(t *testing.T, l *lab.Lab, panel string, column, row int) *lab.Snapshot {
+func click(t *testing.T, l *lab.Lab, name string, column, row int) *lab.Snapshot {
 	t.Helper()
-	h := hotspot(t, l, panel)
+	h := hotspot(t, l, name)
 	action, ok := h.Click(h.X+column, h.Y+row)
 	if !ok {
-		t.Fatalf("a click on %s does nothing", panel)
+		t.Fatalf("a click on %s does nothing", name)
 	}
 	apply(t, l, action)
 	return snapshot(t, l)
 }
 
-func wheel(t *testing.T, l *lab.Lab, panel string, column, direction int) *lab.Snapshot {
+func wheel(t *testing.T, l *lab.Lab, name string, column, direction int) *lab.Snapshot {
 	t.Helper()
-	h := hotspot(t, l, panel)
+	h := hotspot(t, l, name)
 	if action, ok := h.Wheel(h.X+column, h.Y, direction); ok {
 		apply(t, l, action)
 	}

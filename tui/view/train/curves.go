@@ -1,4 +1,4 @@
-package views
+package train
 
 import (
 	"fmt"
@@ -10,12 +10,13 @@ import (
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // stepPlot is a chart over the steps of training. Its axis grows by jumps, so
 // that the curve advances across a still frame.
 func (s *scene) stepPlot(y chart.Axis, series ...chart.Series) chart.Plot {
-	t := s.Train
+	t := s.charts
 	span, steps := 200, t.Steps
 	if s.Pinned != nil {
 		steps = max(steps, s.Pinned.Run.Steps)
@@ -71,21 +72,21 @@ func withoutLegend(plot chart.Plot) chart.Plot {
 	return plot
 }
 
-func (s *scene) accuracyPanel(height int) block {
-	step := "step " + numfmt.Count(s.Train.Steps)
+func (s *scene) accuracyPanel(height int) panel.Block {
+	step := "step " + numfmt.Count(s.charts.Steps)
 	notes := []string{s.Rule().String() + " · " + step, step}
 	if s.Pinned != nil {
 		pinned := " · pinned at " + numfmt.Count(s.Pinned.Run.Steps)
 		notes = []string{notes[0] + " · pinned " + s.Pinned.Label, notes[0] + pinned, step + pinned, step}
 	}
-	return panel{
-		name: "accuracy", title: "Held-out accuracy", notes: notes,
-		width: 50, height: height, draw: s.drawAccuracy,
-	}.block()
+	return panel.Panel{
+		Name: "accuracy", Title: "Held-out accuracy", Notes: notes,
+		Width: 50, Height: height, Draw: s.drawAccuracy,
+	}.Block()
 }
 
 func (s *scene) drawAccuracy(r canvas.Rect) {
-	t, accuracy := s.Train, func(p network.Point) float64 { return p.Accuracy }
+	t, accuracy := s.charts, func(p network.Point) float64 { return p.Accuracy }
 	least := min(t.PTQ.Accuracy, t.Float.Accuracy)
 	other := t.Earlier
 	if s.Pinned != nil {
@@ -117,8 +118,8 @@ func (s *scene) drawAccuracy(r canvas.Rect) {
 	if r.H < 10 { // the panel above has the same colours
 		plot = withoutLegend(plot)
 	}
-	frame := plot.Draw(s.c, r)
-	if t.Steps == 0 && s.live && frame.Plot.H >= 3 {
+	frame := plot.Draw(s.Canvas, r)
+	if t.Steps == 0 && s.Live && frame.Plot.H >= 3 {
 		s.invite(frame, t.Float.Accuracy, t.PTQ.Accuracy)
 	}
 }
@@ -132,7 +133,7 @@ func (s *scene) invite(frame chart.Frame, levels ...float64) {
 	}
 	for _, away := range []int{0, 1, -1} {
 		if row := frame.Plot.H/2 + away; !taken[row] {
-			s.c.Line(frame.Plot.Row(row), canvas.Center, canvas.Accent.Span(s.keyed("space")), canvas.Muted.Span(" trains the network"))
+			s.Canvas.Line(frame.Plot.Row(row), canvas.Center, canvas.Accent.Span(s.PlayKey), canvas.Muted.Span(" trains the network"))
 			return
 		}
 	}
@@ -153,60 +154,60 @@ func accuracyAxis(least float64, height int) chart.Axis {
 	return axis
 }
 
-func (s *scene) trainingLossPanel() block {
-	return panel{
-		name: "loss", title: "Loss", notes: []string{"cross-entropy, on a log axis", "log axis"}, width: 50, height: 8, draw: s.drawTrainingLoss,
-	}.block()
+func (s *scene) lossPanel() panel.Block {
+	return panel.Panel{
+		Name: "loss", Title: "Loss", Notes: []string{"cross-entropy, on a log axis", "log axis"}, Width: 50, Height: 8, Draw: s.drawLoss,
+	}.Block()
 }
 
-func (s *scene) drawTrainingLoss(r canvas.Rect) {
-	t := s.Train
-	plot := s.stepPlot(chart.Axis{Log: true, Tight: true, Held: s.held("loss", r, true)})
+func (s *scene) drawLoss(r canvas.Rect) {
+	t := s.charts
+	plot := s.stepPlot(chart.Axis{Log: true, Tight: true, Held: s.Held("loss", r, true)})
 	batches := overSteps("training", canvas.Gradient, t.Curve, func(p network.Point) float64 { return p.TrainingLoss })
 	heldOut := overSteps("held out", qatStyle, t.Curve, func(p network.Point) float64 { return p.Loss })
 	heldOut.Stroke, batches.Covers = chart.Thick, true
 	plot.Series = []chart.Series{level(&plot, "float, held out", t.Float.Loss, floatStyle, chart.Dashed), batches, heldOut}
-	plot.Draw(s.c, r)
+	plot.Draw(s.Canvas, r)
 }
 
-func (s *scene) scalesPanel() block {
+func (s *scene) scalesPanel() panel.Block {
 	how := "learned"
 	if s.Rule() == quant.StraightThrough {
 		how = "observed"
 	}
-	return panel{
-		name: "scales", title: "Scales", notes: []string{how + ", as a share of the first", "as a share of the first"},
-		width: 40, height: 8, draw: s.drawScales,
-	}.block()
+	return panel.Panel{
+		Name: "scales", Title: "Scales", Notes: []string{how + ", as a share of the first", "as a share of the first"},
+		Width: 40, Height: 8, Draw: s.drawScales,
+	}.Block()
 }
 
 func (s *scene) drawScales(r canvas.Rect) {
-	curve := s.Train.Curve
+	curve := s.charts.Curve
 	if s.Format != quant.Int {
-		s.say(r, "The format "+s.Format.String()+" takes new scales from the weights at every step.")
+		s.Say(r, "The format "+s.Format.String()+" takes new scales from the weights at every step.")
 		return
 	}
-	plot := s.stepPlot(chart.Axis{Format: percentTick, Span: 0.2, Tight: true, Held: s.held("scales", r, false)})
+	plot := s.stepPlot(chart.Axis{Format: percentTick, Span: 0.2, Tight: true, Held: s.Held("scales", r, false)})
 	for site := range network.Sites {
 		if first := float64(curve[0].Scale[site]); !math.IsNaN(first) {
 			name := fmt.Sprintf("%c%d", siteKind(site)[0], site.Layer()+1)
 			plot.Series = append(plot.Series, overSteps(name, siteStyle(site), curve, func(p network.Point) float64 { return float64(p.Scale[site]) / first }))
 		}
 	}
-	plot.Draw(s.c, r)
+	plot.Draw(s.Canvas, r)
 }
 
-func (s *scene) oscillatingPanel() block {
-	share := numfmt.Percent(s.Train.Oscillating)
-	return panel{
-		name: "oscillating", title: "Oscillating weights", width: 40, height: 7, draw: s.drawOscillating,
-		notes: []string{fmt.Sprintf("%s flipped back in %d steps", share, network.OscillationSteps), share},
-	}.block()
+func (s *scene) oscillatingPanel() panel.Block {
+	share := numfmt.Percent(s.charts.Oscillating)
+	return panel.Panel{
+		Name: "oscillating", Title: "Oscillating weights", Width: 40, Height: 7, Draw: s.drawOscillating,
+		Notes: []string{fmt.Sprintf("%s flipped back in %d steps", share, network.OscillationSteps), share},
+	}.Block()
 }
 
 func (s *scene) drawOscillating(r canvas.Rect) {
 	s.stepPlot(
-		chart.Axis{Zero: true, Span: 0.01, Format: percentTick, Held: s.held("oscillating", r, false)},
-		overSteps("", canvas.Rounding, s.Train.Curve, func(p network.Point) float64 { return p.Oscillating }),
-	).Draw(s.c, r)
+		chart.Axis{Zero: true, Span: 0.01, Format: percentTick, Held: s.Held("oscillating", r, false)},
+		overSteps("", canvas.Rounding, s.charts.Curve, func(p network.Point) float64 { return p.Oscillating }),
+	).Draw(s.Canvas, r)
 }

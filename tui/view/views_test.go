@@ -1,4 +1,4 @@
-package views_test
+package view_test
 
 import (
 	"flag"
@@ -12,7 +12,8 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/views"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden screens")
@@ -51,7 +52,7 @@ func snapshot(t testing.TB, l *lab.Lab) *lab.Snapshot {
 	return s
 }
 
-func draw(f *views.Frame, width, height int) string {
+func draw(f *panel.Frame, width, height int) string {
 	f.Canvas = canvas.New(width, height)
 	f.Draw(f.Canvas.Bounds())
 	return f.Canvas.Plain()
@@ -81,7 +82,7 @@ func TestTextSays(t *testing.T) {
 		"view observe;axis 0;race minmax":                                {"Race · per tensor"},
 		"view channels;data [1, 2]":                                      {"single channel"},
 	} {
-		text := views.Text(snapshot(t, open(t, commands)), 130, 0, false)
+		text := viewtest.All.Text(snapshot(t, open(t, commands)), 130, 0, false)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
@@ -96,7 +97,7 @@ func TestTextSays(t *testing.T) {
 }
 
 func TestTheSumHasAColourOfItsOwn(t *testing.T) {
-	f := &views.Frame{Snapshot: snapshot(t, open(t, "view quantize")), Highlight: "error"}
+	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "view quantize")), Highlight: "error"}
 	text, dots := draw(f, 56, 20), 0
 	for y := range 20 {
 		for x := range 56 {
@@ -111,14 +112,14 @@ func TestTheSumHasAColourOfItsOwn(t *testing.T) {
 }
 
 func TestTheWorstChannelDoesNotHideTheSelectedOne(t *testing.T) {
-	text := draw(&views.Frame{Snapshot: snapshot(t, open(t, "view channels;data uneven-channels;find worst-channel"))}, 56, 20)
+	text := draw(&panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "view channels;data uneven-channels;find worst-channel"))}, 56, 20)
 	if strings.Count(text, "▲◆") != 2 {
 		t.Errorf("want both marks on both axes:\n%s", text)
 	}
 }
 
 func TestARaceOnAWholeTensorHasNoHeldOutColumn(t *testing.T) {
-	text := views.Text(snapshot(t, open(t, "view observe;data [1, 2, 9];race minmax,mse")), 130, 0, false)
+	text := viewtest.All.Text(snapshot(t, open(t, "view observe;data [1, 2, 9];race minmax,mse")), 130, 0, false)
 	if !strings.Contains(text, "★") || strings.Contains(text, "held-out") {
 		t.Errorf("want scores on the batch alone:\n%s", text)
 	}
@@ -132,7 +133,7 @@ func TestKeyHintsAreOnTheFirstScreens(t *testing.T) {
 		"view inspect":           {"= assigns"},
 		"view channels":          {"w jumps to the worst"},
 	} {
-		text := draw(&views.Frame{Snapshot: snapshot(t, open(t, commands))}, 56, 20)
+		text := draw(&panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, commands))}, 56, 20)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
@@ -156,12 +157,12 @@ func stressed(c *canvas.Canvas) (titles []string) {
 func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
 	for _, view := range lab.Views() {
 		s := snapshot(t, open(t, "race all;view "+view.Name))
-		if len(views.Panels(view.Name)) == 0 {
+		if len(viewtest.All.Named(view.Name).Panels) == 0 {
 			t.Errorf("%s has no panels", view.Name)
 		}
 		for _, size := range [][2]int{{30, 9}, {56, 14}, {56, 20}, {96, 32}, {170, 46}} {
-			for _, name := range views.Panels(view.Name) {
-				f := &views.Frame{Snapshot: s, Highlight: name, Page: 1}
+			for _, name := range viewtest.All.Named(view.Name).Panels {
+				f := &panel.Frame{Views: viewtest.All, Snapshot: s, Highlight: name, Page: 1}
 				if text := draw(f, size[0], size[1]); len(stressed(f.Canvas)) != 1 {
 					t.Errorf("%s at %v: %s is not stressed alone:\n%s", view.Name, size, name, text)
 				}
@@ -175,7 +176,7 @@ func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
 
 func TestPagesWrap(t *testing.T) {
 	s := snapshot(t, open(t, "view quantize"))
-	page := func(n int) string { return draw(&views.Frame{Snapshot: s, Page: n}, 56, 20) }
+	page := func(n int) string { return draw(&panel.Frame{Views: viewtest.All, Snapshot: s, Page: n}, 56, 20) }
 	if page(0) == page(1) || page(0) != page(2) || page(1) != page(-1) {
 		t.Error("two pages do not take turns")
 	}
@@ -185,17 +186,17 @@ func TestAPreviewDrawsNothing(t *testing.T) {
 	s := snapshot(t, open(t, "view quantize"))
 	for _, view := range lab.Views()[1:] {
 		preview := s.Preview(lab.SetAction("view", view.Name))
-		f := &views.Frame{Snapshot: preview}
-		if text := draw(f, 56, 20) + views.Text(preview, 80, 0, false); strings.TrimSpace(text) != "" || f.Pages != 1 {
+		f := &panel.Frame{Views: viewtest.All, Snapshot: preview}
+		if text := draw(f, 56, 20) + viewtest.All.Text(preview, 80, 0, false); strings.TrimSpace(text) != "" || f.Pages != 1 {
 			t.Errorf("%s draws\n%s", view.Name, text)
 		}
 	}
 }
 
 func TestAxesHoldStillWhileTheScaleTurns(t *testing.T) {
-	l, memory := open(t, "scale 0.5"), new(views.Memory)
+	l, memory := open(t, "scale 0.5"), new(panel.Memory)
 	axes := func() (labels []string) {
-		for line := range strings.Lines(draw(&views.Frame{Snapshot: snapshot(t, l), Memory: memory}, 56, 20)) {
+		for line := range strings.Lines(draw(&panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, l), Memory: memory}, 56, 20)) {
 			if label, _, ok := strings.Cut(line, "┤"); ok && strings.HasPrefix(line, "│") {
 				labels = append(labels, label)
 			}
@@ -219,7 +220,7 @@ var oddities = []string{
 }
 
 func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
-	random, memory := rand.New(rand.NewPCG(1, 2)), new(views.Memory)
+	random, memory := rand.New(rand.NewPCG(1, 2)), new(panel.Memory)
 	for range 150 {
 		l, done := open(t, "size 256"), []string{}
 		for range random.IntN(7) {
@@ -236,19 +237,19 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 			apply(t, l, lab.SetAction("view", view.Name))
 			s, most := snapshot(t, l), []int{4, 20, 60, 130}[random.IntN(4)]
 			r := canvas.Rect{X: 2, Y: 2, W: random.IntN(most), H: random.IntN(most/3 + 3)}
-			f := &views.Frame{Snapshot: s, Memory: memory, Page: random.IntN(7), Canvas: canvas.New(r.W+4, r.H+4)}
+			f := &panel.Frame{Views: viewtest.All, Snapshot: s, Memory: memory, Page: random.IntN(7), Canvas: canvas.New(r.W+4, r.H+4)}
 			f.Canvas.ASCII = random.IntN(2) == 0
 			if problem := misdrawn(f, r); problem != "" {
 				t.Fatalf("%v, %s in %v: %s\n%s", done, view.Name, r, problem, f.Canvas.Plain())
 			}
-			if text := views.Text(s, r.W, r.H, true); r.H > 0 && strings.Count(text, "\n") >= r.H || strings.Contains(text, "?") {
+			if text := viewtest.All.Text(s, r.W, r.H, true); r.H > 0 && strings.Count(text, "\n") >= r.H || strings.Contains(text, "?") {
 				t.Fatalf("%v, %s in %v: the text is too tall, or not ASCII:\n%s", done, view.Name, r, text)
 			}
 		}
 	}
 }
 
-func misdrawn(f *views.Frame, r canvas.Rect) string {
+func misdrawn(f *panel.Frame, r canvas.Rect) string {
 	f.Draw(r)
 	for y := range r.H + 4 {
 		for x := range r.W + 4 {
@@ -286,7 +287,7 @@ func TestGoldenScreens(t *testing.T) {
 		"model":     "data toy-model;symmetric",
 		"train":     "view train;bits 3;train 10;pin;bits 2;train 20",
 	} {
-		f := &views.Frame{Snapshot: snapshot(t, open(t, commands)), Pages: 1}
+		f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, commands)), Pages: 1}
 		got := ""
 		for ; f.Page < f.Pages; f.Page++ {
 			got += draw(f, 56, 20) + "\n"
@@ -309,7 +310,7 @@ func BenchmarkDraw(b *testing.B) {
 		"view inspect", "view channels", "view channels;size 65536;axis 1",
 	} {
 		b.Run(commands, func(b *testing.B) {
-			f := &views.Frame{Snapshot: snapshot(b, open(b, commands)), Memory: new(views.Memory), Canvas: canvas.New(200, 50)}
+			f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(b, open(b, commands)), Memory: new(panel.Memory), Canvas: canvas.New(200, 50)}
 			b.ReportAllocs()
 			for b.Loop() {
 				f.Draw(f.Canvas.Bounds())

@@ -1,4 +1,4 @@
-package views
+package inspect
 
 import (
 	"fmt"
@@ -8,23 +8,21 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
-// wheelRows is how far a notch of the wheel moves the selection.
-const wheelRows = 3
-
-func (s *scene) tablePanel() block {
+func (s *scene) tablePanel() panel.Block {
 	count := numfmt.Count(s.Input.Len) + " values"
-	return panel{
-		name: "table", title: "Tensor " + numfmt.Shape(s.Input.Shape), hints: []hint{{"=", "assigns"}},
-		notes: []string{count + " · × clipped · * written", "× clipped · * written", "× clipped"},
-		width: 50, height: 6, draw: s.drawTable,
-	}.block()
+	return panel.Panel{
+		Name: "table", Title: "Tensor " + numfmt.Shape(s.Input.Shape), Hints: []panel.Hint{{Key: "=", Does: "assigns"}},
+		Notes: []string{count + " · × clipped · * written", "× clipped · * written", "× clipped"},
+		Width: 50, Height: 6, Draw: s.drawTable,
+	}.Block()
 }
 
 // tableRow returns a row of the tensor, if it is among those that the snapshot holds.
 func (s *scene) tableRow(index int) (lab.Row, bool) {
-	rows := s.Inspect.Table
+	rows := s.charts.Table
 	if i := index - rows[0].Index; i >= 0 && i < len(rows) {
 		return rows[i], true
 	}
@@ -42,9 +40,6 @@ func (s *scene) valueColumns(roomy bool) []valueColumn {
 	if roomy {
 		float, width = numfmt.Float32, 13
 	}
-	right := func(title string, width, drop int) canvas.Column {
-		return canvas.Column{Title: title, Width: width, Align: canvas.Right, Grow: true, Drop: drop}
-	}
 	columns := []valueColumn{
 		{canvas.Column{Title: "index", Width: len(strconv.Itoa(s.Input.Len-1)) + 1, Align: canvas.Right}, func(r lab.Row) canvas.Span {
 			if r.Replaced {
@@ -52,15 +47,15 @@ func (s *scene) valueColumns(roomy bool) []valueColumn {
 			}
 			return canvas.Muted.Span(strconv.Itoa(r.Index))
 		}},
-		{right("float", width, 0), func(r lab.Row) canvas.Span { return canvas.Input.Span(float(r.X)) }},
-		{right("code", len(strconv.Itoa(s.Params.Grid.Max))+2, 0), func(r lab.Row) canvas.Span {
+		{panel.Figures("float", width, 0), func(r lab.Row) canvas.Span { return canvas.Input.Span(float(r.X)) }},
+		{panel.Figures("code", len(strconv.Itoa(s.Params.Grid.Max))+2, 0), func(r lab.Row) canvas.Span {
 			if r.Clipped {
 				return canvas.Clipped.Bold().Span(fmt.Sprint("×", r.Code))
 			}
 			return canvas.Grid.Span(fmt.Sprint(r.Code))
 		}},
-		{right("dequant.", width, 1), func(r lab.Row) canvas.Span { return canvas.Output.Span(float(r.Output)) }},
-		{right("error", 8, 2), func(r lab.Row) canvas.Span { return errorStyle(r).Span(number(r.Error)) }},
+		{panel.Figures("dequant.", width, 1), func(r lab.Row) canvas.Span { return canvas.Output.Span(float(r.Output)) }},
+		{panel.Figures("error", 8, 2), func(r lab.Row) canvas.Span { return errorStyle(r).Span(panel.Number(r.Error)) }},
 		{canvas.Column{Title: "|error|", Width: 8, Grow: true, Drop: 4, Draw: s.errorMeter()}, nil},
 	}
 	if len(s.Input.Shape) > 1 {
@@ -82,21 +77,21 @@ func errorStyle(r lab.Row) canvas.Style {
 // errorMeter draws a row's error against the greatest that rounding makes nearby.
 func (s *scene) errorMeter() func(canvas.Rect, int) {
 	full := math.SmallestNonzeroFloat64
-	for _, row := range s.Inspect.Table {
+	for _, row := range s.charts.Table {
 		if !row.Clipped && numfmt.Finite(row.Error) {
 			full = max(full, math.Abs(row.Error))
 		}
 	}
 	return func(cell canvas.Rect, index int) {
 		if row, ok := s.tableRow(index); ok && numfmt.Finite(row.Error) {
-			s.c.Meter(cell, min(math.Abs(row.Error)/full, 1), errorStyle(row).Dim(0.5))
+			s.Canvas.Meter(cell, min(math.Abs(row.Error)/full, 1), errorStyle(row).Dim(0.5))
 		}
 	}
 }
 
 func (s *scene) drawTable(r canvas.Rect) {
 	columns := s.valueColumns(r.W >= 80)
-	t := canvas.Table{Rows: s.Input.Len, Selected: s.Inspect.Index, Top: s.memory.tableTop, Cell: func(index, column int) canvas.Span {
+	t := canvas.Table{Rows: s.Input.Len, Selected: s.charts.Index, Top: s.Memory.TableTop, Cell: func(index, column int) canvas.Span {
 		if row, ok := s.tableRow(index); ok {
 			return columns[column].cell(row)
 		}
@@ -108,18 +103,9 @@ func (s *scene) drawTable(r canvas.Rect) {
 	for _, column := range columns {
 		t.Columns = append(t.Columns, column.Column)
 	}
-	frame := s.c.Table(r, t)
-	s.memory.tableTop = frame.Top
-	s.addHotspot(Hotspot{
-		Rect: frame.Body,
-		Click: func(x, y int) (lab.Action, bool) {
-			index, ok := frame.RowAt(x, y)
-			return s.selectIndex(index), ok
-		},
-		Wheel: func(_, _, notches int) (lab.Action, bool) {
-			return stepped(s.Index, -notches*wheelRows, s.Input.Len, s.selectIndex)
-		},
-	})
+	frame := s.Canvas.Table(r, t)
+	s.Memory.TableTop = frame.Top
+	s.AddListHotspot(frame.Body, frame.RowAt, s.Index, s.Input.Len, panel.WheelRows, s.selectIndex)
 }
 
 // selectIndex also drops a typed value, which would hide the selected one.

@@ -1,4 +1,4 @@
-package views
+package panel
 
 import (
 	"fmt"
@@ -8,73 +8,80 @@ import (
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
-// panel is one titled box of a view.
-type panel struct {
-	name  string
-	title string
-	// notes are the choices for the right of the top edge, the longest first.
-	notes []string
-	hints []hint
-	// width and height are the least at which it reads well, border included.
+// Panel is one titled box of a view.
+type Panel struct {
+	Name  string
+	Title string
+	// Notes are the choices for the right of the top edge, the longest first.
+	Notes []string
+	Hints []Hint
+	// Width and Height are the least at which it reads well, border included.
 	// They do not depend on the numbers shown, so that no panel moves as those change.
-	width, height int
-	// text panels are complete at their least height; charts are better taller.
-	text bool
-	draw func(inside canvas.Rect)
+	Width, Height int
+	// Text panels are complete at their least height; charts are better taller.
+	Text bool
+	Draw func(inside canvas.Rect)
 }
 
-// hint is a key and what it does.
-type hint struct{ key, does string }
+// Hint is a key and what it does.
+type Hint struct{ Key, Does string }
 
-// block is a panel, or blocks beside or above each other.
-type block struct {
-	*panel
-	parts  []block
+// Block is a panel, or blocks beside or above each other.
+type Block struct {
+	panel  *Panel
+	parts  []Block
 	across bool
 	joined bool // the parts share their borders and their x axis
 	weight int  // its share of the spare room
 }
 
-// layout is the pages that a view's panels are dealt onto.
-type layout []block
+// Layout is the pages that a view's panels are dealt onto.
+type Layout []Block
 
-func (p panel) block() block {
-	if p.text {
-		return block{panel: &p}
+// Block returns the panel as a block of its own.
+func (p Panel) Block() Block {
+	if p.Text {
+		return Block{panel: &p}
 	}
-	return block{panel: &p, weight: 1}
+	return Block{panel: &p, weight: 1}
 }
 
-func beside(parts ...block) block { return group(parts, true) }
-func above(parts ...block) block  { return group(parts, false) }
+// Beside puts blocks side by side.
+func Beside(parts ...Block) Block { return group(parts, true) }
 
-// joined stacks panels that have the same x axis.
-func joined(parts ...block) block {
-	b := above(parts...)
+// Above stacks blocks.
+func Above(parts ...Block) Block { return group(parts, false) }
+
+// Joined stacks panels that have the same x axis.
+func Joined(parts ...Block) Block {
+	b := Above(parts...)
 	b.joined = true
 	return b
 }
 
 // group leaves out zero blocks, which stand for panels that the snapshot has no use for.
-func group(parts []block, across bool) block {
-	b := block{parts: slices.DeleteFunc(slices.Clone(parts), block.absent), across: across}
+func group(parts []Block, across bool) Block {
+	b := Block{parts: slices.DeleteFunc(slices.Clone(parts), Block.Absent), across: across}
 	for _, part := range b.parts {
 		b.weight = max(b.weight, min(part.weight, 1))
 	}
 	return b
 }
 
-func pages(blocks ...block) layout { return slices.DeleteFunc(blocks, block.absent) }
+// Pages makes a layout with a page for each block.
+func Pages(blocks ...Block) Layout { return slices.DeleteFunc(blocks, Block.Absent) }
 
-func (b block) absent() bool { return b.panel == nil && len(b.parts) == 0 }
+// Absent is true of the zero block.
+func (b Block) Absent() bool { return b.panel == nil && len(b.parts) == 0 }
 
-func (b block) times(weight int) block {
+// Times sets the block's share of the spare room.
+func (b Block) Times(weight int) Block {
 	b.weight = weight
 	return b
 }
 
 // measure adds up a size along the block's direction, and takes the greatest across it.
-func (b block) measure(across bool, of func(*panel) int) (size int) {
+func (b Block) measure(across bool, of func(*Panel) int) (size int) {
 	if b.panel != nil {
 		return of(b.panel)
 	}
@@ -94,24 +101,24 @@ func (b block) measure(across bool, of func(*panel) int) (size int) {
 // sharedRows is what a join saves: a border, and the numbers of the upper x axis.
 const sharedRows = 2
 
-func (b block) leastWidth() int  { return b.measure(true, func(p *panel) int { return p.width }) }
-func (b block) leastHeight() int { return b.measure(false, func(p *panel) int { return p.height }) }
+func (b Block) leastWidth() int  { return b.measure(true, func(p *Panel) int { return p.Width }) }
+func (b Block) leastHeight() int { return b.measure(false, func(p *Panel) int { return p.Height }) }
 
 // easyHeight is the height to take where there is no limit.
-func (b block) easyHeight() int {
-	return b.measure(false, func(p *panel) int {
-		if p.text {
-			return p.height
+func (b Block) easyHeight() int {
+	return b.measure(false, func(p *Panel) int {
+		if p.Text {
+			return p.Height
 		}
-		return max(p.height+3, 12)
+		return max(p.Height+3, 12)
 	})
 }
 
-func (b block) panels() []*panel {
+func (b Block) panels() []*Panel {
 	if b.panel != nil {
-		return []*panel{b.panel}
+		return []*Panel{b.panel}
 	}
-	var all []*panel
+	var all []*Panel
 	for _, part := range b.parts {
 		all = append(all, part.panels()...)
 	}
@@ -119,7 +126,7 @@ func (b block) panels() []*panel {
 }
 
 // place divides r among the block's panels. A joined one lies over the foot of the one before.
-func (b block) place(r canvas.Rect, joined bool, visit func(p *panel, at canvas.Rect, joined bool)) {
+func (b Block) place(r canvas.Rect, joined bool, visit func(p *Panel, at canvas.Rect, joined bool)) {
 	if b.panel != nil {
 		visit(b.panel, r, joined)
 		return
@@ -140,10 +147,10 @@ func (b block) place(r canvas.Rect, joined bool, visit func(p *panel, at canvas.
 }
 
 // share returns the width or the height of each part.
-func (b block) share(r canvas.Rect) []int {
-	least, room := block.leastHeight, r.H
+func (b Block) share(r canvas.Rect) []int {
+	least, room := Block.leastHeight, r.H
 	if b.across {
-		least, room = block.leastWidth, r.W
+		least, room = Block.leastWidth, r.W
 	}
 	sizes, weights := make([]int, len(b.parts)), make([]int, len(b.parts))
 	for i, part := range b.parts {
@@ -168,34 +175,34 @@ func (b block) share(r canvas.Rect) []int {
 }
 
 // fitting returns the first layout that r has room for, or else one with a page for each panel.
-func fitting(layouts []layout, r canvas.Rect) layout {
+func fitting(layouts []Layout, r canvas.Rect) Layout {
 	for _, l := range layouts {
-		if !slices.ContainsFunc(l, func(b block) bool { return !b.fitsWidth(r.W) || b.leastHeight() > r.H && len(b.panels()) > 1 }) {
+		if !slices.ContainsFunc(l, func(b Block) bool { return !b.fitsWidth(r.W) || b.leastHeight() > r.H && len(b.panels()) > 1 }) {
 			return l
 		}
 	}
-	var single layout
-	for _, p := range above(layouts[len(layouts)-1]...).panels() {
-		single = append(single, p.block())
+	var single Layout
+	for _, p := range Above(layouts[len(layouts)-1]...).panels() {
+		single = append(single, p.Block())
 	}
 	return single
 }
 
 // fitsWidth is true of a single column at any width, since nothing is narrower.
-func (b block) fitsWidth(width int) bool {
-	return b.leastWidth() <= width || b.measure(true, func(*panel) int { return 1 }) == 1
+func (b Block) fitsWidth(width int) bool {
+	return b.leastWidth() <= width || b.measure(true, func(*Panel) int { return 1 }) == 1
 }
 
 // stacked puts the pages of a layout above each other: the first that fits, or
 // else the shortest. A height of 0 has room for any.
-func stacked(layouts []layout, width, height int) (best block) {
+func stacked(layouts []Layout, width, height int) (best Block) {
 	for _, l := range layouts {
-		whole := above(l...)
+		whole := Above(l...)
 		switch {
 		case !whole.fitsWidth(width):
 		case height <= 0 || whole.leastHeight() <= height:
 			return whole
-		case best.absent() || whole.leastHeight() < best.leastHeight():
+		case best.Absent() || whole.leastHeight() < best.leastHeight():
 			best = whole
 		}
 	}
@@ -203,21 +210,21 @@ func stacked(layouts []layout, width, height int) (best block) {
 }
 
 // holding returns the page with the named panel, or -1.
-func (l layout) holding(name string) int {
-	return slices.IndexFunc(l, func(b block) bool {
-		return slices.ContainsFunc(b.panels(), func(p *panel) bool { return p.name == name })
+func (l Layout) holding(name string) int {
+	return slices.IndexFunc(l, func(b Block) bool {
+		return slices.ContainsFunc(b.panels(), func(p *Panel) bool { return p.Name == name })
 	})
 }
 
 // signpost says what the next page holds.
-func (l layout) signpost(page, width int) []canvas.Span {
+func (l Layout) signpost(page, width int) []canvas.Span {
 	if len(l) == 1 {
 		return nil
 	}
 	var names []string
 	for _, p := range l[(page+1)%len(l)].panels() {
-		if !slices.ContainsFunc(l[page].panels(), func(shown *panel) bool { return shown.name == p.name }) {
-			names = append(names, p.name)
+		if !slices.ContainsFunc(l[page].panels(), func(shown *Panel) bool { return shown.Name == p.Name }) {
+			names = append(names, p.Name)
 		}
 	}
 	next := strings.Join(names, ", ")

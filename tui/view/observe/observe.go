@@ -1,4 +1,5 @@
-package views
+// Package observe draws the observer's range and parameters as batches stream.
+package observe
 
 import (
 	"fmt"
@@ -8,47 +9,66 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/tensorview"
 )
 
-func observeLayouts(s *scene) []layout {
-	if s.Stream == nil || len(s.Stream.History) == 0 {
+// View is the Observe view.
+var View = &panel.View{
+	Name:    lab.ObserveView,
+	Panels:  []string{"range", "scale", "zero-point", "formula", "race"},
+	Layouts: layouts,
+}
+
+// chartsOf is nil for a snapshot of another view.
+func chartsOf(s *lab.Snapshot) *lab.ObserveCharts { return s.Stream }
+
+type scene struct {
+	*tensorview.Scene
+	charts *lab.ObserveCharts
+}
+
+func layouts(p *panel.Scene) []panel.Layout {
+	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	if s.charts == nil || len(s.charts.History) == 0 {
 		return nil
 	}
-	ranges, race := s.rangePanel().times(3), s.racePanel()
+	pages, beside, above := panel.Pages, panel.Beside, panel.Above
+	ranges, race := s.rangePanel().Times(3), s.racePanel()
 	scale := s.parameterPanel("scale", "Scale", "s", func(at lab.Step) float64 { return at.Scale })
 	zeroPoint := s.parameterPanel("zero-point", "Zero point", "z", func(at lab.Step) float64 { return at.ZeroPoint })
 	wide, narrow, brief := s.updatePanel(74, 7), s.updatePanel(40, 9), s.updatePanel(40, 6)
-	parameters := joined(scale, zeroPoint)
-	if race.absent() {
-		return []layout{
-			pages(above(ranges, beside(scale, zeroPoint).times(2), wide)),
-			pages(above(ranges, parameters.times(2), narrow)),
+	parameters := panel.Joined(scale, zeroPoint)
+	if race.Absent() {
+		return []panel.Layout{
+			pages(above(ranges, beside(scale, zeroPoint).Times(2), wide)),
+			pages(above(ranges, parameters.Times(2), narrow)),
 			pages(above(ranges, s.updatePanel(40, 8)), parameters),
 			pages(above(ranges, brief), parameters),
 		}
 	}
-	return []layout{
-		pages(above(ranges, beside(scale, zeroPoint).times(2), beside(wide, race.times(9)).times(0))),
+	return []panel.Layout{
+		pages(above(ranges, beside(scale, zeroPoint).Times(2), beside(wide, race.Times(9)).Times(0))),
 		pages(above(ranges, beside(race, parameters), wide)),
 		pages(above(ranges, race), above(parameters, brief)),
 		pages(race, above(ranges, brief), parameters),
 	}
 }
 
-// ofObserved is ofSet for the observer's charts, which have nothing to do with a format's own blocks.
+// ofObserved is OfGrid for the observer's charts, which have nothing to do with a format's own blocks.
 func (s *scene) ofObserved(title string) string {
 	if s.Format.Block() > 0 {
 		return title
 	}
-	return s.ofSet(title)
+	return s.OfGrid(title)
 }
 
 // batchAxis has room for batches to come. It doubles twice, and then scrolls.
 func (s *scene) batchAxis() chart.Axis {
-	history := s.Stream.History
+	history := s.charts.History
 	first, last := history[0].Batch, history[len(history)-1].Batch
 	span := max(last-first, 4)
-	if s.live {
+	if s.Live {
 		for span = 60; span < last-first; {
 			span *= 2
 		}
@@ -57,8 +77,8 @@ func (s *scene) batchAxis() chart.Axis {
 }
 
 func (s *scene) overTime(of func(lab.Step) float64) []float64 {
-	values := make([]float64, len(s.Stream.History))
-	for i, step := range s.Stream.History {
+	values := make([]float64, len(s.charts.History))
+	for i, step := range s.charts.History {
 		values[i] = of(step)
 	}
 	return values
@@ -70,7 +90,7 @@ func (s *scene) batches() []float64 {
 
 // endsOverTime leaves gaps where a range is empty.
 func (s *scene) endsOverTime(of func(lab.Step) lab.Range) (lo, hi []float64) {
-	for _, step := range s.Stream.History {
+	for _, step := range s.charts.History {
 		r := of(step)
 		if r.Empty() {
 			r = lab.Range{Lo: math.NaN(), Hi: math.NaN()}
@@ -85,7 +105,7 @@ var eventGlyphs = map[lab.Event]rune{lab.OutlierEvent: '▲', lab.ShiftEvent: '�
 // streamMarks are the events, and the stretches that the observer did not see.
 func (s *scene) streamMarks(labelled bool) (m chart.Marks) {
 	frozen := false
-	for i, step := range s.Stream.History {
+	for i, step := range s.charts.History {
 		at := float64(step.Batch)
 		if i == 0 && step.Event == lab.ResetEvent { // with nothing before it, it is just the start
 			step.Event = lab.NoEvent
@@ -98,7 +118,7 @@ func (s *scene) streamMarks(labelled bool) (m chart.Marks) {
 		}
 		if label := string(step.Event); label != "" {
 			if step.Event == lab.OutlierEvent {
-				label += " " + number(outlierOf(step))
+				label += " " + panel.Number(outlierOf(step))
 			}
 			m.Vertical = append(m.Vertical, chart.Rule{At: at, Label: label, Style: canvas.Warning.Dim(0.3)})
 		}
@@ -119,19 +139,19 @@ func outlierOf(step lab.Step) float64 {
 	return step.Extremes.Hi
 }
 
-func (s *scene) rangePanel() block {
-	p := panel{name: "range", title: s.ofObserved("Range of x"), hints: []hint{{"space", "streams"}}, width: 40, height: 8, draw: s.drawRange}
+func (s *scene) rangePanel() panel.Block {
+	p := panel.Panel{Name: "range", Title: s.ofObserved("Range of x"), Hints: []panel.Hint{{Key: s.PlayKey, Does: "streams"}}, Width: 40, Height: 8, Draw: s.drawRange}
 	if s.Input.Kind == lab.LiveFeed {
-		p.hints[0].does = "pauses or resumes"
+		p.Hints[0].Does = "pauses or resumes"
 	}
-	if len(s.Stream.Race) == 0 && s.Format.IsInt() {
-		p.hints = append(p.hints, hint{"R", "races observers"})
+	if len(s.charts.Race) == 0 && s.Format.IsInt() {
+		p.Hints = append(p.Hints, panel.Hint{Key: "R", Does: "races observers"})
 	}
 	if !s.Range.Empty() {
-		ends := number(s.Range.Lo) + " to " + number(s.Range.Hi)
-		p.notes = []string{s.Observer.String() + ": " + ends, ends}
+		ends := panel.Number(s.Range.Lo) + " to " + panel.Number(s.Range.Hi)
+		p.Notes = []string{s.Observer.String() + ": " + ends, ends}
 	}
-	return p.block()
+	return p.Block()
 }
 
 func (s *scene) drawRange(r canvas.Rect) {
@@ -140,7 +160,7 @@ func (s *scene) drawRange(r canvas.Rect) {
 	lo, hi := s.endsOverTime(func(at lab.Step) lab.Range { return at.Range })
 	outliers, usual := s.outliers()
 	plot := chart.Plot{
-		X: s.batchAxis(), Y: chart.Axis{Name: "x", Zero: true, Tight: true, Held: s.held("range", r, false)},
+		X: s.batchAxis(), Y: chart.Axis{Name: "x", Zero: true, Tight: true, Held: s.Held("range", r, false)},
 		Bands: []chart.Band{{Name: "batch min to max", X: batches, Lo: least, Hi: greatest, Style: canvas.Input, Fit: &usual}},
 		Series: []chart.Series{
 			{Name: "observer's range", X: batches, Y: lo, Style: canvas.Grid, Covers: true},
@@ -153,26 +173,26 @@ func (s *scene) drawRange(r canvas.Rect) {
 	}
 	now := len(batches) - 1
 	plot.Points = []chart.Point{
-		{X: batches[now], Y: lo[now], Label: "lo " + number(lo[now]), Style: canvas.Grid},
-		{X: batches[now], Y: hi[now], Label: "hi " + number(hi[now]), Style: canvas.Grid},
+		{X: batches[now], Y: lo[now], Label: "lo " + panel.Number(lo[now]), Style: canvas.Grid},
+		{X: batches[now], Y: hi[now], Label: "hi " + panel.Number(hi[now]), Style: canvas.Grid},
 	}
-	frame := plot.Draw(s.c, r)
+	frame := plot.Draw(s.Canvas, r)
 	for _, outlier := range outliers {
 		s.drawOutlier(frame, outlier)
 	}
-	if now == 0 && s.live && frame.Plot.H >= 3 {
-		text := "One batch so far: space streams more."
+	if now == 0 && s.Live && frame.Plot.H >= 3 {
+		text := "One batch so far: " + s.PlayKey + " streams more."
 		if s.Input.Kind == lab.LiveFeed {
 			text = "One batch from the feed so far."
 		}
-		s.sayAside(frame.Plot, text)
+		s.SayAside(frame.Plot, text)
 	}
 }
 
 // outliers returns the injected outliers, and the range of the batches without
 // them: an axis fitted to outliers would flatten their effect on the observer.
 func (s *scene) outliers() (outliers []chart.Point, usual chart.Range) {
-	for _, step := range s.Stream.History {
+	for _, step := range s.charts.History {
 		for _, end := range []float64{step.Extremes.Lo, step.Extremes.Hi} {
 			switch {
 			case step.Extremes.Empty():
@@ -196,65 +216,65 @@ func (s *scene) drawOutlier(frame chart.Frame, at chart.Point) {
 	case at.Y > 0:
 		glyph = '▲'
 	}
-	s.c.Set(frame.Plot, x, y, glyph, canvas.Input.Bold())
+	s.Canvas.Set(frame.Plot, x, y, glyph, canvas.Input.Bold())
 }
 
-func (s *scene) parameterPanel(name, title, symbol string, of func(lab.Step) float64) block {
+func (s *scene) parameterPanel(name, title, symbol string, of func(lab.Step) float64) panel.Block {
 	values := s.overTime(of)
 	now := symbol + " = " + numfmt.Sig(values[len(values)-1], 4)
 	notes := []string{fmt.Sprintf("%s, %s", now, s.Origin), now}
 	if !s.Format.IsInt() {
 		notes = []string{"the observer's, unused by " + s.Format.String(), "unused"}
 	}
-	return panel{
-		name: name, title: s.ofObserved(title), notes: notes, width: 32, height: 7,
-		draw: func(r canvas.Rect) {
-			axis := chart.Axis{Name: roomyName(r, symbol), Held: s.held(name, r, false), Span: values[len(values)-1] / 10}
+	return panel.Panel{
+		Name: name, Title: s.ofObserved(title), Notes: notes, Width: 32, Height: 7,
+		Draw: func(r canvas.Rect) {
+			axis := chart.Axis{Name: panel.RoomyName(r, symbol), Held: s.Held(name, r, false), Span: values[len(values)-1] / 10}
 			if name == "zero-point" {
 				axis.Span, axis.Integer = 2, !s.FloatZeroPoint
 			}
 			s.drawOverTime(r, axis, values)
 		},
-	}.block()
+	}.Block()
 }
 
 // drawOverTime draws whole numbers as a line of steps, and others in dots, which are finer.
 func (s *scene) drawOverTime(r canvas.Rect, axis chart.Axis, values []float64) {
 	batches, marks, now := s.batches(), s.streamMarks(false), len(values)-1
 	marks.Points = []chart.Point{{X: batches[now], Y: values[now], Style: canvas.Grid}}
-	if axis.Integer || s.c.ASCII {
-		chart.Trend{X: s.batchAxis(), Y: axis, At: batches, Values: values, Style: canvas.Grid, Marks: marks}.Draw(s.c, r)
+	if axis.Integer || s.Canvas.ASCII {
+		chart.Trend{X: s.batchAxis(), Y: axis, At: batches, Values: values, Style: canvas.Grid, Marks: marks}.Draw(s.Canvas, r)
 		return
 	}
-	chart.Plot{X: s.batchAxis(), Y: axis, Series: []chart.Series{{X: batches, Y: values, Style: canvas.Grid}}, Marks: marks}.Draw(s.c, r)
+	chart.Plot{X: s.batchAxis(), Y: axis, Series: []chart.Series{{X: batches, Y: values, Style: canvas.Grid}}, Marks: marks}.Draw(s.Canvas, r)
 }
 
-func (s *scene) updatePanel(width, height int) block {
-	history := s.Stream.History
-	p := panel{
-		name: "formula", title: fmt.Sprintf("Update at batch %d", history[len(history)-1].Batch),
-		width: width, height: height, text: true, draw: s.drawUpdate,
+func (s *scene) updatePanel(width, height int) panel.Block {
+	history := s.charts.History
+	p := panel.Panel{
+		Name: "formula", Title: fmt.Sprintf("Update at batch %d", history[len(history)-1].Batch),
+		Width: width, Height: height, Text: true, Draw: s.drawUpdate,
 	}
-	if s.Stream.HalfLife > 0 {
-		life := "half-life " + inBatches(s.Stream.HalfLife)
-		p.notes = []string{"c = " + number(s.Averaging) + " · " + life, life}
+	if s.charts.HalfLife > 0 {
+		life := "half-life " + inBatches(s.charts.HalfLife)
+		p.Notes = []string{"c = " + panel.Number(s.Averaging) + " · " + life, life}
 	}
-	return p.block()
+	return p.Block()
 }
 
 func inBatches(n float64) string {
-	if number(n) == "1" {
+	if panel.Number(n) == "1" {
 		return "1 batch"
 	}
-	return number(n) + " batches"
+	return panel.Number(n) + " batches"
 }
 
 func (s *scene) drawUpdate(r canvas.Rect) {
 	r = r.Inset(1, 0)
-	lines := worked(s.Stream.Formula, r.W, r.H, func(string) canvas.Style { return canvas.Grid })
-	if life := s.Stream.HalfLife; life > 0 {
+	lines := tensorview.Worked(s.charts.Formula, r.W, r.H, func(string) canvas.Style { return canvas.Grid })
+	if life := s.charts.HalfLife; life > 0 {
 		step := lab.Line{Name: "half-life", Formula: "ln 0.5/ln(1 − c)", Result: inBatches(life)}
-		lines = append(lines, equation(step, [3]int{}, canvas.Text))
+		lines = append(lines, tensorview.Equation(step, [3]int{}, canvas.Text))
 	}
-	s.drawLines(r, lines)
+	s.DrawLines(r, lines)
 }

@@ -1,4 +1,5 @@
-package views
+// Package gradients draws the gradients of each rule, and the parameters learning from them.
+package gradients
 
 import (
 	"math"
@@ -8,38 +9,57 @@ import (
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/tensorview"
 )
 
-func gradientsLayouts(s *scene) []layout {
-	g := s.Gradients
+// View is the Gradients view.
+var View = &panel.View{
+	Name:    lab.GradientsView,
+	Panels:  []string{"grad-x", "grad-scale", "grad-zero-point", "sums", "loss", "progress", "weight"},
+	Layouts: layouts,
+}
+
+// chartsOf is nil for a snapshot of another view.
+func chartsOf(s *lab.Snapshot) *lab.GradientCharts { return s.Gradients }
+
+type scene struct {
+	*tensorview.Scene
+	charts *lab.GradientCharts
+}
+
+func layouts(p *panel.Scene) []panel.Layout {
+	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	g := s.charts
 	if g == nil {
 		return nil
 	}
+	pages, beside, above := panel.Pages, panel.Beside, panel.Above
 	input, sums := s.inputSlopePanel(), s.sumsPanel()
 	if g.Weight == nil {
-		return []layout{pages(above(input, sums))}
+		return []panel.Layout{pages(above(input, sums))}
 	}
-	scale, zeroPoint := s.scaleSlopePanel().times(3), s.zeroPointSlopePanel()
-	loss, progress, weight := s.lossPanel().times(3), s.progressPanel(), s.weightPanel()
-	slopes := joined(input, scale, zeroPoint)
+	scale, zeroPoint := s.scaleSlopePanel().Times(3), s.zeroPointSlopePanel()
+	loss, progress, weight := s.lossPanel().Times(3), s.progressPanel(), s.weightPanel()
+	slopes := panel.Joined(input, scale, zeroPoint)
 	// Learning comes to the front while it is what moves.
-	ordered := func(curves, learning layout, rest ...block) layout {
+	ordered := func(curves, learning panel.Layout, rest ...panel.Block) panel.Layout {
 		if g.Learning.Steps > 0 && !s.Overlay {
 			return slices.Concat(learning, rest, curves)
 		}
 		return slices.Concat(curves, learning, rest)
 	}
-	return []layout{
-		pages(beside(above(slopes.times(4), sums), above(loss, progress.times(2), weight.times(2)))),
+	return []panel.Layout{
+		pages(beside(above(slopes.Times(4), sums), above(loss, progress.Times(2), weight.Times(2)))),
 		ordered(pages(slopes), pages(beside(above(loss, sums), above(progress, weight)))),
 		ordered(pages(slopes), pages(above(loss, sums)), above(progress, weight)),
-		ordered(pages(joined(input, scale), zeroPoint), pages(above(loss, sums)), above(progress, weight)),
-		ordered(pages(joined(input, scale), above(zeroPoint, sums)), pages(loss), above(progress, weight)),
-		ordered(pages(joined(input, zeroPoint), scale), pages(loss, above(progress, sums)), weight),
+		ordered(pages(panel.Joined(input, scale), zeroPoint), pages(above(loss, sums)), above(progress, weight)),
+		ordered(pages(panel.Joined(input, scale), above(zeroPoint, sums)), pages(loss), above(progress, weight)),
+		ordered(pages(panel.Joined(input, zeroPoint), scale), pages(loss, above(progress, sums)), weight),
 	}
 }
 
-func (s *scene) overlaid() bool { return len(s.Gradients.Curves) > 1 }
+func (s *scene) overlaid() bool { return len(s.charts.Curves) > 1 }
 
 // withLegend is a panel's height with room to name the overlaid rules.
 func (s *scene) withLegend(height int) int {
@@ -58,15 +78,15 @@ var ruleTags = map[quant.Rule]string{quant.StraightThrough: "ste", quant.Learnab
 
 // ruleCurves returns the curves in the order of their rules, whichever is in force.
 func (s *scene) ruleCurves() []lab.RuleCurves {
-	return slices.SortedFunc(slices.Values(s.Gradients.Curves), func(a, b lab.RuleCurves) int { return int(a.Rule - b.Rule) })
+	return slices.SortedFunc(slices.Values(s.charts.Curves), func(a, b lab.RuleCurves) int { return int(a.Rule - b.Rule) })
 }
 
 // slopePlot draws one slope of every rule that has it, at the height that place gives each value.
 func (s *scene) slopePlot(of func(lab.RuleCurves) []float64, place func(float64) float64) chart.Plot {
-	g := s.Gradients
-	plot := chart.Plot{X: s.windowAxis("x"), Marks: chart.Marks{Vertical: s.probeRule()}}
+	g := s.charts
+	plot := chart.Plot{X: s.WindowAxis("x"), Marks: chart.Marks{Vertical: s.ProbeRule()}}
 	for _, curves := range s.ruleCurves() {
-		x, y := corners(g.X, of(curves))
+		x, y := tensorview.Corners(g.X, of(curves))
 		for i := range y {
 			y[i] = place(y[i])
 		}
@@ -94,23 +114,23 @@ func (s *scene) drawSlopes(r canvas.Rect, plot chart.Plot, parameter string) {
 	if len(plot.Series) == 0 {
 		plot.Marks = chart.Marks{}
 	}
-	frame := plot.Draw(s.c, r)
+	frame := plot.Draw(s.Canvas, r)
 	if len(plot.Series) == 0 {
-		s.say(frame.Plot, s.Rule().String()+" gives the "+parameter+" no gradient.")
+		s.Say(frame.Plot, s.Rule().String()+" gives the "+parameter+" no gradient.")
 	}
-	s.addValueHotspot(frame)
+	s.AddValueHotspot(frame)
 }
 
-func (s *scene) inputSlopePanel() block {
-	p := panel{name: "grad-x", title: s.ofSet("∂y/∂x"), width: 46, height: 6, draw: s.drawInputSlope}
-	p.notes = []string{"rule " + s.Rule().String() + ": 1 passes, 0 blocks", "rule " + s.Rule().String()}
+func (s *scene) inputSlopePanel() panel.Block {
+	p := panel.Panel{Name: "grad-x", Title: s.OfGrid("∂y/∂x"), Width: 46, Height: 6, Draw: s.drawInputSlope}
+	p.Notes = []string{"rule " + s.Rule().String() + ": 1 passes, 0 blocks", "rule " + s.Rule().String()}
 	switch {
 	case !s.FakeQuant:
-		p.notes = []string{"fake-quant is off: y = x"}
+		p.Notes = []string{"fake-quant is off: y = x"}
 	case s.overlaid():
-		p.height, p.notes = 8, []string{"1 along each rule's bar, else 0 · ▲ they differ", "1 on the bars · ▲ rules differ", "1 on the bars"}
+		p.Height, p.Notes = 8, []string{"1 along each rule's bar, else 0 · ▲ they differ", "1 on the bars · ▲ rules differ", "1 on the bars"}
 	}
-	return p.block()
+	return p.Block()
 }
 
 func (s *scene) drawInputSlope(r canvas.Rect) {
@@ -134,7 +154,7 @@ func (s *scene) separateLanes(plot *chart.Plot) {
 	for lane := range plot.Series {
 		series := &plot.Series[lane]
 		series.Name, series.Stroke = "", chart.Thick
-		if s.c.ASCII { // plain dashes, since letters would not be the legend's
+		if s.Canvas.ASCII { // plain dashes, since letters would not be the legend's
 			series.Stroke, series.Steps = chart.Solid, true
 		}
 		for i, slope := range series.Y {
@@ -146,12 +166,12 @@ func (s *scene) separateLanes(plot *chart.Plot) {
 	}
 }
 
-func (s *scene) scaleSlopePanel() block {
-	p := panel{name: "grad-scale", title: s.ofSet("∂y/∂s"), width: 46, height: s.withLegend(9), draw: s.drawScaleSlope}
+func (s *scene) scaleSlopePanel() panel.Block {
+	p := panel.Panel{Name: "grad-scale", Title: s.OfGrid("∂y/∂s"), Width: 46, Height: s.withLegend(9), Draw: s.drawScaleSlope}
 	if s.FakeQuant && (s.overlaid() || s.Rule() != quant.StraightThrough) {
-		p.notes = []string{"the axis is squeezed beyond ±0.5", "squeezed beyond ±0.5"}
+		p.Notes = []string{"the axis is squeezed beyond ±0.5", "squeezed beyond ±0.5"}
 	}
-	return p.block()
+	return p.Block()
 }
 
 // drawScaleSlope gives the sawtooth inside the grid half of the height. On an
@@ -172,20 +192,20 @@ func (s *scene) drawScaleSlope(r canvas.Rect) {
 	for i := range plot.Series {
 		plot.Series[i].Jump = 0.4
 	}
-	plot.Y = onRows(r, s.overlaid(), 1)
+	plot.Y = tensorview.OnRows(r, s.overlaid(), 1)
 	plot.Y.Ticks = append(plot.Y.Ticks, 0.4999, -0.4999) // between two rows, both take the inner one
 	plot.Y.Format = func(v float64) string {
 		inner := min(max(v, -0.5), 0.5)
-		return number(inner + (v-inner)*squeeze(v))
+		return panel.Number(inner + (v-inner)*squeeze(v))
 	}
 	s.drawSlopes(r, plot, "scale")
 }
 
-func (s *scene) zeroPointSlopePanel() block {
+func (s *scene) zeroPointSlopePanel() panel.Block {
 	scale := float64(s.Scale())
-	return panel{
-		name: "grad-zero-point", title: s.ofSet("∂y/∂z"), notes: []string{"s = " + number(scale)}, width: 46, height: s.withLegend(6),
-		draw: func(r canvas.Rect) {
+	return panel.Panel{
+		Name: "grad-zero-point", Title: s.OfGrid("∂y/∂z"), Notes: []string{"s = " + panel.Number(scale)}, Width: 46, Height: s.withLegend(6),
+		Draw: func(r canvas.Rect) {
 			plot := s.slopePlot(func(c lab.RuleCurves) []float64 { return c.ZeroPoint }, func(v float64) float64 { return v / scale })
 			plot.Y = chart.Axis{Min: -1.2, Max: 0.2, Ticks: []float64{0, -1}, Format: func(v float64) string {
 				if v < 0 {
@@ -195,5 +215,5 @@ func (s *scene) zeroPointSlopePanel() block {
 			}}
 			s.drawSlopes(r, plot, "zero point")
 		},
-	}.block()
+	}.Block()
 }

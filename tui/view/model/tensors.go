@@ -1,4 +1,4 @@
-package views
+package model
 
 import (
 	"fmt"
@@ -11,40 +11,20 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
-func modelLayouts(s *scene) []layout {
-	if s.Model == nil {
-		return nil
-	}
-	if reason := s.Model.Unavailable; reason != "" {
-		say := func(r canvas.Rect) { s.say(r, reason) }
-		return []layout{pages(panel{name: "tensors", title: "Tensors", width: 30, height: 5, text: true, draw: say}.block())}
-	}
-	tensor, shootout, choices := s.tensorPanel(), s.shootoutPanel(), s.choicesPanel()
-	small := pages(above(s.tensorsPanel(6), tensor), above(shootout, choices))
-	if s.Model.Single {
-		small = pages(above(s.tensorsPanel(6), shootout), above(tensor, choices))
-	}
-	return []layout{
-		pages(above(s.tensorsPanel(16), beside(above(tensor, shootout).times(4), choices))),
-		pages(above(s.tensorsPanel(10), beside(above(tensor, shootout).times(4), choices))),
-		pages(above(s.tensorsPanel(10), tensor, shootout), choices),
-		small,
-	}
-}
-
 // tensorsPanel has room for at least so many tensors, and takes more only if there are more.
-func (s *scene) tensorsPanel(rows int) block {
-	m := s.Model
-	p := panel{
-		name: "tensors", title: "Tensors of " + m.Label, notes: s.tensorsNotes(), hints: []hint{{"enter", "opens"}, {"/", "filters"}},
-		width: 44, height: min(m.Listed+m.Unreadable, rows) + 4, text: m.Listed+m.Unreadable <= rows, draw: s.drawTensors,
+func (s *scene) tensorsPanel(rows int) panel.Block {
+	m := s.charts
+	p := panel.Panel{
+		Name: "tensors", Title: "Tensors of " + m.Label, Notes: s.tensorsNotes(), Hints: []panel.Hint{{Key: "enter", Does: "opens"}, {Key: "/", Does: "filters"}},
+		Width: 44, Height: min(m.Listed+m.Unreadable, rows) + 4, Text: m.Listed+m.Unreadable <= rows, Draw: s.drawTensors,
 	}
 	if m.Single {
-		p.title, p.hints = "One tensor, calibrated afresh", []hint{{":data " + lab.ToyModel, "shows a checkpoint"}}
+		p.Title, p.Hints = "One tensor, calibrated afresh", []panel.Hint{{Key: ":data " + lab.ToyModel, Does: "shows a checkpoint"}}
 	}
-	return p.block()
+	return p.Block()
 }
 
 func (s *scene) tensorsNotes() []string {
@@ -52,7 +32,7 @@ func (s *scene) tensorsNotes() []string {
 	if !s.FakeQuant {
 		how = "if fake-quant were on"
 	}
-	if s.Filter == lab.NoFilter || s.Model.Single {
+	if s.Filter == lab.NoFilter || s.charts.Single {
 		return []string{how + " · SQNR and median row in dB", how}
 	}
 	filter := "/" + safetext.Line(s.Filter)
@@ -73,10 +53,10 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		return canvas.Column{Title: title, Width: width, Align: canvas.Right, Drop: drop}
 	}
 	drawn := func(title string, width, drop int, draw func(canvas.Rect, *checkpoint.Tensor)) canvas.Column {
-		return canvas.Column{Title: title, Width: width, Grow: true, Drop: drop, Draw: func(r canvas.Rect, row int) { draw(r, s.Model.Tensors[row]) }}
+		return canvas.Column{Title: title, Width: width, Grow: true, Drop: drop, Draw: func(r canvas.Rect, row int) { draw(r, s.charts.Tensors[row]) }}
 	}
 	nameWidth, shapeWidth, typeWidth := 0, 0, 0
-	for _, t := range s.Model.Tensors {
+	for _, t := range s.charts.Tensors {
 		nameWidth, typeWidth = max(nameWidth, len(lab.TensorWord(t.Name))+2), max(typeWidth, len(t.DType))
 		shapeWidth = max(shapeWidth, canvas.Width(numfmt.Shape(t.Shape)))
 	}
@@ -90,8 +70,10 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		{right("peak/RMS", 9, 3), checkpoint.ByOutlier, false, outlierRatio},
 		{right("before", 7, 7), checkpoint.BySize, true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Bytes(t.Bytes)) }},
 		{right("after", 7, 6), "", false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Output.Span(numfmt.Bytes(t.QuantizedBytes())) }},
-		{right("SQNR", 5, 0), checkpoint.BySQNR, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Text.Span(decibels(t.SQNR)) }},
-		{right("median", 7, 0), checkpoint.ByMedian, false, func(t *checkpoint.Tensor) canvas.Span { return medianStyle(t.Median).Bold().Span(decibels(t.Median)) }},
+		{right("SQNR", 5, 0), checkpoint.BySQNR, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Text.Span(panel.Decibels(t.SQNR)) }},
+		{right("median", 7, 0), checkpoint.ByMedian, false, func(t *checkpoint.Tensor) canvas.Span {
+			return medianStyle(t.Median).Bold().Span(panel.Decibels(t.Median))
+		}},
 		{Column: drawn("0 to 50 dB", 10, 9, s.drawMedianMeter), order: checkpoint.ByMedian},
 		{right("flushed", 8, 2), checkpoint.ByFlushed, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Rounding.Span(numfmt.Percent(t.Flushed)) }},
 		{right("wiped", 6, 1), checkpoint.ByWiped, false, func(t *checkpoint.Tensor) canvas.Span { return wipedRows(t.Wiped) }},
@@ -153,10 +135,10 @@ func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
 	if !t.Measured {
 		style = canvas.Faint
 	}
-	if t.Name == s.Model.Open {
+	if t.Name == s.charts.Open {
 		mark = " ●"
 	}
-	s.c.Line(r, canvas.Left, style.Span(shortened(lab.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
+	s.Canvas.Line(r, canvas.Left, style.Span(shortened(lab.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
 }
 
 // drawHistogramOf draws logarithms, so that a lone outlier shows beside the bulk.
@@ -170,7 +152,7 @@ func (s *scene) drawHistogramOf(r canvas.Rect, t *checkpoint.Tensor) {
 		heights[i] = math.Log1p(heights[i])
 	}
 	if len(heights) > 0 {
-		s.c.Sparkline(r, heights, canvas.Input)
+		s.Canvas.Sparkline(r, heights, canvas.Input)
 	}
 }
 
@@ -180,20 +162,20 @@ func (s *scene) drawMedianMeter(r canvas.Rect, t *checkpoint.Tensor) {
 		style = canvas.Good
 	}
 	if t.Measured && !math.IsNaN(t.Median) {
-		s.c.Meter(r, min(max(t.Median/50, 0), 1), style.Dim(0.3))
+		s.Canvas.Meter(r, min(max(t.Median/50, 0), 1), style.Dim(0.3))
 	}
 }
 
 func (s *scene) drawTensors(r canvas.Rect) {
-	m := s.Model
+	m := s.charts
 	foot, r := r.CutBottom(1)
 	s.drawTotal(foot.Inset(2, 0))
 	if len(m.Tensors) == 0 {
-		s.say(r, "No name matches the filter.")
+		s.Say(r, "No name matches the filter.")
 		return
 	}
 	columns := s.tensorColumns(r.W)
-	t := canvas.Table{Rows: len(m.Tensors), Selected: m.Selected, Top: s.memory.tableTop, Cell: func(row, column int) canvas.Span {
+	t := canvas.Table{Rows: len(m.Tensors), Selected: m.Selected, Top: s.Memory.TableTop, Cell: func(row, column int) canvas.Span {
 		switch t, c := m.Tensors[row], columns[column]; {
 		case t.Measured || c.listed && t.Shape != nil:
 			return c.cell(t)
@@ -210,8 +192,8 @@ func (s *scene) drawTensors(r canvas.Rect) {
 	if sorted := slices.IndexFunc(columns, func(c tensorColumn) bool { return c.order == s.Sort }); sorted >= 0 && !m.Single {
 		t.Columns[sorted].Title += s.sortMark()
 	}
-	frame := s.c.Table(r, t)
-	s.memory.tableTop = frame.Top
+	frame := s.Canvas.Table(r, t)
+	s.Memory.TableTop = frame.Top
 	for i, header := range frame.Headers {
 		s.addSortHotspot(header, columns[i].order)
 	}
@@ -231,46 +213,34 @@ func (s *scene) addSortHotspot(header canvas.Rect, order checkpoint.Order) {
 		{Name: "sort", Value: string(order)}, {Name: "reverse", Value: fmt.Sprint(order == s.Sort && !s.Reverse)},
 	}}
 	if order != "" {
-		s.addHotspot(Hotspot{Rect: header, Click: func(_, _ int) (lab.Action, bool) { return sort, true }})
+		s.AddHotspot(panel.Hotspot{Rect: header, Click: func(_, _ int) (lab.Action, bool) { return sort, true }})
 	}
 }
 
 // addRowHotspots makes a click select a tensor, and a click on the selected one open it.
 func (s *scene) addRowHotspots(frame canvas.TableFrame) {
-	m := s.Model
+	m := s.charts
 	if m.Single {
 		return
 	}
 	choose := func(row int) lab.Action { return lab.SelectTensor(m.Tensors[row].Name) }
-	wheel := func(_, _, notches int) (lab.Action, bool) {
-		return stepped(m.Selected, -notches*wheelRows, len(m.Tensors), choose)
-	}
-	selects := func(x, y int) (lab.Action, bool) {
-		if row, ok := frame.RowAt(x, y); ok {
-			return choose(row), true
-		}
-		return lab.Action{}, false
-	}
-	opens := func(_, _ int) (lab.Action, bool) {
+	selected := frame.Body.Row(m.Selected - frame.Top)
+	s.AddHotspot(panel.Hotspot{Rect: selected, Click: func(_, _ int) (lab.Action, bool) {
 		return lab.Action{Verb: lab.OpenTensor, Arg: m.Selection().Name}, true
-	}
-	before, rest := frame.Body.CutTop(m.Selected - frame.Top)
-	selected, after := rest.CutTop(1)
-	s.addHotspot(Hotspot{Rect: before, Click: selects, Wheel: wheel})
-	s.addHotspot(Hotspot{Rect: selected, Click: opens, Wheel: wheel})
-	s.addHotspot(Hotspot{Rect: after, Click: selects, Wheel: wheel})
+	}})
+	s.AddListHotspot(frame.Body, frame.RowAt, m.Selected, len(m.Tensors), panel.WheelRows, choose)
 }
 
 // drawTotal shows the progress, and after it the sizes.
 func (s *scene) drawTotal(r canvas.Rect) {
-	m, total := s.Model, s.Model.Total
+	m, total := s.charts, s.charts.Total
 	if m.Done < m.Listed {
 		state, style := "measuring", canvas.Accent
 		if !s.Survey {
 			state, style = "stopped at", canvas.Warning
 		}
-		rest := s.c.Text(r, fmt.Sprintf("%s %s/%s ", state, numfmt.Count(m.Done), numfmt.Count(m.Listed)), style)
-		s.c.Meter(rest, m.Progress, style)
+		rest := s.Canvas.Text(r, fmt.Sprintf("%s %s/%s ", state, numfmt.Count(m.Done), numfmt.Count(m.Listed)), style)
+		s.Canvas.Meter(rest, m.Progress, style)
 		return
 	}
 	if total.Tensors == 0 {
@@ -285,5 +255,5 @@ func (s *scene) drawTotal(r canvas.Rect) {
 	if !m.Single {
 		sizes = count + " in all: " + sizes
 	}
-	s.c.TextRight(r, s.firstFitting(r.W, []string{sizes + bits + " with the scales", sizes + bits, sizes}), canvas.Muted)
+	s.Canvas.TextRight(r, s.FirstFitting(r.W, []string{sizes + bits + " with the scales", sizes + bits, sizes}), canvas.Muted)
 }

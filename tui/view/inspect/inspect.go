@@ -1,4 +1,5 @@
-package views
+// Package inspect draws one value on its way through the formula, and the tensor as a table.
+package inspect
 
 import (
 	"fmt"
@@ -11,50 +12,69 @@ import (
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/tensorview"
 )
 
-func inspectLayouts(s *scene) []layout {
-	if s.Inspect == nil || len(s.Inspect.Table) == 0 {
+// View is the Inspect view.
+var View = &panel.View{
+	Name:    lab.InspectView,
+	Panels:  []string{"formula", "rounding", "bits", "slopes", "table"},
+	Layouts: layouts,
+}
+
+// chartsOf is nil for a snapshot of another view.
+func chartsOf(s *lab.Snapshot) *lab.Inspection { return s.Inspect }
+
+type scene struct {
+	*tensorview.Scene
+	charts *lab.Inspection
+}
+
+func layouts(p *panel.Scene) []panel.Layout {
+	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	if s.charts == nil || len(s.charts.Table) == 0 {
 		return nil
 	}
+	pages, beside, above := panel.Pages, panel.Beside, panel.Above
 	rounding, bits, slopes, values := s.roundingPanel(), s.bitsPanel(), s.slopesPanel(), s.tablePanel()
 	formula := s.formulaPanel(44, 10)
-	return []layout{
-		pages(beside(above(s.formulaPanel(72, 11), rounding, bits, slopes), values.times(4))),
+	return []panel.Layout{
+		pages(beside(above(s.formulaPanel(72, 11), rounding, bits, slopes), values.Times(4))),
 		pages(above(s.formulaPanel(80, 10), beside(above(rounding, bits, slopes), values))),
-		pages(above(s.formulaPanel(80, 10), beside(above(bits, slopes), rounding).times(0), values)),
+		pages(above(s.formulaPanel(80, 10), beside(above(bits, slopes), rounding).Times(0), values)),
 		pages(above(formula, values), above(rounding, bits, slopes)),
 		pages(above(s.formulaPanel(44, 8), values), above(bits, slopes), rounding),
 	}
 }
 
-func (s *scene) formulaPanel(width, height int) block {
-	in := s.Inspect
+func (s *scene) formulaPanel(width, height int) panel.Block {
+	in := s.charts
 	which := "x" + position(in.Position)
 	if in.Typed {
-		which = "the value " + number(in.X)
+		which = "the value " + panel.Number(in.X)
 	}
 	parameters := fmt.Sprintf("s = %s, z = %s", numfmt.Float32(s.Scale()), numfmt.Float32(s.ZeroPoint()))
 	if !s.Format.IsInt() {
 		parameters, height = s.Format.String(), height+max(len(in.Formula)-4, 0)
 	}
-	return panel{
-		name: "formula", title: s.ofSet("Formula for " + which), notes: []string{parameters},
-		width: width, height: height, text: true, draw: s.drawFormula,
-	}.block()
+	return panel.Panel{
+		Name: "formula", Title: s.OfGrid("Formula for " + which), Notes: []string{parameters},
+		Width: width, Height: height, Text: true, Draw: s.drawFormula,
+	}.Block()
 }
 
 func position(indices []int) string { return strings.ReplaceAll(fmt.Sprint(indices), " ", ",") }
 
 func (s *scene) drawFormula(r canvas.Rect) {
-	in := s.Inspect
+	in := s.charts
 	r = r.Inset(1, 0)
 	verdict := s.verdict(r.W >= 60 && r.H >= 8)
 	if r.H <= 6 {
 		verdict = verdict[len(verdict)-1:]
 	}
 	steps := slices.Concat([]lab.Line{{Name: "x", Result: numfmt.Float32(in.X)}}, in.Formula)
-	lines := worked(steps, r.W, r.H-len(verdict), func(name string) canvas.Style {
+	lines := tensorview.Worked(steps, r.W, r.H-len(verdict), func(name string) canvas.Style {
 		switch {
 		case name == "x":
 			return canvas.Input
@@ -70,16 +90,16 @@ func (s *scene) drawFormula(r canvas.Rect) {
 	if len(lines)+len(verdict) < r.H {
 		lines = append(lines, nil)
 	}
-	s.drawLines(r, append(lines, verdict...))
+	s.DrawLines(r, append(lines, verdict...))
 }
 
 // verdict is the error and its cause, and on a near-tie what other arithmetic gives.
-func (s *scene) verdict(roomy bool) []textLine {
-	in := s.Inspect
+func (s *scene) verdict(roomy bool) []tensorview.Line {
+	in := s.charts
 	style, cause := canvas.Rounding, "from rounding"
 	switch {
 	case !numfmt.Finite(float64(in.X)):
-		return []textLine{{canvas.Warning.Span("x is not finite, so the error leaves it out.")}}
+		return []tensorview.Line{{canvas.Warning.Span("x is not finite, so the error leaves it out.")}}
 	case in.Clipped:
 		style, cause = canvas.Clipped, "from clipping: x is beyond the grid"
 	case in.Error == 0:
@@ -89,40 +109,40 @@ func (s *scene) verdict(roomy bool) []textLine {
 	case in.Output == 0:
 		cause = "from rounding: flushed to zero"
 	}
-	lines := []textLine{{canvas.Muted.Span("y − x"), equals, style.Bold().Span(number(in.Error)), style.Span(" " + cause)}}
+	lines := []tensorview.Line{{canvas.Muted.Span("y − x"), tensorview.Equals, style.Bold().Span(panel.Number(in.Error)), style.Span(" " + cause)}}
 	if !in.NearTie {
 		return lines
 	}
-	var brief textLine
+	var brief tensorview.Line
 	for _, other := range in.Alternatives {
 		outcome := canvas.Text.Span(fmt.Sprintf("%d too", other.Code))
 		if other.Differs {
 			outcome = canvas.Warning.Bold().Span(fmt.Sprintf("%d, not %d", other.Code, in.Code))
 		}
-		lines = append(lines, textLine{canvas.Muted.Span(padded(other.Name+":", 14) + padded(other.Formula, 18)), equals, outcome})
+		lines = append(lines, tensorview.Line{canvas.Muted.Span(tensorview.Padded(other.Name+":", 14) + tensorview.Padded(other.Formula, 18)), tensorview.Equals, outcome})
 		brief = append(brief, canvas.Muted.Span(other.Name+": "), outcome, canvas.Text.Span("  "))
 	}
 	if !roomy {
-		return []textLine{lines[0], brief}
+		return []tensorview.Line{lines[0], brief}
 	}
 	return lines
 }
 
-func (s *scene) roundingPanel() block {
-	p := panel{name: "rounding", title: "Error of the values nearby", width: 41, height: 7, draw: s.drawNeighbours}
+func (s *scene) roundingPanel() panel.Block {
+	p := panel.Panel{Name: "rounding", Title: "Error of the values nearby", Width: 41, Height: 7, Draw: s.drawNeighbours}
 	switch {
-	case !s.FakeQuant || !(math.Abs(float64(s.Inspect.Scaled)) < 1e6):
+	case !s.FakeQuant || !(math.Abs(float64(s.charts.Scaled)) < 1e6):
 	case s.Format.IsInt():
-		p.title, p.draw = "Code q against v", s.drawRounding
+		p.Title, p.Draw = "Code q against v", s.drawRounding
 	default:
-		p.title, p.draw = "Level against v", s.drawLevels
+		p.Title, p.Draw = "Level against v", s.drawLevels
 	}
-	return p.block()
+	return p.Block()
 }
 
 // drawRounding is the staircase around the value, or from the end of the grid to a clipped one.
 func (s *scene) drawRounding(r canvas.Rect) {
-	in, grid := s.Inspect, s.Params.Grid
+	in, grid := s.charts, s.Params.Grid
 	z, v, code := float64(s.ZeroPoint()), float64(in.Scaled), float64(in.Code)
 	stairs := chart.Series{Style: canvas.Output, Steps: true, Keep: &chart.Range{Lo: float64(grid.Min) - z - 0.5, Hi: float64(grid.Max) - z + 0.5}}
 	reach := 2.0 // codes on each side
@@ -135,8 +155,8 @@ func (s *scene) drawRounding(r canvas.Rect) {
 	}
 	stairs.X[0] = lo
 	stairs.X, stairs.Y = append(stairs.X, hi), append(stairs.Y, stairs.Y[len(stairs.Y)-1])
-	axis := onRows(r, r.H >= 10, int(reach))
-	axis.Name, axis.Ticks = roomyName(r, "q"), stairs.Y
+	axis := tensorview.OnRows(r, r.H >= 10, int(reach))
+	axis.Name, axis.Ticks = panel.RoomyName(r, "q"), stairs.Y
 	axis.Min, axis.Max = code+reach*axis.Min, code+reach*axis.Max
 	axis.Format = func(q float64) string { return fmt.Sprint(q) }
 	chart.Plot{
@@ -144,15 +164,15 @@ func (s *scene) drawRounding(r canvas.Rect) {
 		Y:      axis,
 		Series: []chart.Series{stairs},
 		Marks: chart.Marks{
-			Points:   []chart.Point{{X: v, Y: code, Label: s.spelled(fmt.Sprintf("%s → %d", numfmt.Sig(v, 4), in.Code)), Style: canvas.Accent.Bold()}},
+			Points:   []chart.Point{{X: v, Y: code, Label: s.Spelled(fmt.Sprintf("%s → %d", numfmt.Sig(v, 4), in.Code)), Style: canvas.Accent.Bold()}},
 			Vertical: []chart.Rule{{At: v, Style: canvas.Accent.Dim(0.8)}},
 		},
-	}.Draw(s.c, r)
+	}.Draw(s.Canvas, r)
 }
 
 // drawLevels is a format's staircase around the value, with its steps as uneven as they are.
 func (s *scene) drawLevels(r canvas.Rect) {
-	in := s.Inspect
+	in := s.charts
 	at, _ := slices.BinarySearch(in.Levels, in.Level)
 	count := min(len(in.Levels), 16, max(r.H-2, 3))
 	levels := in.Levels[min(max(at-count/2, 0), len(in.Levels)-count):][:count]
@@ -167,64 +187,61 @@ func (s *scene) drawLevels(r canvas.Rect) {
 	chart.Plot{
 		X: chart.Axis{Name: "v", Min: lo, Max: hi},
 		Y: chart.Axis{
-			Name: roomyName(r, "level"), Min: first - margin, Max: last + margin,
-			Ticks: slices.Concat([]float64{in.Level}, levels), Format: number[float64],
+			Name: panel.RoomyName(r, "level"), Min: first - margin, Max: last + margin,
+			Ticks: slices.Concat([]float64{in.Level}, levels), Format: panel.Number[float64],
 		},
 		Series: []chart.Series{stairs},
 		Marks: chart.Marks{
-			Points:   []chart.Point{{X: v, Y: in.Level, Label: s.spelled(numfmt.Sig(v, 4) + " → " + number(in.Level)), Style: canvas.Accent.Bold()}},
+			Points:   []chart.Point{{X: v, Y: in.Level, Label: s.Spelled(numfmt.Sig(v, 4) + " → " + panel.Number(in.Level)), Style: canvas.Accent.Bold()}},
 			Vertical: []chart.Rule{{At: v, Style: canvas.Accent.Dim(0.8)}},
 		},
-	}.Draw(s.c, r)
+	}.Draw(s.Canvas, r)
 }
 
 func (s *scene) drawNeighbours(r canvas.Rect) {
-	in := s.Inspect
+	in := s.charts
 	values := chart.Series{Style: canvas.Rounding, Stroke: chart.Scatter}
 	for _, row := range in.Table {
 		values.X, values.Y = append(values.X, float64(row.X)), append(values.Y, row.Error)
 	}
 	chart.Plot{
-		X: chart.Axis{Name: "x", Zero: true}, Y: chart.Axis{Name: "y − x", Zero: true, Held: s.held("rounding", r, false)},
+		X: chart.Axis{Name: "x", Zero: true}, Y: chart.Axis{Name: "y − x", Zero: true, Held: s.Held("rounding", r, false)},
 		Series: []chart.Series{values},
 		Marks:  chart.Marks{Points: []chart.Point{{X: float64(in.X), Y: in.Error, Label: "x", Style: canvas.Accent.Bold()}}},
-	}.Draw(s.c, r)
+	}.Draw(s.Canvas, r)
 }
 
-func (s *scene) bitsPanel() block {
-	in, width := s.Inspect, s.Params.Grid.Bits()
-	p := panel{name: "bits", title: "Bits", notes: []string{fmt.Sprintf("32 bits become %d", width)}, width: 44, height: 5, text: true, draw: s.drawBits}
+func (s *scene) bitsPanel() panel.Block {
+	in, width := s.charts, s.Params.Grid.Bits()
+	p := panel.Panel{Name: "bits", Title: "Bits", Notes: []string{fmt.Sprintf("32 bits become %d", width)}, Width: 44, Height: 5, Text: true, Draw: s.drawBits}
 	if in.ScaleBits != "" {
-		p.height++
+		p.Height++
 	}
 	if block := s.Format.Block(); block > 0 {
-		p.notes = slices.Insert(p.notes, 0, fmt.Sprintf("%d bits, and %d for a block of %d", width, s.Format.ScaleBits(), block))
+		p.Notes = slices.Insert(p.Notes, 0, fmt.Sprintf("%d bits, and %d for a block of %d", width, s.Format.ScaleBits(), block))
 	}
-	return p.block()
+	return p.Block()
 }
 
 func (s *scene) drawBits(r canvas.Rect) {
-	in := s.Inspect
+	in := s.charts
 	r = r.Inset(1, 0)
-	lines := []textLine{
+	lines := []tensorview.Line{
 		{canvas.Faint.Span("sign exponent mantissa")},
 		{canvas.Muted.Span("x  "), canvas.Input.Span(in.FloatBits)},
 		{canvas.Muted.Span("q  "), canvas.Grid.Bold().Span(in.CodeBits), canvas.Muted.Span(fmt.Sprintf("  code %d", in.Code))},
 	}
 	if in.ScaleBits != "" {
-		kind := s.firstFitting(r.W-len(in.ScaleBits)-3, []string{"  the scale, as " + in.ScaleType, "  " + in.ScaleType})
-		lines = append(lines, textLine{canvas.Muted.Span("s  "), canvas.Grid.Span(in.ScaleBits), canvas.Muted.Span(kind)})
+		kind := s.FirstFitting(r.W-len(in.ScaleBits)-3, []string{"  the scale, as " + in.ScaleType, "  " + in.ScaleType})
+		lines = append(lines, tensorview.Line{canvas.Muted.Span("s  "), canvas.Grid.Span(in.ScaleBits), canvas.Muted.Span(kind)})
 	}
-	s.drawLines(r, lines)
+	s.DrawLines(r, lines)
 }
 
-func (s *scene) slopesPanel() block {
-	rules := slices.SortedFunc(slices.Values(s.Inspect.Slopes), func(a, b lab.RuleSlopes) int { return int(a.Rule - b.Rule) })
-	slope := func(title string) canvas.Column {
-		return canvas.Column{Title: title, Width: 8, Align: canvas.Right, Grow: true}
-	}
+func (s *scene) slopesPanel() panel.Block {
+	rules := slices.SortedFunc(slices.Values(s.charts.Slopes), func(a, b lab.RuleSlopes) int { return int(a.Rule - b.Rule) })
 	t := canvas.Table{
-		Columns:  []canvas.Column{{Title: "rule", Width: 14}, {Title: "∂y/∂x", Align: canvas.Right, Grow: true}, slope("∂y/∂s"), slope("∂y/∂z")},
+		Columns:  []canvas.Column{{Title: "rule", Width: 14}, panel.Figures("∂y/∂x", 0, 0), panel.Figures("∂y/∂s", 8, 0), panel.Figures("∂y/∂z", 8, 0)},
 		Rows:     len(rules),
 		Selected: slices.IndexFunc(rules, func(r lab.RuleSlopes) bool { return r.Rule == s.Rule() }),
 		Cell: func(row, column int) canvas.Span {
@@ -235,11 +252,11 @@ func (s *scene) slopesPanel() block {
 			case column >= 2 && at.Rule == quant.StraightThrough, column == 3 && at.Rule == quant.LSQ:
 				return canvas.Faint.Span("–")
 			}
-			return canvas.Gradient.Span(number([...]float32{at.Input, at.Scale, at.ZeroPoint}[column-1]))
+			return canvas.Gradient.Span(panel.Number([...]float32{at.Input, at.Scale, at.ZeroPoint}[column-1]))
 		},
 	}
-	return panel{
-		name: "slopes", title: "Slopes under each rule", width: 47, height: len(rules) + 3, text: true,
-		draw: func(r canvas.Rect) { s.c.Table(r, t) },
-	}.block()
+	return panel.Panel{
+		Name: "slopes", Title: "Slopes under each rule", Width: 47, Height: len(rules) + 3, Text: true,
+		Draw: func(r canvas.Rect) { s.Canvas.Table(r, t) },
+	}.Block()
 }

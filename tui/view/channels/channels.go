@@ -1,4 +1,5 @@
-package views
+// Package channels draws each channel's range and error.
+package channels
 
 import (
 	"fmt"
@@ -11,70 +12,88 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/tensorview"
 )
 
-func channelsLayouts(s *scene) []layout {
-	ch := s.Channels
+// View is the Channels view.
+var View = &panel.View{
+	Name:    lab.ChannelsView,
+	Panels:  []string{"ranges", "error", "schemes", "compare"},
+	Layouts: layouts,
+}
+
+// chartsOf is nil for a snapshot of another view.
+func chartsOf(s *lab.Snapshot) *lab.ChannelCharts { return s.Channels }
+
+type scene struct {
+	*tensorview.Scene
+	charts *lab.ChannelCharts
+}
+
+func layouts(p *panel.Scene) []panel.Layout {
+	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	ch := s.charts
 	if ch == nil {
 		return nil
 	}
 	if ch.Unavailable != "" {
-		say := func(r canvas.Rect) { s.say(r, ch.Unavailable) }
-		return []layout{pages(panel{name: "ranges", title: "Channels", width: 30, height: 5, text: true, draw: say}.block())}
+		return s.Unavailable("ranges", "Channels", ch.Unavailable)
 	}
-	channels, schemes, compare := joined(s.rangesPanel(), s.channelErrorPanel()), s.schemesPanel(), s.comparePanel()
-	return []layout{
-		pages(above(channels.times(3), schemes, compare)),
+	pages, above := panel.Pages, panel.Above
+	channels, schemes, compare := panel.Joined(s.rangesPanel(), s.channelErrorPanel()), s.schemesPanel(), s.comparePanel()
+	return []panel.Layout{
+		pages(above(channels.Times(3), schemes, compare)),
 		pages(channels, above(schemes, compare)),
 	}
 }
 
-func (s *scene) scheme() lab.Scheme { return s.Channels.Schemes[s.Channels.Current] }
+func (s *scene) scheme() lab.Scheme { return s.charts.Schemes[s.charts.Current] }
 
 // hasWorst is false if no channel has an error that can be told from the others'.
 func (s *scene) hasWorst() bool {
 	sqnr := s.scheme().SQNR
-	return sqnr != nil && numfmt.Finite(sqnr[s.Channels.Worst])
+	return sqnr != nil && numfmt.Finite(sqnr[s.charts.Worst])
 }
 
-func (s *scene) rangesPanel() block {
-	ch := s.Channels
+func (s *scene) rangesPanel() panel.Block {
+	ch := s.charts
 	note := fmt.Sprintf("▲ %d: no finite value", ch.Selected)
 	if r := ch.Ranges[ch.Selected]; !r.Empty() {
-		note = fmt.Sprintf("▲ %d: %s to %s", ch.Selected, number(r.Lo), number(r.Hi))
+		note = fmt.Sprintf("▲ %d: %s to %s", ch.Selected, panel.Number(r.Lo), panel.Number(r.Hi))
 	}
 	count := fmt.Sprintf("%s channels on axis %d · ", numfmt.Count(len(ch.Ranges)), ch.Axis)
-	return panel{
-		name: "ranges", title: "Range of each channel", notes: []string{count + note, note}, width: 40, height: 8,
-		draw: func(r canvas.Rect) {
+	return panel.Panel{
+		Name: "ranges", Title: "Range of each channel", Notes: []string{count + note, note}, Width: 40, Height: 8,
+		Draw: func(r canvas.Rect) {
 			bars := make([]chart.Bar, len(ch.Ranges))
 			for i, ends := range ch.Ranges {
 				if bars[i] = (chart.Bar{Lo: ends.Lo, Hi: ends.Hi, Style: canvas.Input}); ends.Empty() {
 					bars[i].Lo = math.NaN()
 				}
 			}
-			s.drawChannels(r, chart.Axis{Name: roomyName(r, "x"), Zero: true, Held: s.held("ranges", r, false)}, bars, s.hasWorst())
+			s.drawChannels(r, chart.Axis{Name: panel.RoomyName(r, "x"), Zero: true, Held: s.Held("ranges", r, false)}, bars, s.hasWorst())
 		},
-	}.block()
+	}.Block()
 }
 
-func (s *scene) channelErrorPanel() block {
-	ch, scheme := s.Channels, s.scheme()
-	p := panel{name: "error", title: "Error/signal", width: 40, height: 7}
+func (s *scene) channelErrorPanel() panel.Block {
+	ch, scheme := s.charts, s.scheme()
+	p := panel.Panel{Name: "error", Title: "Error/signal", Width: 40, Height: 7}
 	if s.hasWorst() {
-		worst := fmt.Sprintf("◆ worst %d: %s dB", ch.Worst, decibels(scheme.SQNR[ch.Worst]))
-		both := fmt.Sprintf("▲ %d: %s dB  %s", ch.Selected, decibels(scheme.SQNR[ch.Selected]), worst)
-		p.notes, p.hints = []string{scheme.Label + " · SQNR " + both, both, worst}, []hint{{"w", "jumps to the worst"}}
+		worst := fmt.Sprintf("◆ worst %d: %s dB", ch.Worst, panel.Decibels(scheme.SQNR[ch.Worst]))
+		both := fmt.Sprintf("▲ %d: %s dB  %s", ch.Selected, panel.Decibels(scheme.SQNR[ch.Selected]), worst)
+		p.Notes, p.Hints = []string{scheme.Label + " · SQNR " + both, both, worst}, []panel.Hint{{Key: "w", Does: "jumps to the worst"}}
 	}
 	if !s.FakeQuant {
-		p.notes = []string{"if fake-quant were on"}
+		p.Notes = []string{"if fake-quant were on"}
 	}
-	p.draw = func(r canvas.Rect) {
-		axis := percentAxis(roomyName(r, "RMS ratio"))
-		axis.Held = s.held("error", r, false)
+	p.Draw = func(r canvas.Rect) {
+		axis := percentAxis(panel.RoomyName(r, "RMS ratio"))
+		axis.Held = s.Held("error", r, false)
 		s.drawChannelErrors(r, axis, scheme, s.hasWorst())
 	}
-	return p.block()
+	return p.Block()
 }
 
 func percentAxis(name string) chart.Axis {
@@ -87,8 +106,8 @@ func relativeError(sqnr float64) float64 { return math.Exp(-sqnr * math.Ln10 / 2
 
 func (s *scene) drawChannelErrors(r canvas.Rect, axis chart.Axis, scheme lab.Scheme, markWorst bool) {
 	if scheme.SQNR == nil {
-		frame := chart.Plot{X: chart.Axis{Name: "channel", Integer: true, Max: float64(len(s.Channels.Ranges) - 1)}, Y: axis}.Draw(s.c, r)
-		s.say(frame.Plot, "Too large to split by channel.")
+		frame := chart.Plot{X: chart.Axis{Name: "channel", Integer: true, Max: float64(len(s.charts.Ranges) - 1)}, Y: axis}.Draw(s.Canvas, r)
+		s.Say(frame.Plot, "Too large to split by channel.")
 		return
 	}
 	bars := make([]chart.Bar, len(scheme.SQNR))
@@ -99,7 +118,7 @@ func (s *scene) drawChannelErrors(r canvas.Rect, axis chart.Axis, scheme lab.Sch
 }
 
 func (s *scene) drawChannels(r canvas.Rect, axis chart.Axis, bars []chart.Bar, markWorst bool) {
-	ch := s.Channels
+	ch := s.charts
 	bars[ch.Selected].Selected = true
 	if markWorst {
 		bars[ch.Worst].Style = canvas.Bad
@@ -108,21 +127,12 @@ func (s *scene) drawChannels(r canvas.Rect, axis chart.Axis, bars []chart.Bar, m
 	if r.W < 48 || len(bars) < 8 { // the whole word would hide numbers
 		ranges.Index = "ch."
 	}
-	frame := ranges.Draw(s.c, r)
+	frame := ranges.Draw(s.Canvas, r)
 	if markWorst && !frame.Plot.Empty() {
-		s.c.Set(r, worstColumn(frame, ch), frame.Plot.Bottom(), '◆', canvas.Bad)
+		s.Canvas.Set(r, worstColumn(frame, ch), frame.Plot.Bottom(), '◆', canvas.Bad)
 	}
 	choose := func(channel int) lab.Action { return lab.SetAction("channel", strconv.Itoa(channel)) }
-	s.addHotspot(Hotspot{
-		Rect: frame.Plot,
-		Click: func(x, y int) (lab.Action, bool) {
-			channel, ok := frame.BarAt(x, y)
-			return choose(channel), ok
-		},
-		Wheel: func(_, _, notches int) (lab.Action, bool) {
-			return stepped(ch.Selected, -notches, len(ch.Ranges), choose)
-		},
-	})
+	s.AddListHotspot(frame.Plot, frame.BarAt, ch.Selected, len(ch.Ranges), 1, choose)
 }
 
 // worstColumn steps aside where the mark would hide that of the selected channel.
@@ -137,29 +147,26 @@ func worstColumn(frame chart.RangesFrame, ch *lab.ChannelCharts) int {
 	return column + 1
 }
 
-func (s *scene) schemesPanel() block {
-	return panel{
-		name: "schemes", title: "Granularity", notes: []string{"SQNR in dB, of the whole and of the median channel", "SQNR in dB"},
-		width: 40, height: len(s.Channels.Schemes) + 3, text: true, draw: s.drawSchemes,
-	}.block()
+func (s *scene) schemesPanel() panel.Block {
+	return panel.Panel{
+		Name: "schemes", Title: "Granularity", Notes: []string{"SQNR in dB, of the whole and of the median channel", "SQNR in dB"},
+		Width: 40, Height: len(s.charts.Schemes) + 3, Text: true, Draw: s.drawSchemes,
+	}.Block()
 }
 
 func (s *scene) drawSchemes(r canvas.Rect) {
-	schemes := s.Channels.Schemes
-	right := func(title string, width, drop int) canvas.Column {
-		return canvas.Column{Title: title, Width: width, Align: canvas.Right, Grow: true, Drop: drop}
-	}
-	s.c.Table(r, canvas.Table{
+	schemes := s.charts.Schemes
+	s.Canvas.Table(r, canvas.Table{
 		Columns: []canvas.Column{
-			{Title: "one scale", Width: 16}, right("SQNR", 5, 0), right("median", 0, 1), right("flushed", 8, 3),
-			right("wiped", 0, 2), right("scales", 6, 4), right("bits", 5, 1),
+			{Title: "one scale", Width: 16}, panel.Figures("SQNR", 5, 0), panel.Figures("median", 0, 1), panel.Figures("flushed", 8, 3),
+			panel.Figures("wiped", 0, 2), panel.Figures("scales", 6, 4), panel.Figures("bits", 5, 1),
 		},
-		Rows: len(schemes), Selected: s.Channels.Current,
+		Rows: len(schemes), Selected: s.charts.Current,
 		Cell: func(row, column int) canvas.Span {
 			at := schemes[row]
 			cell := canvas.Text.Span([...]string{
-				at.Label, decibels(at.Result.SQNR), decibels(at.Median), numfmt.Percent(at.Result.Flushed),
-				numfmt.Count(at.Wiped), numfmt.Count(at.Scales), number(at.Result.BitsPerValue),
+				at.Label, panel.Decibels(at.Result.SQNR), panel.Decibels(at.Median), numfmt.Percent(at.Result.Flushed),
+				numfmt.Count(at.Wiped), numfmt.Count(at.Scales), panel.Number(at.Result.BitsPerValue),
 			}[column])
 			switch wiped := column == 4; {
 			case wiped && at.SQNR == nil:
@@ -172,13 +179,13 @@ func (s *scene) drawSchemes(r canvas.Rect) {
 	})
 }
 
-func (s *scene) comparePanel() block {
-	return panel{name: "compare", title: "Error/signal by channel, side by side", width: 40, height: 8, draw: s.drawCompare}.block()
+func (s *scene) comparePanel() panel.Block {
+	return panel.Panel{Name: "compare", Title: "Error/signal by channel, side by side", Width: 40, Height: 8, Draw: s.drawCompare}.Block()
 }
 
 // drawCompare draws every scheme's errors on one scale.
 func (s *scene) drawCompare(r canvas.Rect) {
-	schemes, axis := s.Channels.Schemes, percentAxis("")
+	schemes, axis := s.charts.Schemes, percentAxis("")
 	weights := make([]int, len(schemes))
 	for i, scheme := range schemes {
 		weights[i] = 1
@@ -191,11 +198,11 @@ func (s *scene) drawCompare(r canvas.Rect) {
 	// From the right, so that each chart's y labels give way to its neighbour.
 	_, charts := r.CutLeft(chart.Gutter - 1)
 	for i, at := range slices.Backward(charts.Columns(weights...)) {
-		s.c.Clear(at)
+		s.Canvas.Clear(at)
 		title, rest := at.CutTop(1)
 		rest.X, rest.W = rest.X-(r.W-charts.W), rest.W+r.W-charts.W-min(rest.W, 1)
 		style := canvas.Muted
-		if i == s.Channels.Current {
+		if i == s.charts.Current {
 			style = canvas.Accent.Bold()
 		}
 		label := schemes[i].Label
@@ -203,7 +210,7 @@ func (s *scene) drawCompare(r canvas.Rect) {
 			_, title = title.CutRight(1)
 			label = strings.NewReplacer("per ", "", "/channel", "/ch.").Replace(label)
 		}
-		s.c.TextCenter(title, label, style)
-		s.drawChannelErrors(rest, axis, schemes[i], i == s.Channels.Current && s.hasWorst())
+		s.Canvas.TextCenter(title, label, style)
+		s.drawChannelErrors(rest, axis, schemes[i], i == s.charts.Current && s.hasWorst())
 	}
 }

@@ -1,4 +1,4 @@
-package views
+package train
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/digits"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // picture is a way to draw a digit, and the cells that it takes.
@@ -46,8 +47,8 @@ func shadedBlock(pixels []float32, x, y int, ascii bool) (rune, float32) {
 	return glyphs[min(int(ink*5), 4)], ink
 }
 
-func (s *scene) mistakesPanel(look picture) block {
-	t := s.Train
+func (s *scene) mistakesPanel(look picture) panel.Block {
+	t := s.charts
 	notes := []string{fmt.Sprintf("%d of %d held-out digits, after post-training quantization", t.Wrong, len(t.Float.Guesses)),
 		fmt.Sprintf("%d of %d digits", t.Wrong, len(t.Float.Guesses))}
 	if t.Steps > 0 {
@@ -55,16 +56,16 @@ func (s *scene) mistakesPanel(look picture) block {
 		notes = []string{fmt.Sprintf("%d of %d held-out digits · training has mended %d", t.Wrong, len(t.Float.Guesses), mended),
 			fmt.Sprintf("%d digits · %d mended", t.Wrong, mended)}
 	}
-	return panel{
-		name: "mistakes", title: "Became wrong", notes: notes, width: 40, height: look.height + 3, text: true,
-		draw: func(r canvas.Rect) { s.drawMistakes(r, look) },
-	}.block()
+	return panel.Panel{
+		Name: "mistakes", Title: "Became wrong", Notes: notes, Width: 40, Height: look.height + 3, Text: true,
+		Draw: func(r canvas.Rect) { s.drawMistakes(r, look) },
+	}.Block()
 }
 
 func (s *scene) drawMistakes(r canvas.Rect, look picture) {
-	mistakes := s.Train.Mistakes
+	mistakes := s.charts.Mistakes
 	if len(mistakes) == 0 {
-		s.say(r, "Every digit that the float network reads right is still right.")
+		s.Say(r, "Every digit that the float network reads right is still right.")
 		return
 	}
 	for _, row := range r.Rows(ones(r.H / (look.height + 1))...) {
@@ -95,10 +96,10 @@ func (s *scene) drawMistake(r canvas.Rect, look picture, m lab.Mistake) {
 	foot, image := r.CutBottom(1)
 	for y := range look.height {
 		for x := range look.width {
-			if glyph, ink := look.cell(m.Pixels, x, y, s.c.ASCII); glyph != ' ' {
-				s.c.Set(image, image.X+x, image.Y+y, glyph, style.Dim(1.8*float64(1-ink)))
+			if glyph, ink := look.cell(m.Pixels, x, y, s.Canvas.ASCII); glyph != ' ' {
+				s.Canvas.Set(image, image.X+x, image.Y+y, glyph, style.Dim(1.8*float64(1-ink)))
 			}
 		}
 	}
-	s.c.Line(foot, canvas.Center, caption...)
+	s.Canvas.Line(foot, canvas.Center, caption...)
 }

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/channels"
+	"github.com/quantscope/quantscope/tui/view/gradients"
+	"github.com/quantscope/quantscope/tui/view/inspect"
+	"github.com/quantscope/quantscope/tui/view/model"
+	"github.com/quantscope/quantscope/tui/view/observe"
+	"github.com/quantscope/quantscope/tui/view/quantize"
+	"github.com/quantscope/quantscope/tui/view/train"
+)
+
+// Views draw the lab's views. The help lists their keys in this order.
+var Views = panel.Views{
+	quantize.View,
+	observe.View,
+	gradients.View,
+	inspect.View,
+	channels.View,
+	model.View,
+	train.View,
+}
