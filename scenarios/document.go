@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -13,22 +12,9 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/charmap"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // This file turns bytes into YAML nodes, and reads values from the nodes.
-
-// decodeText takes UTF-8 or UTF-16 with any line ends, and else Windows-1252.
-func decodeText(data []byte) string {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		data, _, _ = transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
-	} else if data = bytes.TrimPrefix(data, []byte("\ufeff")); !utf8.Valid(data) {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(string(data), "\x1a"))
-}
 
 // document returns the file's one YAML document, or nil after a mistake.
 func (p *parser) document(text string) *yaml.Node {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 // Panels returns the names of the panels that a step can highlight. The screen
@@ -52,7 +53,7 @@ func Parse(data []byte, name, dir string, panels Panels) (*Scenario, error) {
 }
 
 func read(data []byte, name string, panels Panels) (*parser, *Scenario) {
-	text := decodeText(data)
+	text := strings.TrimRight(textfile.Decode(data), "\x1a") // the end-of-file mark of DOS
 	p := &parser{Mistakes: Mistakes{name: name, lines: strings.Split(text, "\n")}, panels: panels, soundUntil: math.MaxInt}
 	root := p.document(text)
 	if root == nil {

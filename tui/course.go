@@ -79,7 +79,7 @@ func (p *picker) press(name string) tea.Cmd {
 		p.opened = true
 		return tea.Quit
 	case "T":
-		p.colours.setLight(!p.colours.light)
+		p.colours.Light = !p.colours.Light
 	case "ctrl+z":
 		return tea.Suspend
 	case "q", "esc", "ctrl+c":
@@ -92,7 +92,7 @@ func (p *picker) View() tea.View {
 	c := &canvas.Canvas{ASCII: p.ASCII}
 	c.Reset(p.width, p.height)
 	p.draw(c)
-	return tea.View{Content: p.colours.render(c), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+	return tea.View{Content: c.ANSI(p.colours.Theme), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
 }
 
 func (p *picker) draw(c *canvas.Canvas) {

@@ -215,7 +215,7 @@ func appKeys() []Key {
 		group(name, inLab,
 			key(":", "Type a command, such as :bits 4.", plain(func(m *model) { m.ask("") })).hinted(2, ":", "command"),
 			key("?", "Show this help.", plain((*model).showHelp), "?", "f1").hinted(0, "?", "help"),
-			key("T", "Switch between dark and light colours.", plain(func(m *model) { m.colours.setLight(!m.colours.light) })),
+			key("T", "Switch between dark and light colours.", plain(func(m *model) { m.colours.Light = !m.colours.Light })),
 			key("esc", "Close an overlay, a prompt or a message.", plain(func(*model) {})),
 			key("q", "Quit.", quit).hinted(0, "q", "quit"),
 		),

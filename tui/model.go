@@ -162,7 +162,7 @@ func (m *model) draw() {
 	if m.pager != nil {
 		m.pager.top = m.layout.pagerTop
 	}
-	m.frame, m.drawn = m.colours.render(m.canvas), true
+	m.frame, m.drawn = m.canvas.ANSI(m.colours.Theme), true
 }
 
 func (m *model) later(command tea.Cmd) { m.commands = append(m.commands, command) }

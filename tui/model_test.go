@@ -11,7 +11,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -249,27 +248,11 @@ func TestChangeAgainstThePin(t *testing.T) {
 func TestThemes(t *testing.T) {
 	r := newRig(t, Options{})
 	r.send(tea.BackgroundColorMsg{Color: color.White})
-	equal(t, "theme", r.colours.theme(), canvas.Light)
+	equal(t, "light", r.colours.Light, true)
 	r.keys("T")
-	equal(t, "theme", r.colours.theme(), canvas.Dark)
+	equal(t, "light", r.colours.Light, false)
 	equal(t, "black on white is light", looksLight("0;default;15"), true)
 	equal(t, "white on black is light", looksLight("15;0"), false)
-}
-
-func TestFewColours(t *testing.T) {
-	const orangeOnSlate = "0;1;38;2;255;135;0;48;2;40;52;75"
-	equal(t, "256 colours", (&colours{profile: colorprofile.ANSI256}).reduce(orangeOnSlate), "0;1;38;5;208;48;5;237")
-
-	c := canvas.New(1, 1)
-	for _, light := range []bool{false, true} {
-		basic, seen := colours{profile: colorprofile.ANSI, light: light}, map[string]bool{}
-		roles := []canvas.Style{canvas.Muted, canvas.Border, canvas.Input, canvas.Output, canvas.Clipped, canvas.Rounding, canvas.Grid}
-		for _, role := range roles {
-			c.Fill(c.Bounds(), 'x', role)
-			seen[basic.render(c)] = true
-		}
-		equal(t, "roles that keep a colour of their own among 16", len(seen), len(roles))
-	}
 }
 
 func TestFaultInAJobEndsTheAppInOrder(t *testing.T) {

@@ -88,7 +88,7 @@ func runProgram(m tea.Model, c colours, started func(*tea.Program)) error {
 		}
 		return msg
 	}
-	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithColorProfile(c.profile), tea.WithFilter(noteSuspend))
+	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithColorProfile(c.Profile), tea.WithFilter(noteSuspend))
 	started(program)
 	defer catchStops(program, &suspending)()
 

@@ -116,14 +116,14 @@ func (a *app) benchDevice(backend string) (*quant.Device, error) {
 }
 
 func (a *app) printLatestResult(report *benchReport) {
-	const row = "%-20s %13s %13s %9s %9s\n"
+	columns := table{1, []int{-20, 13, 13, 9, 9}}
 	if len(report.Results) == 1 {
 		fmt.Fprintln(a.stdout, safetext.Line(report.Backend+" "+report.Device+", "+report.Detail))
-		fmt.Fprintf(a.stdout, "\n"+row, "operator", "values", "microseconds", "GB/s", "of copy")
+		fmt.Fprint(a.stdout, "\n", columns.row("operator", "values", "microseconds", "GB/s", "of copy"))
 	}
 	r := report.Results[len(report.Results)-1]
-	fmt.Fprintf(a.stdout, row, r.Operator, sizeText(r.Values),
-		fmt.Sprintf("%.1f", r.Microseconds), fmt.Sprintf("%.1f", r.GBPerSecond), fmt.Sprintf("%.0f %%", 100*r.CopyShare))
+	fmt.Fprint(a.stdout, columns.row(r.Operator, sizeText(r.Values),
+		fmt.Sprintf("%.1f", r.Microseconds), fmt.Sprintf("%.1f", r.GBPerSecond), fmt.Sprintf("%.0f %%", 100*r.CopyShare)))
 }
 
 func sizeText(n int) string {

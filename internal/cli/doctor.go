@@ -22,16 +22,20 @@ import (
 
 // finding is one line of doctor's report, and what to do about it.
 type finding struct {
-	status                 string
+	status                 health
 	subject, found, advice string
 }
 
+type health int
+
 // A machine without a GPU or a terminal is noted. Only a device that fails its check is broken.
 const (
-	fine   = "ok"
-	noted  = "note"
-	broken = "FAIL"
+	fine health = iota
+	noted
+	broken
 )
+
+func (h health) String() string { return [...]string{"ok", "note", "FAIL"}[h] }
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
@@ -48,13 +52,11 @@ func (a *app) doctorCommand() *cobra.Command {
 func (a *app) doctor() error {
 	fmt.Fprintf(a.stdout, "quantscope %s\n\n", version())
 	const indent = 17
-	width, failed := max(min(a.width(100), 100), 50), false
+	width, failed := max(min(a.width(100), 100), 50)-indent, false
 	for _, examine := range []func() []finding{examineCPU, a.examineGPU, a.examineTerminal} {
 		for _, f := range examine() {
-			fmt.Fprintf(a.stdout, "%-6s%-11s%s\n", f.status, f.subject, wrap(safetext.Line(f.found), indent, width))
-			if f.advice != "" {
-				fmt.Fprintf(a.stdout, "%*s%s\n", indent, "", wrap(safetext.Line(f.advice), indent, width))
-			}
+			text := wrap(safetext.Line(f.found), width) + "\n" + wrap(safetext.Line(f.advice), width)
+			fmt.Fprint(a.stdout, table{0, []int{-6, -11, left}}.row(f.status.String(), f.subject, strings.TrimSpace(text)))
 			failed = failed || f.status == broken
 		}
 	}

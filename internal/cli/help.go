@@ -10,10 +10,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // helpColumn is where the explanations start.
 const helpColumn = 26
+
+// takesData annotates the commands whose help explains the DATA argument.
+const takesData = "takes-data"
 
 func (a *app) helpCommand() *cobra.Command {
 	return &cobra.Command{
@@ -63,7 +67,7 @@ func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 	if description == "" {
 		description = cmd.Short + "."
 	}
-	fmt.Fprintln(page, wrap(description, 0, page.width))
+	fmt.Fprintln(page, wrap(description, page.width))
 	page.heading("Usage")
 	if cmd.HasParent() {
 		fmt.Fprintf(page, "  %s %s\n", cmd.Parent().CommandPath(), cmd.Use)
@@ -80,7 +84,7 @@ func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 		page.heading("Examples")
 		fmt.Fprintln(page, "  "+strings.ReplaceAll(cmd.Example, "\n", "\n  "))
 	}
-	if strings.Contains(cmd.Use, "DATA") {
+	if cmd.Annotations[takesData] != "" {
 		page.heading("DATA")
 		page.entry("FILE, FILE:TENSOR", "safetensors, .npy, .npz, PyTorch, GGUF, CSV or a model's folder")
 		page.entry("a built-in source", strings.Join(lab.SourceNames(), ", "))
@@ -99,7 +103,7 @@ func (p helpPage) entry(name, explanation string) {
 		fmt.Fprintln(p, name)
 		name = ""
 	}
-	fmt.Fprintf(p, "%-*s%s\n", helpColumn, name, wrap(asciiSpellings.Replace(explanation), helpColumn, p.width))
+	fmt.Fprint(p, table{0, []int{-helpColumn, left}}.row(name, wrap(canvas.Spell(explanation), p.width-helpColumn)))
 }
 
 // flags lists the command's own flags, and then the settings by section.

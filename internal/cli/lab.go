@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 type labRun struct {
@@ -29,8 +29,9 @@ type labRun struct {
 func (a *app) labCommand() *cobra.Command {
 	r := &labRun{app: a}
 	cmd := &cobra.Command{
-		Use:   "quantscope [DATA] [settings]",
-		Short: "An oscilloscope for neural-network quantization",
+		Use:         "quantscope [DATA] [settings]",
+		Annotations: map[string]string{takesData: "true"},
+		Short:       "An oscilloscope for neural-network quantization",
 		Long: "An oscilloscope for neural-network quantization. Without a command it opens the lab, " +
 			"where you turn the knobs on a tensor and watch what happens.",
 		Example: `quantscope                                   # built-in data at 4 bits
@@ -123,12 +124,12 @@ func (a *app) listIfSeveral(data string) (listed bool, err error) {
 	if _, err := file.Find(name); !errors.Is(err, tensorfile.ErrSeveralTensors) {
 		return false, err
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 3, ' ', 0)
+	var rows [][]string
 	tensors := file.Tensors()
 	for _, t := range tensors {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", safetext.Line(t.Name), t.DType, strings.ReplaceAll(numfmt.Shape(t.Shape), "×", "x"))
+		rows = append(rows, []string{safetext.Line(t.Name), t.DType, canvas.Spell(numfmt.Shape(t.Shape))})
 	}
-	if err := table.Flush(); err != nil {
+	if _, err := fmt.Fprint(a.stdout, table{3, []int{left, left, left}}.render(rows...)); err != nil {
 		return true, err
 	}
 	largest := slices.MaxFunc(tensors, func(a, b tensorfile.Info) int { return a.Len() - b.Len() })

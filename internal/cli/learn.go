@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"text/tabwriter"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -136,16 +136,17 @@ func (r *learnRun) printList() error {
 	if r.Warning != "" {
 		r.notef("warning: %s", r.Warning)
 	}
-	table := tabwriter.NewWriter(r.stdout, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	for _, lesson := range r.Lessons {
 		mark := "-"
 		if have := r.Progress[lesson.Name]; have == scenarios.Done || have == scenarios.Started {
 			mark = string(have)
 		}
-		fmt.Fprintf(table, "%2d\t%s\t%s\t%s\n", lesson.Number, mark, lesson.Name, lesson.Title)
+		rows = append(rows, []string{strconv.Itoa(lesson.Number), mark, lesson.Name, lesson.Title})
 	}
+	fmt.Fprint(r.stdout, table{2, []int{2, left, left, left}}.render(rows...))
 	if next := r.Lessons[r.Chosen].Name; r.Progress[next] != scenarios.Done {
-		fmt.Fprintf(table, "\nNext: quantscope learn %s\n", next)
+		fmt.Fprintf(r.stdout, "\nNext: quantscope learn %s\n", next)
 	}
-	return table.Flush()
+	return r.stdout.err
 }

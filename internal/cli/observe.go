@@ -33,8 +33,9 @@ type observeRun struct {
 func (a *app) observeCommand() *cobra.Command {
 	r := &observeRun{app: a}
 	cmd := &cobra.Command{
-		Use:   "observe DATA [settings]",
-		Short: "Stream batches through an observer",
+		Use:         "observe DATA [settings]",
+		Annotations: map[string]string{takesData: "true"},
+		Short:       "Stream batches through an observer",
 		Long: "Streams batches through an observer, and prints its range and parameters after each. " +
 			"A file's batches are the slices along its first axis. A live feed is .npy arrays on standard input (-) " +
 			"or a named pipe; Ctrl-C ends it as its end would.",
@@ -230,9 +231,8 @@ func (r *observeRun) printRow(s *lab.Snapshot, lo, hi float32) {
 	if s.Sets() > 1 {
 		width = 19
 	}
-	row := func(batch, lo, hi, scale, zeroPoint, sqnr, clipped string) {
-		fmt.Fprintf(r.stdout, "%5s %11s %11s %*s %*s %9s %8s\n", batch, lo, hi, width, scale, max(width-6, 10), zeroPoint, sqnr, clipped)
-	}
+	columns := table{1, []int{5, 11, 11, width, max(width-6, 10), 9, 8}}
+	row := func(cells ...string) { fmt.Fprint(r.stdout, columns.row(cells...)) }
 	if s.Input.Batch == 0 {
 		row("batch", "min", "max", "scale", "zero point", "SQNR", "clipped")
 	}

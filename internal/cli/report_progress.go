@@ -5,6 +5,9 @@ import (
 	"strings"
 	"time"
 
+	progressbar "charm.land/bubbles/v2/progress"
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
@@ -31,9 +34,9 @@ func (p *progress) advance() {
 	if time.Since(p.drawn) < 100*time.Millisecond || !isTerminal(p.stderr) {
 		return
 	}
-	const bar = 24
+	bar := progressbar.New(progressbar.WithWidth(24), progressbar.WithoutPercentage(), progressbar.WithFillCharacters('#', ' '))
 	share := float64(p.values) / float64(max(p.goal, 1))
-	line := fmt.Sprintf("[%-*s] %3.0f %%, %s of %s tensors", bar, strings.Repeat("#", int(share*bar)), 100*share, numfmt.Count(p.done), numfmt.Count(len(p.tensors)))
+	line := fmt.Sprintf("[%s] %3.0f %%, %s of %s tensors", ansi.Strip(bar.ViewAs(share)), 100*share, numfmt.Count(p.done), numfmt.Count(len(p.tensors)))
 	fmt.Fprint(p.stderr, "\r", line)
 	p.drawn, p.width = time.Now(), len(line)
 }

@@ -10,34 +10,33 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
-	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // reportColumn is one column of the printed table.
 type reportColumn struct {
 	title string
-	left  bool
+	align int
 	drop  int // on a narrow terminal the highest goes first; 0 stays
 	cell  func(*checkpoint.Tensor) string
 }
 
 func (f *findings) columns() []reportColumn {
-	name := reportColumn{"tensor", true, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}
-	shape := reportColumn{"shape", false, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }}
-	before := reportColumn{"before", false, 4, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.Bytes) }}
+	name := reportColumn{"tensor", left, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}
+	shape := reportColumn{"shape", right, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }}
+	before := reportColumn{"before", right, 4, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.Bytes) }}
 	if f.Target != nil {
 		return slices.Concat([]reportColumn{name, shape, before}, pickColumns("overall", false), pickColumns("at the median row", true))
 	}
 	return []reportColumn{
 		name, shape,
-		{"type", true, 5, func(t *checkpoint.Tensor) string { return t.DType }},
-		{"peak/RMS", false, 1, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
+		{"type", left, 5, func(t *checkpoint.Tensor) string { return t.DType }},
+		{"peak/RMS", right, 1, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
 		before,
-		{"after", false, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
-		{"SQNR", false, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.SQNR) }},
-		{"median", false, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.Median) }},
-		{"flushed", false, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
-		{"wiped", false, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
+		{"after", right, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
+		{"SQNR", right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.SQNR) }},
+		{"median", right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.Median) }},
+		{"flushed", right, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
+		{"wiped", right, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
 	}
 }
 
@@ -55,9 +54,9 @@ func pickColumns(title string, medianRow bool) []reportColumn {
 		}
 	}
 	return []reportColumn{
-		{title, true, 0, of(asStored, func(p checkpoint.Pick) string { return p.String() })},
-		{"bits", false, 0, of("", func(p checkpoint.Pick) string { return fmt.Sprintf("%.2f", p.BitsPerValue) })},
-		{"dB", false, 1, of("", func(p checkpoint.Pick) string { return oneDecimal(p.Score(medianRow)) })},
+		{title, left, 0, of(asStored, func(p checkpoint.Pick) string { return p.String() })},
+		{"bits", right, 0, of("", func(p checkpoint.Pick) string { return fmt.Sprintf("%.2f", p.BitsPerValue) })},
+		{"dB", right, 1, of("", func(p checkpoint.Pick) string { return oneDecimal(p.Score(medianRow)) })},
 	}
 }
 
@@ -75,7 +74,7 @@ func (f *findings) asText(width int) string {
 	var b strings.Builder
 	total, prose := checkpoint.Sum(f.tensors), min(width, 100)
 	say := func(format string, args ...any) {
-		fmt.Fprintln(&b, wrap(safetext.Line(fmt.Sprintf(format, args...)), 0, prose))
+		fmt.Fprintln(&b, wrap(safetext.Line(fmt.Sprintf(format, args...)), prose))
 	}
 	if f.file == lab.ToyModel {
 		f.format = "synthetic"
@@ -133,39 +132,28 @@ func (f *findings) conclusions(total checkpoint.Total) []string {
 // reportTable drops columns to fit, but never shortens a name: it is there to be pasted.
 func reportTable(columns []reportColumn, tensors []*checkpoint.Tensor, width int) string {
 	const gap = 2
-	widths, spare := make([]int, len(columns)), width
+	rows := make([][]string, 1+len(tensors))
+	for _, column := range columns {
+		rows[0] = append(rows[0], column.title)
+		for i, t := range tensors {
+			rows[i+1] = append(rows[i+1], column.cell(t))
+		}
+	}
+	layout, spare := table{gap: gap}, width+gap
 	for i, column := range columns {
-		widths[i] = canvas.Width(column.title)
-		for _, t := range tensors {
-			widths[i] = max(widths[i], canvas.Width(column.cell(t)))
-		}
-		spare -= widths[i] + gap
+		layout.widths = append(layout.widths, column.align)
+		spare -= columnWidth(rows, i) + gap
 	}
-	for drop := len(columns); drop > 0 && spare+gap < 0; drop-- {
-		for i, column := range columns {
+	for drop := len(columns); drop > 0 && spare < 0; drop-- {
+		for i, column := range slices.Backward(slices.Clone(columns)) {
 			if column.drop == drop {
-				spare, widths[i] = spare+widths[i]+gap, 0
+				spare += columnWidth(rows, i) + gap
+				columns, layout.widths = slices.Delete(columns, i, i+1), slices.Delete(layout.widths, i, i+1)
+				for j := range rows {
+					rows[j] = slices.Delete(rows[j], i, i+1)
+				}
 			}
 		}
 	}
-	var b strings.Builder
-	line := func(cell func(reportColumn) string) {
-		var cells []string
-		for i, column := range columns {
-			text := cell(column)
-			switch padding := strings.Repeat(" ", max(widths[i]-canvas.Width(text), 0)); {
-			case widths[i] == 0:
-			case column.left:
-				cells = append(cells, text+padding)
-			default:
-				cells = append(cells, padding+text)
-			}
-		}
-		fmt.Fprintln(&b, strings.TrimRight(strings.Join(cells, strings.Repeat(" ", gap)), " "))
-	}
-	line(func(c reportColumn) string { return c.title })
-	for _, t := range tensors {
-		line(func(c reportColumn) string { return c.cell(t) })
-	}
-	return b.String()
+	return layout.render(rows...)
 }

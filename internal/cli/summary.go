@@ -39,9 +39,7 @@ func (a *app) warnOfUndrawn(settings *settingFlags, script bool) {
 func (a *app) printSummary(s *lab.Snapshot, arrays lab.Arrays, ascii bool) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n%s, on %s\n\n", describeInput(s.Input), describeQuantizer(s), s.Device)
-	row := func(label, value, remark string) {
-		fmt.Fprintln(&b, strings.TrimRight(fmt.Sprintf("  %-13s %-13s %s", label, value, remark), " "))
-	}
+	row := func(cells ...string) { b.WriteString("  " + table{1, []int{-13, -13, left}}.row(cells...)) }
 	row("scale", exactOrSpan(s.Params.Scale), describeOrigin(s))
 	if s.Format == quant.Int {
 		row("zero point", exactOrSpan(s.Params.ZeroPoint), "")
@@ -63,7 +61,7 @@ func (a *app) printSummary(s *lab.Snapshot, arrays lab.Arrays, ascii bool) {
 		row("dL/dz", span(arrays.GradZeroPoint), "")
 	}
 	if s.Insight != "" {
-		fmt.Fprintf(&b, "\n%s\n", wrap(s.Insight, 0, min(a.width(80), 100)))
+		fmt.Fprintf(&b, "\n%s\n", wrap(s.Insight, min(a.width(80), 100)))
 	}
 	a.printText(b.String(), ascii)
 }
@@ -114,16 +112,11 @@ func span[T float32 | float64](values []T) string {
 	return numfmt.Sig(lo, 3) + " to " + numfmt.Sig(hi, 3)
 }
 
-var asciiSpellings = strings.NewReplacer(
-	"×", "x", "…", "...", "−", "-", "–", "-", "·", "*", "²", "^2", "±", "+-", "√", "sqrt ", "∂", "d", "Σ", "sum",
-	"→", "->", "≈", "~", "≤", "<=", "≥", ">=", "µ", "u", "½", "1/2", "’", "'", "\u00a0", " ",
-)
-
 // printText prints prose. In ASCII it spells symbols out, and escapes the rest.
 func (a *app) printText(text string, ascii bool) {
 	if ascii {
 		var b strings.Builder
-		for _, r := range asciiSpellings.Replace(text) {
+		for _, r := range canvas.Spell(text) {
 			if r < 0x80 {
 				b.WriteRune(r)
 			} else {
@@ -133,24 +126,4 @@ func (a *app) printText(text string, ascii bool) {
 		text = b.String()
 	}
 	fmt.Fprint(a.stdout, text)
-}
-
-// wrap breaks text, which starts at the column indent, into lines that end by width.
-func wrap(text string, indent, width int) string {
-	var b strings.Builder
-	column := indent
-	for _, word := range strings.Fields(text) {
-		length := canvas.Width(word)
-		isUnit := word == "%" || strings.TrimRight(word, ".,:;") == "dB"
-		if column > indent && column+1+length > width && !isUnit {
-			b.WriteString("\n" + strings.Repeat(" ", indent))
-			column = indent
-		} else if column > indent {
-			b.WriteByte(' ')
-			column++
-		}
-		b.WriteString(word)
-		column += length
-	}
-	return b.String()
 }

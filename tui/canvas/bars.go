@@ -3,6 +3,8 @@ package canvas
 import (
 	"math"
 
+	"charm.land/bubbles/v2/progress"
+
 	"github.com/quantscope/quantscope/internal/numfmt"
 )
 
@@ -37,6 +39,13 @@ func (c *Canvas) Meter(r Rect, fraction float64, style Style) {
 			c.Set(r, r.X+i, r.Y, '·', Border)
 		}
 	}
+}
+
+// Progress draws across r how much of a job is done.
+func (c *Canvas) Progress(r Rect, fraction float64, style Style) {
+	bar := progress.New(progress.WithWidth(r.W), progress.WithoutPercentage(), progress.WithFillCharacters('█', '·'))
+	bar.FullColor, bar.EmptyColor = style.colour(), Border.colour()
+	c.Lines(r, Rendered(bar.ViewAs(fraction)))
 }
 
 // Sparkline draws values as bars across r, from zero (or the least value, if

@@ -41,6 +41,7 @@ type Canvas struct {
 	cells         []cell
 	clusters      []string // characters of more than one rune
 	out           []byte
+	escapes       map[escapeKey]string
 }
 
 // New returns a blank canvas.
@@ -59,6 +60,9 @@ func (c *Canvas) Reset(width, height int) {
 		c.cells[i] = blank
 	}
 	c.clusters = c.clusters[:0]
+	if c.escapes == nil {
+		c.escapes = map[escapeKey]string{}
+	}
 }
 
 // Bounds is the whole canvas.
@@ -145,7 +149,7 @@ func (c *Canvas) Plain() string {
 	return string(out)
 }
 
-// ANSI renders the canvas for a terminal, in 24-bit colour. Each line is of full
+// ANSI renders the canvas for a terminal. Each line is of full
 // width and ends in the terminal's own style; there is no final newline.
 func (c *Canvas) ANSI(theme Theme) string {
 	out := c.out[:0]
@@ -164,16 +168,32 @@ func (c *Canvas) ANSI(theme Theme) string {
 			}
 			// A space need not end a run if it looks the same in both styles.
 			if block != solid || style != current && (at.glyph != ' ' || style.showsOnSpace() || current.showsOnSpace()) {
-				out, current, solid = theme.appendStyle(out, style, block), style, block
+				out, current, solid = append(out, c.escape(escapeKey{theme, style, block})...), style, block
 			}
 			out = c.appendGlyph(out, at.glyph)
 		}
 		if current != Text {
-			out = theme.appendStyle(out, Text, false)
+			out = append(out, "\x1b[0m"...)
 		}
 	}
 	c.out = out
 	return string(out)
+}
+
+type escapeKey struct {
+	theme  Theme
+	style  Style
+	backed bool
+}
+
+// escape caches [Theme.escape].
+func (c *Canvas) escape(key escapeKey) string {
+	sequence, known := c.escapes[key]
+	if !known {
+		sequence = key.theme.escape(key.style, key.backed)
+		c.escapes[key] = sequence
+	}
+	return sequence
 }
 
 // continuesBar reports whether an upright bar of the cell's role comes down to

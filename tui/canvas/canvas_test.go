@@ -78,6 +78,46 @@ func TestParagraph(t *testing.T) {
 	want(t, c, "the grid", "clips it…")
 }
 
+func TestWrapKeepsSignsAndUnitsWithTheirNumbers(t *testing.T) {
+	c := New(8, 5)
+	c.Paragraph(c.Bounds(), Text.Span("from   -0.5 to "), Good.Span("38"), Muted.Span(" dB, zero-sum 9 %"))
+	want(t, c, "from", "-0.5 to", "38 dB,", "zero-sum", "9 %")
+}
+
+func TestWrapLosesNothingButSpaces(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pieces := []string{"word", " ", " ", "\n", "-", "日本", "e\u0301", " %", "×", "\u2009", "\u00a0"}
+	for range 5000 {
+		var spans []Span
+		given, kept, width := "", "", 5+random.IntN(12)
+		for i := range random.IntN(14) {
+			spans = append(spans, Series(i).Span(pieces[random.IntN(len(pieces))]))
+			given += spans[i].Text
+		}
+		for _, line := range Wrap(width, spans...) {
+			for _, span := range line {
+				kept += span.Text
+			}
+			if SpansWidth(line...) > width {
+				t.Fatalf("%q at %d has the line %v", given, width, line)
+			}
+		}
+		if strings.Join(strings.Fields(kept), "") != strings.Join(strings.Fields(given), "") {
+			t.Fatalf("%q at %d became %q", given, width, kept)
+		}
+	}
+}
+
+func TestRolesPassThroughLipGloss(t *testing.T) {
+	got := Rendered(Accent.Bold().LipGloss().Render("日本") + " \n\n" + Series(6).LipGloss().Render("e\u0301"))
+	if !slices.EqualFunc(got, [][]Span{{Accent.Bold().Span("日本"), {Text: " "}}, nil, {Series(6).Span("e\u0301")}}, slices.Equal) {
+		t.Errorf("got %v", got)
+	}
+	c := New(8, 1)
+	c.Progress(c.Bounds(), 0.25, Good)
+	want(t, c, "██······")
+}
+
 func TestBoxInBothAlphabets(t *testing.T) {
 	c := New(18, 4)
 	inside := c.Divider(c.Box(c.Bounds(), Box{Title: "Σx²", Note: "µs"}), Box{Title: "Result"})
@@ -135,7 +175,7 @@ func TestDrawingStaysInsideAndRendersSafely(t *testing.T) {
 			}
 		}
 		plain := strings.Split(c.Plain(), "\n")
-		for y, line := range strings.Split(ansi.Strip(c.ANSI(Theme(i%3))), "\n") {
+		for y, line := range strings.Split(ansi.Strip(c.ANSI([]Theme{Dark, Light, NoColor}[i%3])), "\n") {
 			bad := func(r rune) bool { return unicode.IsControl(r) || c.ASCII && r > '~' }
 			if ansi.StringWidth(line) != 20 || strings.TrimRight(line, " ") != plain[y] || strings.ContainsFunc(plain[y], bad) {
 				t.Fatalf("case %d: line %q, plain %q", i, line, plain[y])
@@ -159,14 +199,11 @@ func TestColourComesInRuns(t *testing.T) {
 func TestRolesContrastWithThePaper(t *testing.T) {
 	for theme, paper := range map[Theme]float64{Dark: 0.01, Light: 1} {
 		for role := Muted; role < roles; role++ {
-			luminance := 0.0
-			for i, channel := range strings.Split(palettes[theme].foreground[role][0], ";")[3:] {
-				v, _ := strconv.ParseFloat(channel, 64)
-				luminance += []float64{0.2126, 0.7152, 0.0722}[i] * math.Pow((v/255+0.055)/1.055, 2.4)
-			}
+			linear := linearRGB(theme, role)
+			luminance := 0.2126*linear[0] + 0.7152*linear[1] + 0.0722*linear[2]
 			ratio := (max(luminance, paper) + 0.05) / (min(luminance, paper) + 0.05)
 			if ratio < 3 && !slices.Contains([]Style{Border, Selection}, role) {
-				t.Errorf("theme %d, role %d: contrast %.1f", theme, role, ratio)
+				t.Errorf("theme %v, role %d: contrast %.1f", theme, role, ratio)
 			}
 		}
 	}

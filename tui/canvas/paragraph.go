@@ -1,15 +1,24 @@
 package canvas
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
 
 // Paragraph draws spans wrapped to r, and returns the rest of r beneath them.
 // A newline starts a new line. Text that does not fit ends in an ellipsis.
 func (c *Canvas) Paragraph(r Rect, spans ...Span) (rest Rect) {
 	lines := Wrap(r.W, spans...)
+	if !r.Empty() && len(lines) > r.H {
+		lines[r.H-1] = append(lines[r.H-1], Muted.Span("…"))
+	}
+	return c.Lines(r, lines)
+}
+
+// Lines draws as many lines as fit in r, and returns the rest of r beneath them.
+func (c *Canvas) Lines(r Rect, lines [][]Span) (rest Rect) {
 	for i, line := range lines[:upTo(len(lines), r.H)] {
-		if i == r.H-1 && len(lines) > r.H {
-			line = append(line, Muted.Span("…"))
-		}
 		c.Line(r.Row(i), Left, line...)
 	}
 	_, rest = r.CutTop(len(lines))
@@ -19,75 +28,33 @@ func (c *Canvas) Paragraph(r Rect, spans ...Span) (rest Rect) {
 // ParagraphHeight is the number of rows that Paragraph needs at a width.
 func ParagraphHeight(width int, spans ...Span) int { return len(Wrap(width, spans...)) }
 
-// Wrap breaks spans into lines of at most width cells, for text that scrolls.
-// It breaks at spaces, and inside a word only if that is longer than a line.
-func Wrap(width int, spans ...Span) [][]Span {
+// unbreakable masks, byte for byte, the places where ansi.Wrap must not break:
+// after a hyphen, which may be a minus sign, and between a number and its unit.
+var unbreakable = strings.NewReplacer("-", "_", " %", "_%", " dB", "_dB")
+
+// Wrap breaks spans into lines of at most width cells. It breaks at spaces, and
+// inside a word only if that is longer than a line.
+func Wrap(width int, spans ...Span) (lines [][]Span) {
+	text, ends := "", make([]int, len(spans))
+	for i, span := range spans {
+		text += printable(span.Text, '\n')
+		ends[i] = len(text)
+	}
 	if width <= 0 {
 		return nil
 	}
-	var lines [][]Span
-	var pending []piece
-	for _, span := range spans {
-		for i, part := range strings.Split(span.Text, "\n") {
-			if i > 0 {
-				lines, pending = appendWrapped(lines, pending, width), nil
-			}
-			for char, w := range characters(part) {
-				pending = append(pending, piece{Span{char, span.Style}, w})
+	masked, at := unbreakable.Replace(text), 0
+	// ansi.Wrap alone overruns the width when a long word follows a leading space.
+	for wrapped := range strings.Lines(ansi.Hardwrap(ansi.Wrap(masked, width, ""), width, true)) {
+		wrapped = strings.TrimSuffix(wrapped, "\n")
+		at += max(strings.Index(masked[at:], wrapped), 0) // past the spaces at the break
+		var line []Span
+		for i, end := range ends {
+			if end = min(end, at+len(wrapped)); end > at {
+				line, wrapped, at = append(line, spans[i].Style.Span(text[at:end])), wrapped[end-at:], end
 			}
 		}
-	}
-	if len(pending) > 0 {
-		lines = appendWrapped(lines, pending, width)
+		lines = append(lines, line)
 	}
 	return lines
-}
-
-// piece is one character of a paragraph.
-type piece struct {
-	Span
-	width int
-}
-
-func appendWrapped(lines [][]Span, text []piece, width int) [][]Span {
-	for {
-		n := lineLength(text, width)
-		lines = append(lines, joined(text[:n]))
-		for n < len(text) && text[n].Text == " " {
-			n++
-		}
-		if text = text[n:]; len(text) == 0 {
-			return lines
-		}
-	}
-}
-
-// lineLength is how many characters go on the first line; at least one, if there are any.
-func lineLength(text []piece, width int) int {
-	wordEnd := 0
-	for i, p := range text {
-		if i > 0 && p.Text == " " && text[i-1].Text != " " {
-			wordEnd = i
-		}
-		if width -= p.width; width < 0 {
-			if wordEnd > 0 {
-				return wordEnd
-			}
-			return max(i, 1)
-		}
-	}
-	return len(text)
-}
-
-func joined(text []piece) []Span {
-	var spans []Span
-	var run strings.Builder
-	for i, p := range text {
-		run.WriteString(p.Text)
-		if i+1 == len(text) || text[i+1].Style != p.Style {
-			spans = append(spans, Span{run.String(), p.Style})
-			run.Reset()
-		}
-	}
-	return spans
 }

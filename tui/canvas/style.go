@@ -41,7 +41,7 @@ const (
 	reverse    Style = 1 << 14
 )
 
-// Series is the role of the i-th of several rivals, such as racing observers.
+// Series is the role of the i-th of several candidates, such as racing observers.
 // There are seven colours, which then repeat.
 func Series(i int) Style { return firstSeries + Style(uint(i)%seriesRoles) }
 

@@ -112,7 +112,7 @@ func (c *Canvas) putCharacter(x, y int, char string, width int, style Style) {
 // print, with its width of 1 or 2.
 func characters(s string) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
-		all := displaywidth.StringGraphemes(printable(s))
+		all := displaywidth.StringGraphemes(printable(s, ' '))
 		for all.Next() {
 			if w := min(all.Width(), 2); w > 0 && !yield(all.Value(), w) {
 				return
@@ -122,12 +122,14 @@ func characters(s string) iter.Seq2[string, int] {
 }
 
 // printable replaces whatever could move the cursor, start an escape sequence or reorder a line.
-func printable(s string) string {
+func printable(s string, newline rune) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r <= '~':
 			return r
-		case r == '\t' || r == '\n' || r == '\r' || r == '\u2028' || r == '\u2029':
+		case r == '\n':
+			return newline
+		case r == '\t' || r == '\r' || r == '\u2028' || r == '\u2029':
 			return ' '
 		case unicode.IsControl(r) || r == utf8.RuneError || unicode.Is(unicode.Bidi_Control, r):
 			return '?'

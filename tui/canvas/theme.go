@@ -1,74 +1,55 @@
 package canvas
 
-import "fmt"
+import (
+	"image/color"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+)
 
 // Theme gives the roles their colours. Every theme keeps the terminal's own
 // background and text colour.
-type Theme uint8
+type Theme struct {
+	Light bool
+	// Profile is what the terminal can show. Without colour, that is bold and reverse video.
+	Profile colorprofile.Profile
+}
 
-// The themes.
-const (
-	Dark Theme = iota
-	Light
-	NoColor // bold and reverse video only
+// The themes of a terminal with 24-bit colour, and of one with none.
+var (
+	Dark    = Theme{Profile: colorprofile.TrueColor}
+	Light   = Theme{Profile: colorprofile.TrueColor, Light: true}
+	NoColor = Theme{Profile: colorprofile.ASCII}
 )
 
-// palette holds the escape parameters for every colour of a theme.
-type palette struct {
-	foreground [roleMask + 1][shades]string
-	background [roleMask + 1]string
-	// ink replaces the terminal's text colour on a background of ours, where it
-	// would be lost if the theme is the wrong one.
-	ink string
+// roleColours has each role's colour on a light and on a dark background. Roles that share a
+// chart differ in lightness or along blue to orange, which red-green colour blindness leaves intact.
+var roleColours = [roles][2]string{
+	Text: {"#1b2029", "#d8dee9"}, Muted: {"#545e6e", "#98a2b3"}, Faint: {"#858e9d", "#667085"},
+	Border: {"#a9b1be", "#475063"}, Accent: {"#0369a1", "#7dd3fc"}, Selection: {"#d9e6fa", "#28344b"},
+	Input: {"#1d5fd1", "#5aa2ff"}, Output: {"#00705f", "#66efd8"}, Clipped: {"#e15b13", "#ff8a3d"},
+	Rounding: {"#7347d1", "#b9a2ff"}, Gradient: {"#a81f8f", "#d777af"}, Grid: {"#624d00", "#f3e07f"},
+	Good: {"#08805f", "#52dcb0"}, Bad: {"#a90107", "#ff6b5e"}, Warning: {"#b47811", "#f5c451"},
+	firstSeries: {"#0477bb", "#5ec2fc"}, {"#c77b08", "#eca52a"}, {"#10875c", "#2ac796"}, {"#b0578c", "#d385b8"},
+	{"#645e00", "#f8f171"}, {"#5246d6", "#8f8cff"}, {"#3a414d", "#d5dae3"},
 }
 
-// Roles that share a chart differ in lightness or along blue to orange, which
-// red-green colour blindness leaves intact.
-var palettes = [...]*palette{
-	Dark: newPalette(0x14161b, 0.62, [roles]uint32{
-		Text: 0xd8dee9, Muted: 0x98a2b3, Faint: 0x667085, Border: 0x475063,
-		Accent: 0x7dd3fc, Selection: 0x28344b,
-		Input: 0x5aa2ff, Output: 0x66efd8, Clipped: 0xff8a3d, Rounding: 0xb9a2ff,
-		Gradient: 0xd777af, Grid: 0xf3e07f,
-		Good: 0x52dcb0, Bad: 0xff6b5e, Warning: 0xf5c451,
-		firstSeries: 0x5ec2fc, 0xeca52a, 0x2ac796, 0xd385b8, 0xf8f171, 0x8f8cff, 0xd5dae3,
-	}),
-	Light: newPalette(0xffffff, 0.55, [roles]uint32{
-		Text: 0x1b2029, Muted: 0x545e6e, Faint: 0x858e9d, Border: 0xa9b1be,
-		Accent: 0x0369a1, Selection: 0xd9e6fa,
-		Input: 0x1d5fd1, Output: 0x00705f, Clipped: 0xe15b13, Rounding: 0x7347d1,
-		Gradient: 0xa81f8f, Grid: 0x624d00,
-		Good: 0x08805f, Bad: 0xa90107, Warning: 0xb47811,
-		firstSeries: 0x0477bb, 0xc77b08, 0x10875c, 0xb0578c, 0x645e00, 0x5246d6, 0x3a414d,
-	}),
-}
-
-// newPalette fades each colour towards the paper it expects, at most by fade.
-func newPalette(paper uint32, fade float64, colours [roles]uint32) *palette {
-	const wash = 0.87
-	p := new(palette)
-	for role, colour := range colours {
-		for shade := range shades {
-			p.foreground[role][shade] = ";38;2" + mix(colour, paper, fade*float64(shade)/(shades-1))
-		}
-		p.background[role] = ";48;2" + mix(colour, paper, wash)
+// colour is a role's colour, moved a share of the way to the background that the theme expects.
+func (t Theme) colour(role Style, fade float64) color.RGBA {
+	pick := lipgloss.LightDark(!t.Light)
+	r, g, b, _ := pick(lipgloss.Color(roleColours[role][0]), lipgloss.Color(roleColours[role][1])).RGBA()
+	toR, toG, toB, _ := pick(color.White, lipgloss.Color("#14161b")).RGBA()
+	mix := func(from, to uint32) uint8 {
+		a, b := float64(from>>8), float64(to>>8)
+		return uint8(a + float64((b-a)*fade) + 0.5)
 	}
-	p.ink, p.foreground[Text][0], p.background[Text] = p.foreground[Text][0], "", ""
-	p.background[Selection] = ";48;2" + mix(colours[Selection], paper, 0)
-	return p
-}
-
-func mix(from, to uint32, t float64) string {
-	channel := func(shift int) int {
-		a, b := float64(from>>shift&0xff), float64(to>>shift&0xff)
-		return int(a + float64((b-a)*t) + 0.5)
-	}
-	return fmt.Sprintf(";%d;%d;%d", channel(16), channel(8), channel(0))
+	return color.RGBA{mix(r, toR), mix(g, toG), mix(b, toB), 0xff}
 }
 
 // visible reduces s to what the theme can show.
 func (t Theme) visible(s Style) Style {
-	if t != NoColor {
+	if t.Profile >= colorprofile.ANSI {
 		return s
 	}
 	look := s & (bold | reverse)
@@ -83,26 +64,62 @@ func (t Theme) visible(s Style) Style {
 
 // canBack reports whether s has a colour that a background can take.
 func (t Theme) canBack(s Style) bool {
-	return t != NoColor && s&reverse == 0 && palettes[t].foreground[s.Role()][s&shadeMask>>shadeShift] != ""
+	return t.Profile >= colorprofile.ANSI && s&reverse == 0 && s&(roleMask|shadeMask) != Text
 }
 
-func (t Theme) appendStyle(out []byte, s Style, backed bool) []byte {
-	out = append(out, "\x1b[0"...)
+// escape is the sequence that starts a style. If backed, the background takes the foreground's colour.
+func (t Theme) escape(s Style, backed bool) string {
+	const wash = 0.87
+	codes, fade := ansi.Style{"0"}, 0.62
+	if t.Light {
+		fade = 0.55
+	}
 	if s&bold != 0 {
-		out = append(out, ";1"...)
+		codes = codes.Bold()
 	}
 	if s&reverse != 0 {
-		out = append(out, ";7"...)
+		codes = codes.Reverse(true)
 	}
-	if t != NoColor {
-		foreground, background := palettes[t].foreground[s.Role()][s&shadeMask>>shadeShift], palettes[t].background[s.background()]
-		if foreground == "" && background != "" {
-			foreground = palettes[t].ink
-		}
-		if out = append(out, foreground...); backed {
-			out, background = append(out, ";48"...), foreground[len(";38"):]
-		}
-		out = append(out, background...)
+	// On a background of ours, the terminal's text colour would be lost if the theme is the wrong one.
+	foreground := t.reduce(t.colour(s.Role(), fade*float64(s&shadeMask>>shadeShift)/(shades-1)))
+	if s&(roleMask|shadeMask|backMask) != Text {
+		codes = codes.ForegroundColor(foreground)
 	}
-	return append(out, 'm')
+	switch back := s.background(); {
+	case t.Profile < colorprofile.ANSI256: // none of 16 colours is faint enough
+	case backed:
+		codes = codes.BackgroundColor(foreground)
+	case back == Selection:
+		codes = codes.BackgroundColor(t.reduce(t.colour(back, 0)))
+	case back != Text:
+		codes = codes.BackgroundColor(t.reduce(t.colour(back, wash)))
+	}
+	return codes.String()
+}
+
+// reduce keeps a colour's hue, or its greyness. The nearest of a few colours
+// would make the bluish greys green, and give different roles the same colour.
+func (t Theme) reduce(c color.RGBA) color.Color {
+	const blue, bright = 4, 8
+	r, g, b := int(c.R), int(c.G), int(c.B)
+	least, most := min(r, g, b), max(r, g, b)
+	complete := lipgloss.Complete(t.Profile)
+	if most-least < 40 {
+		var basic color.Color = lipgloss.BrightBlack
+		if t.Light && most < 128 || !t.Light && most > 160 {
+			basic = nil // the terminal's text colour
+		}
+		return complete(basic, lipgloss.ANSIColor(232+upTo(((r+g+b)/3-3)/10, 23)), c)
+	}
+	hue, cube := 0, 0
+	for i, channel := range [3]int{r, g, b} {
+		if 100*(channel-least) > [3]int{20, 50, 40}[i]*(most-least) { // percent of the way from least to most
+			hue |= 1 << i
+		}
+		cube = cube*6 + max((channel-35)/40, min(channel/48, 1)) // xterm's levels are 0, 95, 135 … 255
+	}
+	if !t.Light && (most > 190 || hue == blue) {
+		hue += bright
+	}
+	return complete(ansi.BasicColor(hue), lipgloss.ANSIColor(16+cube), c)
 }

@@ -2,9 +2,9 @@ package canvas
 
 import (
 	"math"
-	"strconv"
-	"strings"
 	"testing"
+
+	"github.com/charmbracelet/colorprofile"
 )
 
 type matrix [3][3]float64
@@ -23,17 +23,33 @@ var visions = map[string]matrix{
 	"deuteranopia": {{0.367322, 0.860646, -0.227968}, {0.280085, 0.672501, 0.047413}, {-0.011820, 0.042940, 0.968881}},
 }
 
+func linearRGB(theme Theme, role Style) (linear [3]float64) {
+	c := theme.colour(role, 0)
+	for i, v := range []uint8{c.R, c.G, c.B} {
+		linear[i] = math.Pow((float64(v)/255+0.055)/1.055, 2.4)
+	}
+	return linear
+}
+
+// In xterm's table, 209 is #ff875f and 237 is #3a3a3a.
+func TestFewColoursKeepGreysGreyAndRolesApart(t *testing.T) {
+	if got := (Theme{Profile: colorprofile.ANSI256}).escape(Clipped.Bold().On(Selection), false); got != "\x1b[0;1;38;5;209;48;5;237m" {
+		t.Errorf("in 256 colours, orange on slate is %q", got)
+	}
+	for _, light := range []bool{false, true} {
+		theme, seen := Theme{light, colorprofile.ANSI}, map[string]bool{}
+		for _, role := range []Style{Muted, Border, Input, Output, Clipped, Rounding, Grid} {
+			seen[theme.escape(role, false)] = true
+		}
+		if len(seen) != 7 {
+			t.Errorf("%v: seven roles share the colours %v", theme, seen)
+		}
+	}
+}
+
 // seen returns a role's colour in CIELAB.
 func seen(theme Theme, role Style, vision matrix) [3]float64 {
-	escape := palettes[theme].foreground[role][0]
-	if role == Text {
-		escape = palettes[theme].ink
-	}
-	var linear [3]float64
-	for i, channel := range strings.Split(escape, ";")[3:] {
-		v, _ := strconv.ParseFloat(channel, 64)
-		linear[i] = math.Pow((v/255+0.055)/1.055, 2.4)
-	}
+	linear := linearRGB(theme, role)
 	overWhite := matrix{{0.4339, 0.3762, 0.1899}, {0.2126, 0.7152, 0.0722}, {0.0177, 0.1095, 0.8728}}
 	xyz := overWhite.times(vision.times(linear))
 	x, y, z := math.Cbrt(xyz[0]), math.Cbrt(xyz[1]), math.Cbrt(xyz[2])
@@ -51,7 +67,7 @@ func TestRolesThatShareAChartDifferToTheColourBlind(t *testing.T) {
 		"ranges":   {Input, Bad},
 		"channels": {Rounding, Bad},
 		"verdicts": {Good, Warning, Bad},
-		"rivals":   {Series(0), Series(1), Series(2), Series(3), Series(4), Series(5), Series(6)},
+		"series":   {Series(0), Series(1), Series(2), Series(3), Series(4), Series(5), Series(6)},
 	}
 	for _, theme := range []Theme{Dark, Light} {
 		for name, vision := range visions {
@@ -60,7 +76,7 @@ func TestRolesThatShareAChartDifferToTheColourBlind(t *testing.T) {
 					for j, other := range roles[:i] {
 						a, b := seen(theme, role, vision), seen(theme, other, vision)
 						if distance := math.Hypot(a[0]-b[0], math.Hypot(a[1]-b[1], a[2]-b[2])); distance < least {
-							t.Errorf("theme %d, %s: roles %d and %d of %s are %.1f apart", theme, name, j, i, chart, distance)
+							t.Errorf("theme %v, %s: roles %d and %d of %s are %.1f apart", theme, name, j, i, chart, distance)
 						}
 					}
 				}

@@ -142,12 +142,10 @@ func RoomyName(r canvas.Rect, name string) string {
 	return name
 }
 
-var asciiSpellings = strings.NewReplacer(" · ", ", ", "·", "*", "²", "^2", "±", "+-", "→", "->", "…", "...", "⠒", "-")
-
 // Spelled rewrites the signs whose one ASCII stand-in would be misread.
 func (s *Scene) Spelled(text string) string {
 	if s.Canvas.ASCII {
-		return asciiSpellings.Replace(text)
+		return canvas.Spell(text)
 	}
 	return text
 }

@@ -4,13 +4,13 @@ package numtext
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 const (
@@ -26,7 +26,7 @@ var (
 
 // Parse returns the values in row-major order, and their shape. A missing value is NaN.
 func Parse(data []byte) (values []float32, shape []int, err error) {
-	text := normalize(decode(data))
+	text := normalize(textfile.Decode(data))
 	if strings.Count(text, "\n") > maxValues {
 		return nil, nil, errTooMany
 	}
@@ -42,45 +42,18 @@ func Parse(data []byte) (values []float32, shape []int, err error) {
 
 // IsText reports whether a file that starts with head is text, in an encoding that Parse reads.
 func IsText(head []byte) bool {
-	if !bytes.HasPrefix(head, []byte("\xff\xfe")) && !bytes.HasPrefix(head, []byte("\xfe\xff")) && bytes.Count(head, []byte{0xff}) > len(head)/2 {
-		return false
+	if bytes.Count(head, []byte{0xff}) > len(head)/2 {
+		return false // erased storage, or raw values
 	}
-	return !strings.ContainsFunc(decode(head), func(r rune) bool {
+	return !strings.ContainsFunc(textfile.Decode(head), func(r rune) bool {
 		return r < ' ' && !strings.ContainsRune("\t\n\v\f\r\x1a\x1b", r)
 	})
 }
 
-// decode converts UTF-16, and takes any other text that is not UTF-8 as Latin-1: the code pages
-// agree on everything that a number can hold.
-func decode(data []byte) string {
-	var order binary.ByteOrder
-	switch long := len(data) >= 4; {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), long && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte("\xfe\xff")), long && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		order = binary.BigEndian
-	case utf8.Valid(data):
-		return string(data)
-	default:
-		var text strings.Builder
-		for _, b := range bytes.TrimPrefix(data, []byte("\ufeff")) {
-			text.WriteRune(rune(b))
-		}
-		return text.String()
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
-
-// normalize undoes what editors, web pages and input methods do to numbers and line ends.
+// normalize undoes what editors, web pages and input methods do to numbers.
 func normalize(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r == '\r':
-			return '\n'
 		case r == '\ufeff' || r == '\u200b' || r == '\u200e' || r == '\u200f' || r == '\x1a':
 			return -1
 		case r == '−' || r == '–':
@@ -91,7 +64,7 @@ func normalize(text string) string {
 			return r - '！' + '!'
 		}
 		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	}, text)
 }
 
 var spreadsheetError = regexp.MustCompile(`^#+(N/A|[A-Z/0]+[!?]|[,;\t]|$)`)

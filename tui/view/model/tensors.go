@@ -240,7 +240,7 @@ func (s *scene) drawTotal(r canvas.Rect) {
 			state, style = "stopped at", canvas.Warning
 		}
 		rest := s.Canvas.Text(r, fmt.Sprintf("%s %s/%s ", state, numfmt.Count(m.Done), numfmt.Count(m.Listed)), style)
-		s.Canvas.Meter(rest, m.Progress, style)
+		s.Canvas.Progress(rest, m.Progress, style)
 		return
 	}
 	if total.Tensors == 0 {
