@@ -31,7 +31,8 @@ func quantscope(t *testing.T, dir string, args ...string) string {
 	var stderr bytes.Buffer
 	cmd := exec.Command(self, args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(os.Environ(), runAsCommand+"=1", "CUDA_VISIBLE_DEVICES=", "XDG_STATE_HOME="+dir)
+	cmd.Env = append(os.Environ(), runAsCommand+"=1", "CUDA_VISIBLE_DEVICES=", "XDG_STATE_HOME="+dir,
+		"GORACE=atexit_sleep_ms=0") // or each run under -race ends with a second's sleep
 	stdout, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("quantscope %s: %v\n%s", strings.Join(args, " "), err, &stderr)

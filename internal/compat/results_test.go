@@ -1,12 +1,15 @@
 package compat
 
 import (
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -14,15 +17,19 @@ import (
 // sumTolerance is how far docs/formulas.md lets sums differ between processors.
 const sumTolerance = 1e-5
 
-// TestCallsGiveTheReleasedJSON runs each line of calls.txt: a name, then arguments.
-func TestCallsGiveTheReleasedJSON(t *testing.T) {
+// Each line of calls.txt names a file in results, and the arguments that printed it.
+func TestCallsGiveTheReleasedResults(t *testing.T) {
 	eachRelease(t, func(t *testing.T, dir string) {
 		for _, line := range readLines(t, filepath.Join(dir, "calls.txt")) {
 			call := strings.Fields(line)
 			t.Run(call[0], func(t *testing.T) {
 				t.Parallel()
-				want := decodeAll(t, readFile(t, filepath.Join(dir, "results", call[0]+".json")))
-				got := decodeAll(t, quantscope(t, dir, call[1:]...))
+				decode := decodeJSON
+				if filepath.Ext(call[0]) == ".csv" {
+					decode = decodeCSV
+				}
+				want := decode(t, readFile(t, filepath.Join(dir, "results", call[0])))
+				got := decode(t, quantscope(t, dir, call[1:]...))
 				if found := differences("", "", got, want); len(found) > 0 {
 					t.Errorf("quantscope %s: %d differences:\n%s", strings.Join(call[1:], " "), len(found),
 						strings.Join(found[:min(len(found), 10)], "\n"))
@@ -32,7 +39,7 @@ func TestCallsGiveTheReleasedJSON(t *testing.T) {
 	})
 }
 
-func decodeAll(t *testing.T, text string) (values []any) {
+func decodeJSON(t *testing.T, text string) (values []any) {
 	t.Helper()
 	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
 		var value any
@@ -47,6 +54,26 @@ func decodeAll(t *testing.T, text string) (values []any) {
 	return values
 }
 
+// decodeCSV returns each row as an object, keyed by the header.
+func decodeCSV(t *testing.T, text string) (objects []any) {
+	t.Helper()
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil || len(rows) < 2 {
+		t.Fatalf("%d rows of CSV, and the error %v", len(rows), err)
+	}
+	for _, row := range rows[1:] {
+		object := map[string]any{}
+		for i, cell := range row {
+			object[rows[0][i]] = cell
+			if number, err := strconv.ParseFloat(cell, 64); err == nil {
+				object[rows[0][i]] = number
+			}
+		}
+		objects = append(objects, object)
+	}
+	return objects
+}
+
 // differences lists where got departs from want, the value of the named field. Objects may gain fields.
 func differences(path, field string, got, want any) (found []string) {
 	switch want := want.(type) {
@@ -56,7 +83,7 @@ func differences(path, field string, got, want any) (found []string) {
 			value, ok := object[key]
 			if !ok {
 				found = append(found, path+"."+key+" is missing")
-			} else if _, isText := value.(string); !isText || !isProse(want, key) {
+			} else if !mayVary(want, key) || reflect.TypeOf(value) != reflect.TypeOf(want[key]) {
 				found = append(found, differences(path+"."+key, key, value, want[key])...)
 			}
 		}
@@ -64,7 +91,7 @@ func differences(path, field string, got, want any) (found []string) {
 	case []any:
 		array, ok := got.([]any)
 		if !ok || len(array) != len(want) {
-			return []string{fmt.Sprintf("%s has %d entries, want an array of %d", path, len(array), len(want))}
+			return []string{fmt.Sprintf("%s is a %T of %d entries, want an array of %d", path, got, len(array), len(want))}
 		}
 		for i := range want {
 			found = append(found, differences(fmt.Sprintf("%s[%d]", path, i), field, array[i], want[i])...)
@@ -81,13 +108,16 @@ func differences(path, field string, got, want any) (found []string) {
 	return nil
 }
 
-// isProse reports whether a field holds the program's own wording, which may
-// change. A scenario's narration is its author's, and may not.
-func isProse(object map[string]any, field string) bool {
+// mayVary reports whether only a field's type is promised. That goes for the
+// machine, timings and the program's wording, but not for a scenario's narration.
+func mayVary(object map[string]any, field string) bool {
 	if field == "text" {
 		return object["kind"] != "say" && object["kind"] != "challenge"
 	}
-	return field == "device" || field == "solution"
+	return slices.Contains([]string{
+		"solution", "note", "quantization", "device", "detail",
+		"microseconds", "best_microseconds", "calls", "gb_per_second", "copy_share",
+	}, field)
 }
 
 // isExact reports whether a field is the same on every processor, bit for bit.
