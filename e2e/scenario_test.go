@@ -39,8 +39,8 @@ func (s *terminal) with(name, text string) *terminal {
 	return s
 }
 
-// beside runs the program again in the same folder, with no terminal, and returns its output.
-func (s *terminal) beside(args ...string) string {
+// runPiped runs the program again in the same folder, with no terminal, and returns its output.
+func (s *terminal) runPiped(args ...string) string {
 	s.t.Helper()
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env = s.cmd.Dir, s.cmd.Env
@@ -51,7 +51,7 @@ func (s *terminal) beside(args ...string) string {
 	return string(output)
 }
 
-func holds(t *testing.T, text string, parts ...string) {
+func mustContain(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(strings.Join(strings.Fields(text), " "), part) {
@@ -78,12 +78,12 @@ func TestAutoplay(t *testing.T) {
 func TestLessonKeepsProgress(t *testing.T) {
 	s := prepare(t, binary, "learn").start().see("Lessons", "0 of")
 	s.send(down, down, enter).see("Six decibels a bit", "space next")
-	holds(t, s.beside("learn"), "3 started bits")
+	mustContain(t, s.runPiped("learn"), "3 started bits")
 	s.send(end, pageUp).see("Challenge", "✗ SQNR").send(" ").see("Not solved yet")
 	s.send(strings.Repeat(right, 6)).see("✓ Solved").send(" ").see("space next lesson")
 	s.send(" ").see("1 of", "✓ done", "▸ 4 Symmetric or affine")
 	s.send(enter).see("This grid is affine").send("q").exits().restored()
-	holds(t, s.beside("learn"), "3 done bits", "4 started symmetric", "Next: quantscope learn scale")
+	mustContain(t, s.runPiped("learn"), "3 done bits", "4 started symmetric", "Next: quantscope learn scale")
 
 	lab := prepare(t, binary).setenv("XDG_STATE_HOME="+s.cmd.Dir).start().see("q quit", "Most of the error")
 	if strings.Contains(lab.screen(), "New here?") {
@@ -111,15 +111,15 @@ func TestRecordingReplays(t *testing.T) {
 			s := open(t, "--record", "take.yaml").see("● REC")
 			sqnr := s.send(right, right, right, "nnn").match(`batch 3 .* SQNR ([\d.]+ dB)`)[1]
 			leave(s)
-			holds(t, s.file("take.yaml"), "steps: - set: {bits: 7} - stream: 3 - expect:")
-			holds(t, s.beside("play", "take.yaml", "--headless"), "sqnr-db is "+sqnr)
+			mustContain(t, s.file("take.yaml"), "steps: - set: {bits: 7} - stream: 3 - expect:")
+			mustContain(t, s.runPiped("play", "take.yaml", "--headless"), "sqnr-db is "+sqnr)
 		})
 	}
 }
 
 func TestRecordingHasTheKeysBeforeQuit(t *testing.T) {
 	s := open(t, "--record", "take.yaml").send(right, "N", right, "q").exits()
-	holds(t, s.file("take.yaml"), "{bits: 5} - stream: 100 - set: {bits: 6}")
+	mustContain(t, s.file("take.yaml"), "{bits: 5} - stream: 100 - set: {bits: 6}")
 }
 
 func TestRecordingFollowsAPlayingStream(t *testing.T) {
@@ -127,13 +127,13 @@ func TestRecordingFollowsAPlayingStream(t *testing.T) {
 	s.until("batches in the recording", func() bool { return strings.Contains(s.file("recording-1.yaml"), "stream: ") })
 	s.check(s.cmd.Process.Kill())
 	<-s.exited
-	holds(t, s.beside("play", "recording-1.yaml", "--headless"), "1 of 1 expectations hold")
+	mustContain(t, s.runPiped("play", "recording-1.yaml", "--headless"), "1 of 1 expectations hold")
 }
 
 // A terminal that is sent a cast's events ends on the scenario's last screen.
 func TestCastPlays(t *testing.T) {
 	s := prepare(t, binary).with("demo.yaml", demo)
-	s.beside("play", "demo.yaml", "--cast", "demo.cast", "--cols", "80", "--rows", "24")
+	s.runPiped("play", "demo.yaml", "--cast", "demo.cast", "--cols", "80", "--rows", "24")
 	lines := bufio.NewScanner(strings.NewReader(s.file("demo.cast")))
 	lines.Buffer(nil, 1<<20)
 	var header struct{ Version, Width, Height int }
@@ -154,5 +154,5 @@ func TestCastPlays(t *testing.T) {
 		_, err := screen.WriteString(output)
 		s.check(err)
 	}
-	holds(t, screen.String(), "This is batch 2.", "bits ◀ 6 ▶", "of 64", "3/3")
+	mustContain(t, screen.String(), "This is batch 2.", "bits ◀ 6 ▶", "of 64", "3/3")
 }

@@ -26,8 +26,8 @@ import (
 	"github.com/quantscope/quantscope/internal/cli"
 )
 
-// patience only bounds a failure: no passing test waits for it.
-const patience = time.Minute
+// waitLimit only bounds a failure: no passing test waits for it.
+const waitLimit = time.Minute
 
 // Keys, as a terminal sends them.
 const (
@@ -195,7 +195,7 @@ func (s *terminal) send(keys ...string) *terminal {
 
 func (s *terminal) until(what string, done func() bool) *terminal {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !done(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.t.Fatalf("waited in vain for %s. The screen:\n%s", what, s.screen())
 		}
@@ -268,7 +268,7 @@ func (s *terminal) exits() *terminal {
 	s.t.Helper()
 	select {
 	case <-s.exited:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		s.t.Fatalf("the program is still running. The screen:\n%s", s.screen())
 	}
 	if !s.cmd.ProcessState.Success() {

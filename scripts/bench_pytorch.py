@@ -43,8 +43,8 @@ def formula_backward(dy: Tensor, x: Tensor, s: Tensor, z: Tensor) -> tuple[Tenso
 def formula_lsq(dy: Tensor, x: Tensor, s: Tensor, z: Tensor) -> tuple[Tensor, ...]:
     v = x / s
     inside = (v > QMIN - z) & (v < QMAX - z)
-    slope = torch.where(inside, torch.round(v) - v, torch.clamp(v, QMIN - z, QMAX - z))
-    return dy * inside, (dy * slope).sum()
+    derivative = torch.where(inside, torch.round(v) - v, torch.clamp(v, QMIN - z, QMAX - z))
+    return dy * inside, (dy * derivative).sum()
 
 
 def formula_summary(x: Tensor, s: Tensor, z: Tensor, gradients: bool) -> tuple[Tensor, ...]:
@@ -52,12 +52,12 @@ def formula_summary(x: Tensor, s: Tensor, z: Tensor, gradients: bool) -> tuple[T
     r = torch.round(x * (1 / s)) + z
     q = r.clamp(QMIN, QMAX)
     y, mask = (q - z) * s, q == r
-    miss = (y - x).double()
-    sums = [x.double().square(), miss.square() * mask, miss.square() * ~mask]
+    error = (y - x).double()
+    sums = [x.double().square(), error.square() * mask, error.square() * ~mask]
     counts = [~mask, x == 0, (x != 0) & (y == 0)]
     if gradients:
-        slopes = [mask, torch.where(mask, (y - x) * (1 / s), q - z), torch.where(mask, 0, -s)]
-        sums += [2 * miss * slope for slope in slopes]
+        derivatives = [mask, torch.where(mask, (y - x) * (1 / s), q - z), torch.where(mask, 0, -s)]
+        sums += [2 * error * derivative for derivative in derivatives]
     return q.to(torch.uint8), *(term.sum() for term in sums + counts)
 
 
@@ -252,9 +252,11 @@ class Run:
 
 
 def cells(row: Row, backend: str) -> list[str]:
-    times, rivals = row.times, ("eager", "compiled")
-    ratios = {c: times[c] / times["quantscope"] for c in rivals if {c, "quantscope"} <= set(times)}
-    targets = {c: least for c, least in zip(rivals, getattr(row, backend), strict=True) if least}
+    times, baselines = row.times, ("eager", "compiled")
+    ratios = {
+        c: times[c] / times["quantscope"] for c in baselines if {c, "quantscope"} <= set(times)
+    }
+    targets = {c: least for c, least in zip(baselines, getattr(row, backend), strict=True) if least}
     verdict = ""
     if any(ratios.get(c, least) < least for c, least in targets.items()):
         verdict = "**missed**"
@@ -263,8 +265,8 @@ def cells(row: Row, backend: str) -> list[str]:
     return [
         f"`{row.operator}`",
         f"2^{row.size.bit_length() - 1}" if row.size.bit_count() == 1 else f"{row.size:,}",
-        *(f"{times[c]:,.0f}" if c in times else "" for c in ("quantscope", *rivals)),
-        *(f"{ratios[c]:.2f}" if c in ratios else "" for c in rivals),
+        *(f"{times[c]:,.0f}" if c in times else "" for c in ("quantscope", *baselines)),
+        *(f"{ratios[c]:.2f}" if c in ratios else "" for c in baselines),
         ", ".join(f"{least:g} over {c}" for c, least in targets.items()),
         verdict,
     ]

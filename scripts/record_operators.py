@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from operators import calibration, evidence, forward, gradients, states, stored, streams, synth
+from operators import calibration, forward, gradients, probes, states, stored, streams, synth
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 FIXTURES = REPOSITORY / "internal" / "conformance" / "testdata"
@@ -45,7 +45,7 @@ def record_cuda(folder: Path) -> None:
         streams.record_fused("cuda").save(folder / "cuda_fused.safetensors")
         gradients.record("cuda").save(folder / "cuda_gradients.safetensors")
     finally:
-        report = evidence.report(["cpu", "cuda"])
+        report = probes.report(["cpu", "cuda"])
         (folder / "differences.txt").write_text(report, encoding="utf-8")
         print(report)
 
@@ -62,7 +62,7 @@ def main() -> None:
     if arguments.cuda:
         record_cuda(arguments.cuda)
     elif arguments.differences:
-        print(evidence.report(["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]))
+        print(probes.report(["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]))
     elif arguments.check_states:
         states.check(REPOSITORY)
     else:

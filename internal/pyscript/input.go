@@ -52,7 +52,7 @@ func (s *script) writeInline() {
 }
 
 // load returns an expression that reads a tensor of n values from its file, if
-// Python's usual libraries can and it is worth the while.
+// Python's usual libraries can and the tensor is not tiny.
 func (s *script) load(file lab.FileInfo, n int) (expression string, ok bool) {
 	path := fileHolding(file)
 	if path == "" || n <= smallTensor {
@@ -63,7 +63,7 @@ func (s *script) load(file lab.FileInfo, n int) (expression string, ok bool) {
 	case file.Format == "npy":
 		s.use("import numpy as np")
 		return fmt.Sprintf("torch.tensor(np.load(%s).astype(np.float32))", path), true
-	case strings.Contains(file.Tensor, "#"): // perhaps numbered by the reader, to tell twins apart
+	case strings.Contains(file.Tensor, "#"): // perhaps numbered by the reader, to tell equal names apart
 	case file.Format == "npz":
 		s.use("import numpy as np")
 		return fmt.Sprintf("torch.tensor(np.load(%s)[%s].astype(np.float32))", path, name), true

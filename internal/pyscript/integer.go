@@ -71,7 +71,7 @@ func (s *script) whyNoObserver() string {
 		return "PyTorch's HistogramObserver counts in float32, and comes within 1 % of this scale."
 	case s.Observer != quant.MinMax && s.Observer != quant.MovingAverage:
 		return fmt.Sprintf("PyTorch has no equal of the %v observer, which chose these parameters.", s.Observer)
-	case s.Result.NonFinite > 0 || s.reach() > 0x1p100:
+	case s.Result.NonFinite > 0 || s.absMax() > 0x1p100:
 		return "PyTorch's observers neither skip NaN and infinity nor limit the range, so the parameters are given."
 	case s.Symmetric && grid.Min == 0 && grid.Max > 255 && grid.Max < 65535:
 		return "PyTorch has no symmetric observer for an unsigned grid of this width, so the parameters are given."
@@ -81,7 +81,7 @@ func (s *script) whyNoObserver() string {
 	return ""
 }
 
-func (s *script) reach() float64 { return max(-s.Input.Range.Lo, s.Input.Range.Hi) }
+func (s *script) absMax() float64 { return max(-s.Input.Range.Lo, s.Input.Range.Hi) }
 
 // observedAlone reports whether a new observer would choose the same parameters.
 func (s *script) observedAlone() bool {
@@ -141,7 +141,7 @@ func (s *script) writeObserver(on operand) {
 	}
 }
 
-// gridArguments leaves a type's own range unsaid: saying it moves the symmetric zero point.
+// gridArguments omits a type's own range, because passing it moves the symmetric zero point.
 func gridArguments(grid quant.Grid) string {
 	dtype := "qint32"
 	switch {
@@ -159,7 +159,7 @@ func gridArguments(grid quant.Grid) string {
 
 // whyNoOperator is empty if one of PyTorch's operators gives the output and the gradients.
 func (s *script) whyNoOperator() string {
-	wild := s.Result.NonFinite > 0 || s.reach()/float64(slices.Min(s.Params.Scale)) >= math.MaxInt32
+	extreme := s.Result.NonFinite > 0 || s.absMax()/float64(slices.Min(s.Params.Scale)) >= math.MaxInt32
 	switch {
 	case !s.FakeQuant:
 		return ""
@@ -171,7 +171,7 @@ func (s *script) whyNoOperator() string {
 		return "With a float zero point PyTorch's operator can differ in the last bit, and learns no parameters."
 	case s.learns() && !allSame(s.factors()):
 		return "PyTorch's learnable operators take one gradient factor, but these groups differ in size."
-	case wild && (!s.perTensor() || s.gradients):
+	case extreme && (!s.perTensor() || s.gradients):
 		return "Some of PyTorch's operators mishandle huge and non-finite values, so the formula is spelled out."
 	case s.learns() && s.hasNearTie():
 		return "On the CPU, PyTorch's backward pass adds the zero point before it rounds, which would move a near-tie here."

@@ -50,14 +50,14 @@ func WithUpstream(l *lab.Lab, upstream *Upstream) (string, error) {
 	} else {
 		s.writeFormat()
 	}
-	s.writeReport()
+	s.writeStatistics()
 	if s.err != nil {
 		return "", s.err
 	}
 	return s.String(), nil
 }
 
-// script is one script in the making. Its first error makes it void.
+// script collects the lines of one script, and the first error, if there is one.
 type script struct {
 	*lab.Snapshot
 	lab       *lab.Lab
@@ -110,7 +110,7 @@ func (s *script) String() string {
 	return strings.Join(slices.Concat([]string{head}, s.helpers, []string{s.body.String()}), gap)
 }
 
-func (s *script) writeReport() {
+func (s *script) writeStatistics() {
 	s.blank()
 	if s.Result.NonFinite > 0 {
 		s.lines("finite = x.isfinite()  # Statistics leave the other values out.")

@@ -60,14 +60,14 @@ func TestStates(t *testing.T) {
 			t.Errorf("%s: want %q, got error %v and\n%s", c.commands, c.want, err, script)
 		}
 		if *folder != "" {
-			keep(t, l, script, filepath.Join(*folder, fmt.Sprintf("state-%02d", i)))
+			saveForPyTorch(t, l, script, filepath.Join(*folder, fmt.Sprintf("state-%02d", i)))
 		}
 		l.Close()
 	}
 }
 
-// keep saves a script beside the lab's result, and the selected set's gradient if it is shown.
-func keep(t *testing.T, l *lab.Lab, script, stem string) {
+// saveForPyTorch saves a script beside the lab's result, and the selected set's gradient if it is shown.
+func saveForPyTorch(t *testing.T, l *lab.Lab, script, stem string) {
 	s, err := l.Snapshot(t.Context())
 	if err != nil {
 		t.Fatal(err)

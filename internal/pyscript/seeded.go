@@ -30,8 +30,8 @@ const (
 	signLine = "sign = 1 - 2 * (bits & 1).astype(np.float32)\n"
 )
 
-// draws turn bits into x. ROW stands for the length of a row.
-var draws = map[device.Source]string{
+// samplers turn bits into x. ROW stands for the length of a row.
+var samplers = map[device.Source]string{
 	device.Gaussian: "x = gaussian(bits)",
 	device.Laplace:  signLine + "x = -ln(unit(bits)) * 0.70710678 * sign",
 	device.Uniform:  "x = (bits >> 40).astype(np.float32) * 2**-23 - 1",
@@ -47,23 +47,23 @@ var draws = map[device.Source]string{
 
 func (s *script) writeSeeded() {
 	recipe := s.Input.Recipe
-	draw, known := draws[recipe.Source]
+	sampler, known := samplers[recipe.Source]
 	if !known {
 		s.writeInline()
 		return
 	}
 	s.use("import numpy as np")
 	s.define(mixHelper)
-	if strings.Contains(draw, "ln(") || strings.Contains(draw, "gaussian(") {
+	if strings.Contains(sampler, "ln(") || strings.Contains(sampler, "gaussian(") {
 		s.define(unitHelper, lnHelper)
 	}
-	if strings.Contains(draw, "gaussian(") {
+	if strings.Contains(sampler, "gaussian(") {
 		s.define(gaussianHelper)
 	}
 	s.linef("# The built-in source %s, seed %d, batch %d, bit for bit.", s.Data, s.Seed, s.Input.Batch)
 	s.linef("index = np.arange(%d, dtype=np.uint64)", s.Input.Len)
 	s.linef("bits = mix((index + 1) * 0x9E3779B97F4A7C15 + 0x%X)", recipe.Key)
-	s.lines(strings.ReplaceAll(draw, "ROW", commas([]int{recipe.RowLen})))
+	s.lines(strings.ReplaceAll(sampler, "ROW", commas([]int{recipe.RowLen})))
 	if recipe.Gain != 1 || recipe.Offset != 0 {
 		s.linef("x = x * %s + %s", number(recipe.Gain), number(recipe.Offset))
 	}

@@ -107,7 +107,7 @@ def fused(device: str) -> Iterator[str]:
     yield "average: " + mismatches(module.activation_post_process.min_val[:, None], averages)
 
 
-def module_rule(device: str) -> Iterator[str]:
+def python_observers(device: str) -> Iterator[str]:
     x = torch.cat([-torch.rand(1000, 1), torch.rand(1000, 1)], dim=1)
     module = build({"method": "minmax", "axis": 0, "shape": x.shape, **BYTE._asdict()}).to(device)
     module(x.to(device))
@@ -142,7 +142,7 @@ def stored(device: str) -> Iterator[str]:
 
 def report(devices: list[str]) -> str:
     probes: list[Callable[[str], Iterator[str]]]
-    probes = [forward, backward, fused, module_rule, stored, non_finite]
+    probes = [forward, backward, fused, python_observers, stored, non_finite]
     lines = [f"PyTorch {torch.__version__}, CPU {torch.backends.cpu.get_cpu_capability()}"]
     for probe in probes:
         for device in devices:
