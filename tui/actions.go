@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 )
@@ -105,8 +107,7 @@ func (m *model) paste(text string) {
 	switch {
 	case text == "":
 	case m.prompt != nil:
-		m.prompt.insert(text)
-		m.suggest()
+		m.prompt.Edit(tea.PasteMsg{Content: text})
 	case lab.IsLiteral(text):
 		m.pager = nil
 		m.do(lab.SetAction("data", text))

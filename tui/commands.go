@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/tui/pager"
 )
 
 // fileArg is the argument of the commands that take a path.
@@ -179,6 +180,6 @@ func (m *model) showScript(text string) {
 	m.later(tea.SetClipboard(text))
 	m.notify("Sent to the clipboard. If your terminal does not allow that, use :save-python FILE.")
 	if m.prompt == nil {
-		m.pager = &pager{title: "The same in PyTorch", script: safetext.Paragraphs(strings.TrimRight(text, "\n"))}
+		m.pager = pager.Script("The same in PyTorch", safetext.Paragraphs(strings.TrimRight(text, "\n")))
 	}
 }

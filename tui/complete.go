@@ -8,42 +8,29 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/tui/prompt"
 )
 
-// completion is one way to go on with a prompt.
-type completion struct {
-	line        string // the prompt's text once it is taken
-	label, help string
-}
+type completion = prompt.Completion
 
-// suggest finds the completions of the prompt's text.
-func (m *model) suggest() {
-	p := m.prompt
-	text := string(p.text)
-	name, arg, hasArg := p.parts()
-	p.chosen = -1
+// completions finds the ways to go on with a prompt's text.
+func (m *model) completions(command, text string, files fileCache) []completion {
+	name, arg, hasArg := promptParts(command, text)
 	if !hasArg {
-		p.completions = matching(commandCompletions(), name)
-		return
+		return matching(commandCompletions(), name)
 	}
-	p.completions = p.values(name, arg)
-	if name == "tensor" || name == "open" {
-		var tensors []completion
-		for _, tensor := range m.snapshot.Input.File.Tensors {
-			tensors = append(tensors, completion{line: lab.TensorWord(tensor), label: tensor})
-		}
-		p.completions = matching(tensors, arg)
+	found := m.values(name, arg, files)
+	for i := range found {
+		found[i].Line = text[:len(text)-len(arg)] + found[i].Line
 	}
-	for i := range p.completions {
-		p.completions[i].line = text[:len(text)-len(arg)] + p.completions[i].line
-	}
+	return found
 }
 
-func (p *prompt) parts() (name, arg string, hasArg bool) {
-	if p.command != "" {
-		return p.command, string(p.text), true
+func promptParts(command, text string) (name, arg string, hasArg bool) {
+	if command != "" {
+		return command, text, true
 	}
-	return splitCommand(string(p.text))
+	return splitCommand(text)
 }
 
 // matching keeps the completions whose label starts with what is typed or, if
@@ -52,7 +39,7 @@ func matching(all []completion, typed string) (found []completion) {
 	typed = strings.ToLower(typed)
 	for _, match := range []func(string, string) bool{strings.HasPrefix, strings.Contains} {
 		for _, c := range all {
-			if match(strings.ToLower(c.label), typed) {
+			if match(strings.ToLower(c.Label), typed) {
 				found = append(found, c)
 			}
 		}
@@ -63,44 +50,47 @@ func matching(all []completion, typed string) (found []completion) {
 	return found
 }
 
+// commandCompletions lists the settings first.
 func commandCompletions() (all []completion) {
 	for _, setting := range settings {
-		all = append(all, completion{setting.Name + " ", setting.Name, setting.Help})
+		all = append(all, completion{Line: setting.Name + " ", Label: setting.Name, Help: setting.Help})
 	}
 	for _, verb := range lab.Verbs() {
 		if !verb.Internal {
-			all = append(all, completion{verb.Name + " ", verb.Name, verb.Help})
+			all = append(all, completion{Line: verb.Name + " ", Label: verb.Name, Help: verb.Help})
 		}
 	}
 	for _, command := range Commands() {
-		all = append(all, completion{command.Name + " ", command.Name, command.Help})
+		all = append(all, completion{Line: command.Name + " ", Label: command.Name, Help: command.Help})
 	}
 	return all
 }
 
 func words(choices ...string) (all []completion) {
 	for _, choice := range choices {
-		all = append(all, completion{line: choice, label: choice})
+		all = append(all, completion{Line: choice, Label: choice})
 	}
 	return all
 }
 
 // values returns the completions of a command's argument.
-func (p *prompt) values(name, arg string) []completion {
+func (m *model) values(name, arg string, files fileCache) []completion {
 	var all []completion
 	verb, _ := lab.LookUpVerb(name)
 	switch setting := settingNamed(name); {
 	case name == "data":
-		return p.data(arg)
-	case verb.Arg == fileArg, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && strings.Contains(c.Arg, fileArg) }):
-		return p.files.paths(arg)
-	case name == lab.Turn:
-		for _, setting := range settings {
-			all = append(all, completion{setting.Name + " ", setting.Name, setting.Help})
+		return files.data(arg)
+	case name == "tensor" || name == "open":
+		for _, tensor := range m.snapshot.Input.File.Tensors {
+			all = append(all, completion{Line: lab.TensorWord(tensor), Label: tensor})
 		}
+	case verb.Arg == fileArg, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && strings.Contains(c.Arg, fileArg) }):
+		return files.paths(arg)
+	case name == lab.Turn:
+		all = commandCompletions()[:len(settings)]
 	case name == "view":
 		for _, view := range lab.Views() {
-			all = append(all, completion{view.Name, view.Name, view.Help})
+			all = append(all, completion{Line: view.Name, Label: view.Name, Help: view.Help})
 		}
 	case setting.Kind == lab.Switch:
 		all = words(append([]string{"on", "off"}, setting.Choices...)...)
@@ -110,7 +100,7 @@ func (p *prompt) values(name, arg string) []completion {
 	return matching(all, arg)
 }
 
-func (p *prompt) data(arg string) []completion {
+func (cache fileCache) data(arg string) []completion {
 	if strings.ContainsAny(arg, "[(") && lab.IsLiteral(arg) {
 		return nil
 	}
@@ -118,17 +108,17 @@ func (p *prompt) data(arg string) []completion {
 		if r != ':' {
 			continue
 		}
-		if tensors := p.files.tensors(arg[:colon]); tensors != nil {
+		if tensors := cache.tensors(arg[:colon]); tensors != nil {
 			return matching(tensors, arg[colon+1:])
 		}
 	}
 	var all []completion
 	for _, source := range lab.BuiltIns() {
 		if strings.HasPrefix(source.Name, arg) {
-			all = append(all, completion{source.Name, source.Name, source.Help})
+			all = append(all, completion{Line: source.Name, Label: source.Name, Help: source.Help})
 		}
 	}
-	return append(all, p.files.paths(arg)...)
+	return append(all, cache.paths(arg)...)
 }
 
 // fileCache holds what one prompt has read of folders and files, so that each
@@ -148,13 +138,13 @@ func (cache fileCache) paths(typed string) []completion {
 				if entry.IsDir() {
 					name += "/"
 				}
-				cache[folder] = append(cache[folder], completion{line: folder + name, label: name})
+				cache[folder] = append(cache[folder], completion{Line: folder + name, Label: name})
 			}
-			slices.SortFunc(cache[folder], func(a, b completion) int { return strings.Compare(a.label, b.label) })
+			slices.SortFunc(cache[folder], func(a, b completion) int { return strings.Compare(a.Label, b.Label) })
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(cache[folder]), func(c completion) bool {
-		return !strings.HasPrefix(c.label, start) || start == "" && strings.HasPrefix(c.label, ".")
+		return !strings.HasPrefix(c.Label, start) || start == "" && strings.HasPrefix(c.Label, ".")
 	})
 }
 
@@ -170,7 +160,7 @@ func (cache fileCache) tensors(path string) []completion {
 	}
 	defer file.Close()
 	for _, t := range file.Tensors() {
-		cache[key] = append(cache[key], completion{key + lab.TensorWord(t.Name), t.Name, t.DType + " " + numfmt.Shape(t.Shape)})
+		cache[key] = append(cache[key], completion{Line: key + lab.TensorWord(t.Name), Label: t.Name, Help: t.DType + " " + numfmt.Shape(t.Shape)})
 	}
 	return cache[key]
 }

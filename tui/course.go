@@ -27,8 +27,7 @@ type picker struct {
 	opened        bool
 	width, height int
 	colours       colours
-	top           int
-	rows          canvas.Rect
+	list          canvas.TableFrame
 }
 
 // Pick shows the course, and returns the index of the lesson to open, or -1.
@@ -53,7 +52,7 @@ func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.MouseWheelMsg:
 		return p, p.press(map[tea.MouseButton]string{tea.MouseWheelUp: "up", tea.MouseWheelDown: "down"}[msg.Button])
 	case tea.MouseClickMsg:
-		if row := p.top + msg.Y - p.rows.Y; p.rows.Contains(msg.X, msg.Y) && row < len(p.Lessons) && !p.opened {
+		if row, ok := p.list.RowAt(msg.X, msg.Y); ok && !p.opened {
 			p.Chosen = row
 			return p, p.press("enter")
 		}
@@ -105,12 +104,11 @@ func (p *picker) draw(c *canvas.Canvas) {
 		canvas.Muted.Span("  A course in quantization, five minutes a lesson"))
 
 	done := len(slices.DeleteFunc(slices.Clone(p.Lessons), func(l scenarios.Lesson) bool { return p.Progress[l.Name] != scenarios.Done }))
-	p.rows = c.Box(page, canvas.Box{Title: "Lessons", Note: fmt.Sprintf("%d of %d done", done, len(p.Lessons))})
-	p.top = scrolled(p.top, p.Chosen, p.rows.H, len(p.Lessons))
-	for i := range p.rows.H {
-		p.drawLesson(c, p.rows.Row(i), p.top+i)
-	}
-	c.ScrollBar(page.Inset(0, 1), p.top, len(p.Lessons))
+	p.list = c.List(page, canvas.List{
+		Box:  canvas.Box{Title: "Lessons", Note: fmt.Sprintf("%d of %d done", done, len(p.Lessons))},
+		Rows: len(p.Lessons), Selected: p.Chosen, Top: p.list.Top,
+		Draw: func(row canvas.Rect, index int) { p.drawLesson(c, row, index) },
+	})
 
 	about = c.Paragraph(about.Inset(2, 0), canvas.Text.Span(p.Lessons[p.Chosen].Description))
 	c.Paragraph(about, canvas.Warning.Span(safetext.Line(p.Warning)))
@@ -124,7 +122,7 @@ func (p *picker) draw(c *canvas.Canvas) {
 
 func (p *picker) drawLesson(c *canvas.Canvas, row canvas.Rect, index int) {
 	lesson := p.Lessons[index]
-	pointer, title, mark := " ", canvas.Text, canvas.Span{}
+	title, mark := canvas.Text, canvas.Span{}
 	switch p.Progress[lesson.Name] {
 	case scenarios.Done:
 		title, mark = canvas.Muted, canvas.Good.Span("✓ done")
@@ -132,15 +130,9 @@ func (p *picker) drawLesson(c *canvas.Canvas, row canvas.Rect, index int) {
 		mark = canvas.Warning.Span("· started")
 	case scenarios.NotStarted:
 	}
-	if index == p.Chosen {
-		pointer, title = "▸", canvas.Accent.Bold()
-	}
 	marks, rest := row.CutRight(10)
 	name, rest := rest.CutRight(17)
-	c.Line(rest, canvas.Left, title.Span(pointer), canvas.Muted.Span(fmt.Sprintf("%3d  ", lesson.Number)), title.Span(lesson.Title))
+	c.Line(rest, canvas.Left, canvas.Numbered(lesson.Number, title.Span(lesson.Title), index == p.Chosen)...)
 	c.Text(name, lesson.Name, canvas.Faint)
 	c.Line(marks, canvas.Left, mark)
-	if index == p.Chosen {
-		c.Select(row)
-	}
 }

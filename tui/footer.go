@@ -89,7 +89,7 @@ func (d *drawing) remarks(r canvas.Rect, rows int) {
 		if rows == 0 && candidate.order == 0 {
 			continue // the insight is not worth covering a chart
 		}
-		if height := len(wrapWithUnits(width, candidate.spans)); used == 0 || used+height <= rows {
+		if height := len(canvas.Wrap(width, candidate.spans...)); used == 0 || used+height <= rows {
 			shown, used = append(shown, candidate), used+height
 		}
 	}
@@ -100,10 +100,7 @@ func (d *drawing) remarks(r canvas.Rect, rows int) {
 	text.W = width
 	for _, each := range shown {
 		d.Line(canvas.Rect{X: r.X + 1, Y: text.Y, W: 1, H: min(text.H, 1)}, canvas.Left, each.mark)
-		for _, line := range wrapWithUnits(width, each.spans) {
-			d.Line(text, canvas.Left, line...)
-			_, text = text.CutTop(1)
-		}
+		text = d.Lines(text, canvas.Wrap(width, each.spans...))
 	}
 	if d.newcomer && !area.Empty() {
 		d.invite(area.Row(area.H-1).Inset(1, 0))
@@ -174,7 +171,7 @@ func (d *drawing) hintText(h hint) string {
 		return ""
 	case h.text == pageHint && d.pages <= 1:
 		return ""
-	case h.text == historyHint && d.prompt.command != "", h.text == completeHint && len(d.prompt.completions) == 0:
+	case h.text == historyHint && d.prompt.Command != "", h.text == completeHint && len(d.prompt.Completions) == 0:
 		return ""
 	}
 	return h.text

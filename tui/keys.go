@@ -227,15 +227,16 @@ func appKeys() []Key {
 	)
 }
 
+// promptKeys leaves the keys that have no function to the text input.
 func promptKeys() []Key {
 	return group("Command line", inPrompt,
-		key("tab  shift+tab", "Take the next or the previous completion.", (*model).complete, "shift+tab", "tab").hinted(1, "tab", completeHint),
-		key("↑ ↓", "Recall earlier commands.", (*model).recall, "up", "down").hinted(3, "↑↓", historyHint),
-		key("← →", "Move the cursor.", editing((*prompt).move), "left", "right"),
-		key("home end", "Go to either end.", editing((*prompt).jump), "home", "end", "ctrl+a", "ctrl+e"),
-		key("backspace del", "Delete a character.", (*model).erase, "backspace", "delete", "ctrl+h"),
-		key("ctrl+w", "Delete the word before the cursor.", editing((*prompt).eraseWord)),
-		key("ctrl+u ctrl+k", "Delete to either end.", editing((*prompt).eraseToEnd), "ctrl+u", "ctrl+k"),
+		key("tab  shift+tab", "Take the next or the previous completion.", func(m *model, d int) { m.prompt.Complete(d) }, "shift+tab", "tab").hinted(1, "tab", completeHint),
+		key("↑ ↓", "Recall earlier commands.", func(m *model, d int) { m.prompt.Recall(m.history, d) }, "up", "down").hinted(3, "↑↓", historyHint),
+		key("← →", "Move the cursor.", nil, "left", "right"),
+		key("home end", "Go to either end.", nil, "home", "end", "ctrl+a", "ctrl+e"),
+		key("backspace del", "Delete a character.", nil, "backspace", "delete", "ctrl+h"),
+		key("ctrl+w", "Delete the word before the cursor.", plain(func(m *model) { m.prompt.EraseWord() })),
+		key("ctrl+u ctrl+k", "Delete to either end.", nil, "ctrl+u", "ctrl+k"),
 		key("enter", "Carry it out.", plain((*model).submit), "enter", "ctrl+j").hinted(2, "enter", "apply"),
 		key("esc", "Cancel.", plain(func(m *model) { m.prompt = nil })).hinted(0, "esc", "cancel"),
 	)
@@ -244,11 +245,11 @@ func promptKeys() []Key {
 func pagerKeys() []Key {
 	const all = 1 << 24
 	return group("Help, scripts and outlines", inPager,
-		key("↑ ↓", "Scroll by a line.", func(m *model, d int) { m.scroll(d) }, "up", "down").hinted(0, "↑↓", "scroll"),
+		key("↑ ↓", "Scroll by a line.", func(m *model, d int) { m.pager.Scroll(d) }, "up", "down").hinted(0, "↑↓", "scroll"),
 		outlineKey(),
-		key("pgup pgdn", "Scroll by a page.", func(m *model, d int) { m.scroll(d * m.layout.pagerRows) }, "pgup", "pgdown", "b", "space").
+		key("pgup pgdn", "Scroll by a page.", func(m *model, d int) { m.pager.Page(d) }, "pgup", "pgdown", "b", "space").
 			hinted(1, "pgup pgdn", "page"),
-		key("home end", "Go to either end.", func(m *model, d int) { m.scroll(d * all) }, "home", "end"),
+		key("home end", "Go to either end.", func(m *model, d int) { m.pager.Scroll(d * all) }, "home", "end"),
 		key(":", "Close, and type a command.", plain(func(m *model) { m.pager = nil; m.ask("") })).hinted(2, ":", "command"),
 		key("esc  q", "Close.", plain(func(m *model) { m.pager = nil }), "esc", "q", "?", "enter").hinted(0, "esc", "close"),
 	)
@@ -262,12 +263,11 @@ func (m *model) press(k tea.Key) {
 		return
 	}
 	m.message = message{}
-	if row := m.keyFor(k.String()); row >= 0 {
+	if row := m.keyFor(k.String()); row >= 0 && keyTable[row].run != nil {
 		m.explain = false
 		keyTable[row].run(m, max(slices.Index(keyTable[row].names, k.String()), 0)%2*2-1)
-	} else if m.mode() == inPrompt && k.Text != "" {
-		m.prompt.insert(k.Text)
-		m.suggest()
+	} else if m.mode() == inPrompt {
+		m.edit(tea.KeyPressMsg(k))
 	}
 }
 

@@ -159,9 +159,6 @@ func (m *model) draw() {
 	m.canvas.Reset(m.width, m.height)
 	m.layout = m.screen.draw(m.canvas)
 	m.knobTop = m.layout.knobTop
-	if m.pager != nil {
-		m.pager.top = m.layout.pagerTop
-	}
 	m.frame, m.drawn = m.canvas.ANSI(m.colours.Theme), true
 }
 

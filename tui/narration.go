@@ -10,6 +10,8 @@ import (
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
+type textLine = []canvas.Span
+
 // narrationRows is the room kept for the narration. A longer one takes more, and at last scrolls.
 const narrationRows = 3
 
@@ -44,9 +46,7 @@ func (d *drawing) narrationBox(r canvas.Rect) canvas.Rect {
 func (d *drawing) narration(r, area canvas.Rect, lines []textLine) {
 	top := max(min(d.stage.top, len(lines)-r.H), 0)
 	d.narrationRows, d.narrationLeft = r.H, max(len(lines)-top-r.H, 0)
-	for i := range min(r.H, len(lines)) {
-		d.Line(r.Row(i), canvas.Left, lines[top+i]...)
-	}
+	d.Lines(r, lines[top:])
 	d.ScrollBar(canvas.Rect{X: area.X, Y: r.Y, W: area.W, H: r.H}, top, len(lines))
 	d.targets = append(d.targets, target{Rect: area, wheel: func(m *model, direction int) { m.scrollNarration(-direction) }})
 }
@@ -97,7 +97,7 @@ func (d *drawing) challengeEdge(edge canvas.Rect) {
 
 func (d *drawing) narrationLines(width int, style canvas.Style) (lines []textLine) {
 	s := d.stage
-	add := func(spans ...canvas.Span) { lines = append(lines, wrapWithUnits(width, spans)...) }
+	add := func(spans ...canvas.Span) { lines = append(lines, canvas.Wrap(width, spans...)...) }
 	for _, failed := range s.Failed {
 		add(canvas.Bad.Bold().Span("✗ Expectation failed: "), canvas.Bad.Span(failed.String()))
 	}
@@ -123,36 +123,20 @@ func (d *drawing) narrationLines(width int, style canvas.Style) (lines []textLin
 	return lines
 }
 
-// wrapWithUnits never parts a number from its unit.
-func wrapWithUnits(width int, spans []canvas.Span) []textLine {
-	const glue = "\u00a0"
-	gluing := strings.NewReplacer(" %", glue+"%", " dB", glue+"dB")
-	spans = slices.Clone(spans)
-	for i := range spans {
-		spans[i].Text = gluing.Replace(spans[i].Text)
-	}
-	lines := canvas.Wrap(width, spans...)
-	for _, line := range lines {
-		for i := range line {
-			line[i].Text = strings.ReplaceAll(line[i].Text, glue, " ")
-		}
-	}
-	return lines
-}
-
 // goalLines puts two goals on a line. They have columns, so that no value moves the others.
 func (d *drawing) goalLines(width int, goal []scenarios.Verdict) (lines []textLine) {
 	signs := strings.NewReplacer("at least", "≥", "at most", "≤")
-	if d.ASCII {
-		signs = strings.NewReplacer("at least", ">=", "at most", "<=")
-	}
 	for _, v := range goal {
 		mark, style := "✗ ", canvas.Bad
 		if v.Passed() {
 			mark, style = "✓ ", canvas.Good
 		}
+		wanted := signs.Replace(v.Wanted())
+		if d.ASCII {
+			wanted = canvas.Spell(wanted)
+		}
 		spans := textLine{style.Bold().Span(mark), canvas.Text.Span(v.Metric.Label + " "), style.Bold().Span(v.Found()),
-			canvas.Muted.Span(", goal " + signs.Replace(v.Wanted()))}
+			canvas.Muted.Span(", goal " + wanted)}
 		last := len(lines) - 1
 		if last >= 0 && len(lines[last]) == len(spans) {
 			used := canvas.SpansWidth(lines[last]...)
@@ -164,31 +148,4 @@ func (d *drawing) goalLines(width int, goal []scenarios.Verdict) (lines []textLi
 		lines = append(lines, spans)
 	}
 	return lines
-}
-
-// outline draws the stops to jump to.
-func (d *drawing) outline(r canvas.Rect) {
-	p := d.pager
-	box := r.Center(min(r.W-4, 110), len(p.outline)+2)
-	inside := d.Box(box, canvas.Box{Title: p.title, Highlight: true})
-	top := scrolled(p.top, p.chosen, inside.H, len(p.outline))
-	d.pagerTop, d.pagerRows = top, max(inside.H-1, 1)
-	d.targets = append(d.targets, target{
-		Rect:  d.Bounds(),
-		click: func(m *model, _ int) { m.pager = nil },
-		wheel: func(m *model, direction int) { m.scroll(-direction) },
-	})
-	for i := range inside.H {
-		row, stop := inside.Row(i), top+i
-		pointer, style := " ", canvas.Text
-		if stop == p.chosen {
-			pointer, style = "▸", canvas.Accent.Bold()
-		}
-		d.Line(row, canvas.Left, style.Span(pointer), canvas.Muted.Span(fmt.Sprintf("%3d  ", stop+1)), style.Span(p.outline[stop]))
-		if stop == p.chosen {
-			d.Select(row)
-		}
-		d.onClick(row, func(m *model) { m.jump(stop) })
-	}
-	d.ScrollBar(box.Inset(0, 1), top, len(p.outline))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/pager"
 )
 
 // Show is a scenario to present.
@@ -296,5 +297,5 @@ func (m *model) changePace(direction int) {
 }
 
 func (m *model) showOutline() {
-	m.pager = &pager{title: "Jump to", outline: m.stage.outline, chosen: max(m.stage.Stop, 0)}
+	m.pager = pager.Choose("Jump to", m.stage.outline, max(m.stage.Stop, 0))
 }

@@ -49,8 +49,8 @@ func challengeKeys() []Key {
 }
 
 func outlineKey() Key {
-	k := key("enter", "Jump to the chosen stop.", plain(func(m *model) { m.jump(m.pager.chosen) })).hinted(0, "enter", "jump")
-	k.when = func(s *screen) bool { return s.pager.outline != nil }
+	k := key("enter", "Jump to the chosen stop.", plain(func(m *model) { m.jump(m.pager.Chosen) })).hinted(0, "enter", "jump")
+	k.when = func(s *screen) bool { return s.pager.Outline != nil }
 	return k
 }
 

@@ -6,7 +6,9 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/pager"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/prompt"
 )
 
 // The least terminal that is drawn in.
@@ -32,8 +34,8 @@ type screen struct {
 	newcomer  bool
 
 	message message
-	prompt  *prompt
-	pager   *pager
+	prompt  *prompt.Prompt
+	pager   *pager.Pager
 }
 
 // message is a notice or an error. Its text may be a user's.
@@ -44,13 +46,12 @@ type message struct {
 
 // layout is where a screen's parts came to be.
 type layout struct {
-	targets             []target
-	hotspots            []panel.Hotspot
-	page, pages         int
-	narrationLeft       int // lines below those shown
-	narrationRows       int
-	knobTop             int
-	pagerTop, pagerRows int
+	targets       []target
+	hotspots      []panel.Hotspot
+	page, pages   int
+	narrationLeft int // lines below those shown
+	narrationRows int
+	knobTop       int
 }
 
 // drawing is a screen being drawn.

@@ -18,6 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
+	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // finding is one line of doctor's report, and what to do about it.
@@ -55,7 +56,7 @@ func (a *app) doctor() error {
 	width, failed := max(min(a.width(100), 100), 50)-indent, false
 	for _, examine := range []func() []finding{examineCPU, a.examineGPU, a.examineTerminal} {
 		for _, f := range examine() {
-			text := wrap(safetext.Line(f.found), width) + "\n" + wrap(safetext.Line(f.advice), width)
+			text := canvas.WrapText(width, safetext.Line(f.found)) + "\n" + canvas.WrapText(width, safetext.Line(f.advice))
 			fmt.Fprint(a.stdout, table{0, []int{-6, -11, left}}.row(f.status.String(), f.subject, strings.TrimSpace(text)))
 			failed = failed || f.status == broken
 		}

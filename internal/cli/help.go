@@ -67,7 +67,7 @@ func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 	if description == "" {
 		description = cmd.Short + "."
 	}
-	fmt.Fprintln(page, wrap(description, page.width))
+	fmt.Fprintln(page, canvas.WrapText(page.width, description))
 	page.heading("Usage")
 	if cmd.HasParent() {
 		fmt.Fprintf(page, "  %s %s\n", cmd.Parent().CommandPath(), cmd.Use)
@@ -103,7 +103,7 @@ func (p helpPage) entry(name, explanation string) {
 		fmt.Fprintln(p, name)
 		name = ""
 	}
-	fmt.Fprint(p, table{0, []int{-helpColumn, left}}.row(name, wrap(canvas.Spell(explanation), p.width-helpColumn)))
+	fmt.Fprint(p, table{0, []int{-helpColumn, left}}.row(name, canvas.WrapText(p.width-helpColumn, canvas.Spell(explanation))))
 }
 
 // flags lists the command's own flags, and then the settings by section.

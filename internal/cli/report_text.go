@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // reportColumn is one column of the printed table.
@@ -74,7 +75,7 @@ func (f *findings) asText(width int) string {
 	var b strings.Builder
 	total, prose := checkpoint.Sum(f.tensors), min(width, 100)
 	say := func(format string, args ...any) {
-		fmt.Fprintln(&b, wrap(safetext.Line(fmt.Sprintf(format, args...)), prose))
+		fmt.Fprintln(&b, canvas.WrapText(prose, safetext.Line(fmt.Sprintf(format, args...))))
 	}
 	if f.file == lab.ToyModel {
 		f.format = "synthetic"

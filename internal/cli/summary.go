@@ -61,7 +61,7 @@ func (a *app) printSummary(s *lab.Snapshot, arrays lab.Arrays, ascii bool) {
 		row("dL/dz", span(arrays.GradZeroPoint), "")
 	}
 	if s.Insight != "" {
-		fmt.Fprintf(&b, "\n%s\n", wrap(s.Insight, min(a.width(80), 100)))
+		fmt.Fprintf(&b, "\n%s\n", canvas.WrapText(min(a.width(80), 100), s.Insight))
 	}
 	a.printText(b.String(), ascii)
 }

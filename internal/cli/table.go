@@ -5,8 +5,6 @@ import (
 
 	"charm.land/lipgloss/v2"
 	glosstable "charm.land/lipgloss/v2/table"
-
-	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // table lays out printed columns, with no borders or colour, so that a pipe gets what a terminal does.
@@ -46,13 +44,4 @@ func columnWidth(rows [][]string, column int) (width int) {
 		width = max(width, lipgloss.Width(row[column]))
 	}
 	return width
-}
-
-// wrap breaks prose into lines of at most width columns.
-func wrap(text string, width int) string {
-	var lines []string
-	for _, line := range canvas.Wrap(width, canvas.Text.Span(strings.Join(strings.Fields(text), " "))) {
-		lines = append(lines, line[0].Text)
-	}
-	return strings.Join(lines, "\n")
 }

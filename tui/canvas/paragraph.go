@@ -58,3 +58,14 @@ func Wrap(width int, spans ...Span) (lines [][]Span) {
 	}
 	return lines
 }
+
+// WrapText is Wrap for prose of one style, in which any run of white space is one space.
+func WrapText(width int, text string) string {
+	var lines []string
+	for _, line := range Wrap(width, Text.Span(strings.Join(strings.Fields(text), " "))) {
+		if len(line) > 0 {
+			lines = append(lines, line[0].Text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

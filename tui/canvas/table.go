@@ -41,11 +41,7 @@ const columnGap = 2
 // and its last the scroll bar.
 func (c *Canvas) Table(r Rect, t Table) TableFrame {
 	header, window := r.CutTop(1)
-	f := TableFrame{Top: t.Top, Headers: placeColumns(header.Inset(2, 0), t.Columns)}
-	if t.Selected >= 0 {
-		f.Top = min(max(f.Top, t.Selected-window.H+1), t.Selected)
-	}
-	f.Top = upTo(f.Top, t.Rows-window.H)
+	f := TableFrame{Top: scrollTo(t.Selected, t.Top, window.H, t.Rows), Headers: placeColumns(header.Inset(2, 0), t.Columns)}
 	f.Body, _ = window.CutTop(t.Rows - f.Top)
 
 	for i, column := range t.Columns {

@@ -1,0 +1,54 @@
+package pager
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/quantscope/quantscope/tui/canvas"
+)
+
+func want(t *testing.T, p *Pager, width, height int, lines ...string) *canvas.Canvas {
+	t.Helper()
+	c := canvas.New(width, height)
+	p.Draw(c, c.Bounds(), func(canvas.Rect, int) {})
+	if got := c.Plain(); got != strings.Join(lines, "\n") {
+		t.Errorf("got\n%s\nwant\n%s", got, strings.Join(lines, "\n"))
+	}
+	return c
+}
+
+func TestAScriptKeepsItsSpacesScrollsAndFollowsTheScreen(t *testing.T) {
+	p := Script("py", "if x:\n    y = 1 +   2\n# done")
+	want(t, p, 16, 4, "╭─ py ─────────╮", "│ if x:        ┃", "│     y = 1 +  │", "╰───── ▼ more ─╯")
+	p.Scroll(99)
+	c := want(t, p, 16, 4, "╭─ py ─────────╮", "│   2          │", "│ # done       ┃", "╰──────────────╯")
+	if _, style := c.At(2, 2); style != canvas.Muted {
+		t.Errorf("a comment has the style %d", style)
+	}
+	want(t, p, 19, 5, "╭─ py ────────────╮", "│ if x:           │", "│     y = 1 +   2 │", "│ # done          │", "╰─────────────────╯")
+}
+
+func TestHelpWrapsBesideItsKeys(t *testing.T) {
+	want(t, Help([]Entry{{"A", "↑ ↓", "Go up or down."}, {"B", "q", "Quit."}}), 18, 8,
+		"╭─ Keys ─────────╮", "│ A              │", "│ ↑ ↓  Go up or  │", "│      down.     │",
+		"│                │", "│ B              │", "│ q    Quit.     │", "╰────────────────╯")
+}
+
+func TestAnOutlineFollowsItsChoice(t *testing.T) {
+	p := Choose("To", []string{"a", "b", "c"}, 0)
+	p.Scroll(99)
+	want(t, p, 16, 4, "  ╭─ To ─────╮", "  │   2  b   │", "  │▸  3  c   ┃", "  ╰──────────╯")
+}
+
+// BenchmarkScroll is a key press in the help on a large screen.
+func BenchmarkScroll(b *testing.B) {
+	var entries []Entry
+	for i := range 300 {
+		entries = append(entries, Entry{string(rune('A' + i/20)), "key", "What the key does, in a few words."})
+	}
+	p, c := Help(entries), canvas.New(200, 50)
+	for direction := 1; b.Loop(); direction = -direction {
+		p.Scroll(direction)
+		p.Draw(c, c.Bounds(), nil)
+	}
+}
