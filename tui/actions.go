@@ -2,7 +2,6 @@ package tui
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,8 +9,20 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/tui/panel"
 )
+
+// shell is the model as a view's keys see it.
+type shell struct{ m *model }
+
+func (sh shell) Snapshots() (shown, preview *lab.Snapshot) { return sh.m.snapshot, sh.m.preview }
+func (sh shell) Do(a lab.Action)                           { sh.m.do(a) }
+func (sh shell) Open(view string)                          { sh.m.open(view) }
+func (sh shell) Ask(command string)                        { sh.m.ask(command) }
+func (sh shell) Notify(text string)                        { sh.m.notify(text) }
+func (sh shell) Choose(direction int)                      { sh.m.choose(direction) }
+func (sh shell) Pause()                                    { sh.m.pause() }
+func (sh shell) Step(a *panel.Activity, steps int)         { sh.m.pause(); sh.m.step(a, steps, false) }
 
 // choose selects the knob before or after the selected one, going round.
 func (m *model) choose(direction int) {
@@ -40,7 +51,7 @@ func (m *model) typeValue() {
 }
 
 func (m *model) open(view string) {
-	if view == lab.TrainView && m.activity != training && !m.onFeed() {
+	if keeps := m.views.Named(view).Keeps; keeps != nil && m.activity != keeps && !m.onFeed() {
 		m.pause()
 	}
 	if view != m.preview.View {
@@ -59,46 +70,6 @@ func (m *model) turnPage(direction int) {
 		}
 	}
 	m.page = (m.page + direction + commonMultiple) % commonMultiple
-}
-
-func (m *model) changeSpeed(direction int) {
-	m.do(lab.TurnAction("speed", direction, false))
-	m.notify(fmt.Sprintf("The stream plays at %s batches a second.", numfmt.Sig(m.preview.Speed, 3)))
-}
-
-func (m *model) shift(direction int) {
-	way := "up"
-	if direction < 0 {
-		way = "down"
-	}
-	m.do(lab.Action{Verb: lab.Shift, Arg: way})
-}
-
-// race also opens the one view where a race can be seen.
-func (m *model) race() {
-	m.open(lab.ObserveView)
-	m.do(lab.TurnAction("race", 1, false))
-}
-
-// move selects another value in the Inspect view, and another channel wherever
-// channels are what the charts follow.
-func (m *model) move(direction int, coarse bool) {
-	what := "index"
-	if view := m.preview.View; view == lab.ChannelsView || view != lab.InspectView && view != lab.GradientsView && m.snapshot.Sets() > 1 {
-		what = "channel"
-	}
-	m.do(lab.TurnAction(what, direction, coarse))
-}
-
-func (m *model) findWorst() {
-	what := "worst"
-	switch view := m.preview.View; {
-	case view == lab.ChannelsView:
-		what = "worst-channel"
-	case view != lab.GradientsView || m.snapshot.Sets() <= 1: // else the value's set is shown here
-		m.open(lab.InspectView)
-	}
-	m.do(lab.Action{Verb: lab.Find, Arg: what})
 }
 
 // paste types into the prompt, or else takes the text for the data.

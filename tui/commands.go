@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -76,10 +75,7 @@ func (m *model) execute(line string) {
 	switch {
 	case err != nil:
 		m.fail(err)
-	case a.Verb == lab.Stream && m.onFeed():
-		batches, _ := strconv.Atoi(a.Arg)
-		m.stream(max(batches, 1), false)
-	case m.playLong(a):
+	case m.playCommand(a):
 	default:
 		m.do(a)
 	}

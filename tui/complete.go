@@ -80,9 +80,9 @@ func (m *model) values(name, arg string, files fileCache) []completion {
 	switch setting := settingNamed(name); {
 	case name == "data":
 		return files.data(arg)
-	case name == "tensor" || name == "open":
-		for _, tensor := range m.snapshot.Input.File.Tensors {
-			all = append(all, completion{Line: lab.TensorWord(tensor), Label: tensor})
+	case m.summary.Arguments[name] != nil:
+		for word, label := range m.summary.Arguments[name] {
+			all = append(all, completion{Line: word, Label: label})
 		}
 	case verb.Arg == fileArg, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && strings.Contains(c.Arg, fileArg) }):
 		return files.paths(arg)

@@ -7,18 +7,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
-)
-
-// The hints whose text follows the state.
-const (
-	pageHint     = "panels"
-	streamHint   = "play"
-	trainHint    = "train"
-	learnHint    = "learn"
-	outlierHint  = "outlier"
-	shiftHint    = "shift"
-	historyHint  = "history"
-	completeHint = "complete"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // remarkRows is the room kept for the insight, the knob's help and messages.
@@ -132,17 +121,17 @@ func (d *drawing) keyLabel(label string) string {
 // hints draws the most useful keys that fit. Each can be clicked.
 func (d *drawing) hints(r canvas.Rect) {
 	const gap, lastRank = 2, 9
-	spans := make([][]canvas.Span, len(keyTable))
+	spans := make([][]canvas.Span, len(d.keyTable))
 	room := r.W + gap
 	for rank := range lastRank + 1 {
-		for i := range keyTable {
-			k := &keyTable[i]
+		for i := range d.keyTable {
+			k := &d.keyTable[i]
 			h, name := d.hintOnStage(k)
-			if min(h.rank, lastRank) != rank || h.label == "" || d.keyFor(name) != i {
+			if min(h.Rank, lastRank) != rank || h.Label == "" || d.keyFor(name) != k {
 				continue
 			}
-			text := d.hintText(h)
-			hint := []canvas.Span{canvas.Accent.Span(d.keyLabel(h.label)), canvas.Muted.Span(" " + text)}
+			text := d.hintText(k, h)
+			hint := []canvas.Span{canvas.Accent.Span(d.keyLabel(h.Label)), canvas.Muted.Span(" " + text)}
 			if width := canvas.SpansWidth(hint...) + gap; text != "" && width <= room {
 				spans[i], room = hint, room-width
 			}
@@ -151,28 +140,23 @@ func (d *drawing) hints(r canvas.Rect) {
 	for i, hint := range spans {
 		if hint != nil {
 			used := d.Line(r, canvas.Left, hint...)
-			d.onClick(used, func(m *model) { keyTable[i].run(m, 1) })
+			d.onClick(used, func(m *model) { d.keyTable[i].run(m, 1) })
 			_, r = r.CutLeft(used.W + gap)
 		}
 	}
 }
 
 // hintText is empty for a key that is of no use at present.
-func (d *drawing) hintText(h hint) string {
+func (d *drawing) hintText(k *binding, h panel.KeyHint) string {
+	view := d.views.Named(d.preview.View)
+	borrowed := func(name string) bool { return slices.Contains(view.Borrows, name) }
 	switch {
-	case h.now != nil:
-		return h.now(d)
-	case h.text == streamHint && d.activity == streaming, h.text == learnHint && d.activity == learning,
-		h.text == trainHint && d.activity == training:
+	case k.now != nil:
+		return k.now(d)
+	case k.Plays != nil && k.Plays == d.activity:
 		return "pause"
-	case h.views != nil && !slices.Contains(h.views, d.preview.View):
-		return ""
-	case (h.text == outlierHint || h.text == shiftHint) && d.snapshot.Input.Kind == lab.LiveFeed:
-		return ""
-	case h.text == pageHint && d.pages <= 1:
-		return ""
-	case h.text == historyHint && d.prompt.Command != "", h.text == completeHint && len(d.prompt.Completions) == 0:
+	case h.Local && k.view != view.Name && !slices.ContainsFunc(k.Keys(), borrowed), h.If != nil && !h.If(d.snapshot, d.preview):
 		return ""
 	}
-	return h.text
+	return h.Text
 }

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 var dot = canvas.Faint.Span(" · ")
@@ -73,14 +75,14 @@ func (d *drawing) status(r canvas.Rect) {
 	case d.stale:
 		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up")}
 	case d.took > 0:
-		timing = []canvas.Span{dot, canvas.Muted.Span(padded(numfmt.Duration(d.took), len("0.3 ms")))}
+		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.took)))} // padded, so that nothing jumps
 	}
 	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device))}, timing...)
 	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device), d.snapshot.DeviceBackend))}, timing...)
 	backend := []canvas.Span{deviceStyle.Span(d.snapshot.DeviceBackend)}
 	var batch, state []canvas.Span
-	if d.snapshot.Model == nil {
-		batch, state = []canvas.Span{canvas.Muted.Span(d.batchText()), dot}, []canvas.Span{d.activitySpan(), dot}
+	if d.summary.Unit != "" {
+		batch, state = []canvas.Span{canvas.Muted.Span(d.progress()), dot}, []canvas.Span{d.activitySpan(), dot}
 	}
 	variants := [][]canvas.Span{slices.Concat(state, batch, device), slices.Concat(state, batch, brief), slices.Concat(state, brief), device, brief, brief[:1], backend}
 	if d.stale {
@@ -108,35 +110,15 @@ func cardModel(device string) string {
 	return ""
 }
 
-// padded keeps what stands to the left of a changing text from jumping.
-func padded(text string, width int) string {
-	for canvas.Width(text) < width {
-		text = " " + text
-	}
-	return text
-}
-
 func (s screen) activitySpan() canvas.Span {
-	switch s.activity {
-	case streaming:
-		return canvas.Good.Bold().Span("▶ playing " + numfmt.Sig(s.preview.Speed, 3) + "/s")
-	case learning:
-		return canvas.Gradient.Bold().Span("▶ learning")
-	case training:
-		return canvas.Gradient.Bold().Span("▶ training")
+	switch a := s.activity; {
+	case a == nil:
+		return canvas.Faint.Span(s.summary.Paused)
+	case a.Streams:
+		return canvas.Good.Bold().Span("▶ " + a.Label + " " + panel.Number(a.Rate(s.preview)) + "/s")
+	default:
+		return canvas.Gradient.Bold().Span("▶ " + a.Label)
 	}
-	return canvas.Faint.Span(onlyIf(s.snapshot.Train == nil, "stream ") + "paused")
 }
 
-// progress counts batches, or the steps of a network, which takes no batches from the stream.
-func (s screen) progress() (unit, count string) {
-	if s.snapshot.Train != nil {
-		return "step", numfmt.Count(s.snapshot.Train.Steps)
-	}
-	return "batch", numfmt.Count(s.snapshot.Input.Batch)
-}
-
-func (s screen) batchText() string {
-	unit, count := s.progress()
-	return unit + " " + count
-}
+func (s screen) progress() string { return s.summary.Unit + " " + numfmt.Count(s.summary.Count) }

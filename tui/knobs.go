@@ -30,7 +30,7 @@ func (s *screen) knobRows(allOnShow bool) []knobRow {
 	rows, first := make([]knobRow, 0, 2*len(settings)), []string(nil)
 	if !allOnShow {
 		first = s.featuredKnobs(s.preview.View)
-		for _, name := range knobsOf(s.preview.View) {
+		for _, name := range s.views.Named(s.preview.View).Knobs {
 			if !slices.Contains(first, name) {
 				first = append(first, name)
 			}
@@ -96,8 +96,8 @@ func (d *drawing) knobs(r canvas.Rect, rows []knobRow) {
 func (d *drawing) knobLine(line canvas.Rect, setting lab.Setting) {
 	name, value := setting.Name, safetext.Line(d.preview.Shown(setting))
 	nameStyle, valueStyle := d.knobStyles(setting, value)
-	if d.snapshot.Input.Kind == lab.WholeCheckpoint && (name == "scale" || name == "zero-point") {
-		value, valueStyle = "varies", canvas.Faint
+	if own := d.summary.Knobs[name]; own.Text != "" {
+		value, valueStyle = own.Text, own.Style
 	}
 	d.targets = append(d.targets, target{
 		Rect:  line,
@@ -127,6 +127,7 @@ func (d *drawing) knobLine(line canvas.Rect, setting lab.Setting) {
 
 func (d *drawing) knobStyles(setting lab.Setting, shown string) (name, value canvas.Style) {
 	selected := setting.Name == d.knob
+	own, coloured := d.summary.Knobs[setting.Name]
 	switch {
 	case d.preview.Unused(setting) != "" && selected:
 		return canvas.Muted, canvas.Muted
@@ -138,23 +139,12 @@ func (d *drawing) knobStyles(setting lab.Setting, shown string) (name, value can
 		return canvas.Text.Bold(), canvas.Accent.Bold()
 	case d.stresses(setting.Name):
 		return canvas.Text, canvas.Accent
-	case setting.Name == "scale" || setting.Name == "zero-point":
-		return canvas.Muted, originStyle(d.snapshot.Origin)
+	case coloured:
+		return canvas.Muted, own.Style
 	case setting.Kind == lab.Switch && shown == "on":
 		return canvas.Muted, canvas.Good
 	case shown == "off" || shown == "none":
 		return canvas.Muted, canvas.Muted
 	}
 	return canvas.Muted, canvas.Text
-}
-
-// originStyle colours the parameters and the word for their origin alike.
-func originStyle(origin lab.Origin) canvas.Style {
-	switch origin {
-	case lab.Learned:
-		return canvas.Gradient
-	case lab.Typed, lab.Frozen:
-		return canvas.Warning
-	}
-	return canvas.Output
 }

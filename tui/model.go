@@ -9,7 +9,6 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // staleAfter is how long the charts may lag before the header says so.
@@ -62,7 +61,10 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 	}
 	m := &model{options: o, worker: newWorker(l), canvas: &canvas.Canvas{ASCII: o.ASCII}}
 	m.worker.close = o.Close
-	m.screen = screen{views: o.Views, memory: new(panel.Memory), message: message{text: snapshot.Notice}, newcomer: o.Newcomer}
+	if m.screen, err = newScreen(o.Views); err != nil {
+		return nil, err
+	}
+	m.message, m.newcomer = message{text: snapshot.Notice}, o.Newcomer
 	m.show(snapshot, time.Since(start))
 	if o.Record != "" {
 		if err := m.worker.tape.start(l, o.Record); err != nil {
@@ -82,9 +84,7 @@ func (m *model) Init() tea.Cmd {
 			return gpuOpened{}
 		}))
 	}
-	if m.onFeed() {
-		m.play(streaming)
-	}
+	m.playFeed()
 	return m.takeCommands()
 }
 
@@ -175,8 +175,8 @@ func (m *model) do(a lab.Action) {
 	if slices.Contains([]string{lab.Undo, lab.Redo, lab.Reset}, a.Verb) && !m.onFeed() {
 		m.pause() // the next tick would bury what came back
 	}
-	if a.Verb == lab.Use {
-		m.holdTensor()
+	if before := m.views.Named(m.snapshot.View).Before; before != nil {
+		before(shell{m}, a)
 	}
 	m.pacing.cancel()
 	m.enqueue(m.worker.applying(a))
@@ -232,12 +232,12 @@ func (m *model) review(outcome applied) {
 }
 
 func (m *model) show(snapshot *lab.Snapshot, took time.Duration) {
-	m.snapshot, m.took = snapshot, took
+	m.snapshot, m.summary, m.took = snapshot, m.views.Named(snapshot.View).Summary(snapshot), took
 	if snapshot.Working && !m.glanceDue {
 		m.glanceDue = true
 		m.later(tea.Tick(glanceEvery, func(time.Time) tea.Msg { return glance{} }))
 	}
-	for _, path := range snapshot.Input.File.Paths {
+	for _, path := range m.summary.Files {
 		if !slices.Contains(m.inputs, path) {
 			m.inputs = append(m.inputs, path)
 		}
@@ -252,7 +252,7 @@ func (m *model) show(snapshot *lab.Snapshot, took time.Duration) {
 func (m *model) setPreview(preview *lab.Snapshot) {
 	if m.preview == nil || m.preview.View != preview.View {
 		m.page, m.knobTop = 0, 0
-		if own := knobsOf(preview.View); !slices.Contains(own, m.knob) && !slices.Contains(m.featuredKnobs(preview.View), m.knob) {
+		if own := m.views.Named(preview.View).Knobs; !slices.Contains(own, m.knob) && !slices.Contains(m.featuredKnobs(preview.View), m.knob) {
 			m.knob = own[0]
 		}
 	}

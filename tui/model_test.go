@@ -15,6 +15,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
 
 func TestKnobMovesBeforeTheNumbers(t *testing.T) {
@@ -61,8 +62,8 @@ func TestLargeScreenShowsEverySetting(t *testing.T) {
 
 func TestKeyTable(t *testing.T) {
 	bound := map[string]mode{}
-	for _, k := range Keys() {
-		for _, name := range k.names {
+	for _, k := range keyTableOf(viewtest.All) {
+		for _, name := range k.Keys() {
 			equal(t, "the key's name", keysOf(name)[0].String(), name)
 			if k.when == nil {
 				equal(t, "modes in which "+name+" is bound twice", bound[name]&k.modes, 0)
@@ -73,8 +74,8 @@ func TestKeyTable(t *testing.T) {
 	r := newRig(t, Options{})
 	r.send(tea.WindowSizeMsg{Width: 200, Height: 100})
 	r.keys("?")
-	for _, k := range Keys() {
-		r.want(k.Label + " " + strings.Fields(k.Help)[0])
+	for _, k := range Keys(viewtest.All) {
+		r.want(k.Help().Key + " " + strings.Fields(k.Help().Desc)[0])
 	}
 }
 
@@ -193,7 +194,7 @@ func TestLearningStopsOnAnError(t *testing.T) {
 	equal(t, "steps", r.snapshot.Gradients.Learning.Steps, 10)
 	r.keys(":gradient ste", "enter")
 	r.frames(1)
-	equal(t, "activity", r.activity, paused)
+	equal(t, "activity", r.activity, nil)
 	equal(t, "failed", r.message.failed, true)
 }
 
@@ -217,7 +218,7 @@ func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	}
 	r := rigOn(t, l, Options{Feed: func() (*lab.Batch, error) { return nil, io.EOF }})
 	r.Init()
-	equal(t, "activity", r.activity, streaming)
+	equal(t, "activity", r.activity.Verb, lab.Stream)
 	r.keys("space")
 	r.send(fed{batch: batch(7)})
 	equal(t, "batch while paused", r.snapshot.Input.Batch, 0)
@@ -226,10 +227,11 @@ func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	r.keys("space")
 	r.send(fed{err: io.EOF})
 	r.want("The feed has ended.")
-	equal(t, "activity", r.activity, paused)
+	equal(t, "activity", r.activity, nil)
 }
 
 func TestChangeAgainstThePin(t *testing.T) {
+	metrics := newRig(t, Options{}).metrics
 	for _, c := range []struct {
 		metric      string
 		now, pinned float64
@@ -241,7 +243,7 @@ func TestChangeAgainstThePin(t *testing.T) {
 		{"clipped", 0.1, 0.005, canvas.Bad.Span("▲9.5%")},
 		{"codes-used", 32, 16, canvas.Good.Span("▲16")},
 	} {
-		equal(t, c.metric, change(metricsNamed(c.metric)[0], c.now, c.pinned), c.want)
+		equal(t, c.metric, change(metrics[c.metric], c.now, c.pinned), c.want)
 	}
 }
 
@@ -277,14 +279,14 @@ func TestViewsAnswerTheMouseUnlessCovered(t *testing.T) {
 func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
 	r := newRig(t, Options{})
 	r.keys(":stream 1500", "enter")
-	for r.activity != paused {
+	for r.activity != nil {
 		r.frames(1)
 	}
 	if batch := r.snapshot.Input.Batch; batch != 1500 {
 		t.Errorf("it ended at batch %d", batch)
 	}
 	r.keys(":stream 100000", "enter", "space")
-	if batch := r.snapshot.Input.Batch; r.activity != paused || batch > 3000 {
+	if batch := r.snapshot.Input.Batch; r.activity != nil || batch > 3000 {
 		t.Errorf("it went on to batch %d", batch)
 	}
 }
@@ -292,7 +294,8 @@ func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
 func TestAPinLeavesTheTrainViewsNumbersWhole(t *testing.T) {
 	r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: lab.TrainView})
 	r.keys("p")
-	for _, metric := range r.metrics()[:briefMetrics] {
+	for _, row := range r.views.Named(lab.TrainView).Metrics[:briefMetrics] {
+		metric := r.metrics[row.Name]
 		r.want(" " + metric.Format(metric.Of(r.snapshot)) + " =")
 	}
 }

@@ -87,9 +87,9 @@ func (d *drawing) challengeEdge(edge canvas.Rect) {
 		{"h", onlyIf(len(a.Hints) < a.HintsInAll && !a.Answered(), "hint")},
 		{"H", "solution"}, {"r", "start again"}, {"k", onlyIf(!a.Answered(), "skip")},
 	} {
-		if row := d.keyFor(offer[0]); offer[1] != "" && row >= 0 {
+		if row := d.keyFor(offer[0]); offer[1] != "" && row != nil {
 			used := d.Line(edge, canvas.Left, canvas.Accent.Span(" "+offer[0]), canvas.Muted.Span(" "+offer[1]+" "))
-			d.onClick(used, func(m *model) { keyTable[row].run(m, 1) })
+			d.onClick(used, func(m *model) { row.run(m, 1) })
 			_, edge = edge.CutLeft(used.W + 1)
 		}
 	}

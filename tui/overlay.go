@@ -9,23 +9,24 @@ import (
 
 // mouseHelp stands in the help beside the keys.
 var mouseHelp = group("Mouse and paste", 0,
-	Key{Label: "click", Help: "Choose a knob, an arrow, a tab, a hint or a point in a chart."},
-	Key{Label: "drag  wheel", Help: "Turn the knob under the pointer."},
-	Key{Label: "paste", Help: "Open a printed tensor([...]), or the path of a file."},
+	bind("click", "Choose a knob, an arrow, a tab, a hint or a point in a chart.", nil),
+	bind("drag  wheel", "Turn the knob under the pointer.", nil),
+	bind("paste", "Open a printed tensor([...]), or the path of a file.", nil),
 )
 
 func (m *model) showHelp() {
-	keys := slices.Concat(keyTable, mouseHelp)
+	keys := slices.Concat(m.keyTable, mouseHelp)
 	if m.stage == nil { // a scenario's keys then come last
-		first := slices.IndexFunc(keys, func(k Key) bool { return k.Group != scenarioGroup && k.Group != challengeGroup })
+		first := slices.IndexFunc(keys, func(k binding) bool { return !k.staged })
 		keys = slices.Concat(keys[first:], keys[:first])
 	}
 	var entries []pager.Entry
 	for _, k := range keys {
+		help := k.Help()
 		if m.options.ASCII {
-			k.Label = arrowNames.Replace(k.Label)
+			help.Key = arrowNames.Replace(help.Key)
 		}
-		entries = append(entries, pager.Entry{Group: k.Group, Label: k.Label, Help: k.Help})
+		entries = append(entries, pager.Entry{Group: k.Group, Label: help.Key, Help: help.Desc})
 	}
 	m.pager = pager.Help(entries)
 }

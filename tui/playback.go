@@ -4,29 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/panel"
 )
-
-// activity is what plays by itself.
-type activity int
-
-const (
-	paused activity = iota
-	streaming
-	learning
-	training
-)
-
-// optimizing gives the activities that are not the stream their verb and their steps a second.
-var optimizing = map[activity]struct {
-	verb string
-	rate float64
-}{learning: {lab.Learn, learnRate}, training: {lab.TrainNetwork, trainRate}}
 
 const (
 	frameTime = time.Second / 30
@@ -34,7 +20,6 @@ const (
 	longestTick = time.Second / 4
 	// noticeTime is how long a notice stays while something plays.
 	noticeTime = 4 * time.Second
-	learnRate  = 30 // steps a second
 )
 
 // playback paces an activity. There is at most one timer, and none while the
@@ -68,30 +53,41 @@ type fed struct {
 	err   error
 }
 
-func (m *model) toggle(a activity) {
+func (m *model) toggle(a *panel.Activity) {
 	if m.activity == a {
 		m.pause()
 		return
 	}
-	m.play(a)
+	m.play(a, 0)
 }
 
-func (m *model) play(a activity) { m.playFor(a, 0) }
-
-// playLong plays a command of very many steps, so that it shows its progress
-// and can be paused. It reports whether the action was one.
-func (m *model) playLong(a lab.Action) bool {
-	const mostAtOnce = 1000
-	activity, repeats := map[string]activity{lab.Stream: streaming, lab.Learn: learning, lab.TrainNetwork: training}[a.Verb]
-	count, _ := a.Count()
-	if repeats && count > mostAtOnce {
-		m.playFor(activity, count)
+// playFeed starts the activity that reads a live feed, if the data is one.
+func (m *model) playFeed() {
+	for _, k := range m.keyTable {
+		if k.Plays != nil && k.Plays.Streams && m.onFeed() {
+			m.play(k.Plays, 0)
+		}
 	}
-	return repeats && count > mostAtOnce
 }
 
-// playFor plays so many steps as fast as it can, or with 0 at the set pace for ever.
-func (m *model) playFor(a activity, steps int) {
+// playCommand takes over a command whose steps come from a live feed, or are so
+// many that it should show its progress and be able to pause. It reports whether it did.
+func (m *model) playCommand(a lab.Action) bool {
+	const mostAtOnce = 1000
+	row := slices.IndexFunc(m.keyTable, func(k binding) bool { return k.Plays != nil && k.Plays.Verb == a.Verb })
+	switch count, _ := a.Count(); {
+	case row >= 0 && m.keyTable[row].Plays.Streams && m.onFeed():
+		m.step(m.keyTable[row].Plays, max(count, 1), false)
+	case row >= 0 && count > mostAtOnce:
+		m.play(m.keyTable[row].Plays, count)
+	default:
+		return false
+	}
+	return true
+}
+
+// play plays so many steps as fast as it can, or with 0 at the set pace for ever.
+func (m *model) play(a *panel.Activity, steps int) {
 	m.pause()
 	now := time.Now()
 	m.activity, m.playback = a, playback{id: m.playback.id, last: now, due: now, owed: 1, left: steps}
@@ -99,7 +95,7 @@ func (m *model) playFor(a activity, steps int) {
 }
 
 func (m *model) pause() {
-	m.activity, m.playback, m.feed.wanted = paused, playback{id: m.playback.id + 1}, 0
+	m.activity, m.playback, m.feed.wanted = nil, playback{id: m.playback.id + 1}, 0
 }
 
 func (m *model) busy() bool { return len(m.pending) > 0 || m.feed.wanted > 0 }
@@ -107,17 +103,13 @@ func (m *model) busy() bool { return len(m.pending) > 0 || m.feed.wanted > 0 }
 // tick takes the steps that are due, and reports whether the screen changed.
 func (m *model) tick(t tick) (changed bool) {
 	p := &m.playback
-	if t.id != p.id || m.activity == paused {
+	if t.id != p.id || m.activity == nil {
 		return false
 	}
 	if p.waiting = m.busy(); p.waiting {
 		return false
 	}
-	rate, elapsed := m.preview.Speed, max(t.at.Sub(p.last), 0)
-	steps, optimizes := optimizing[m.activity]
-	if optimizes {
-		rate = steps.rate
-	}
+	rate, elapsed := m.activity.Rate(m.preview), max(t.at.Sub(p.last), 0)
 	if p.left > 0 {
 		rate = lab.MaxSteps
 	}
@@ -139,14 +131,10 @@ func (m *model) tick(t tick) (changed bool) {
 		p.due = t.at
 	}
 	m.later(tea.Tick(p.due.Sub(t.at), func(at time.Time) tea.Msg { return tick{t.id, at} }))
-	switch {
-	case count == 0:
-	case optimizes:
-		m.do(lab.Action{Verb: steps.verb, Arg: strconv.Itoa(count), Continues: continues})
-	default:
-		m.stream(count, continues)
+	if count > 0 {
+		m.step(m.activity, count, continues)
 	}
-	return changed || m.activity == paused
+	return changed || m.activity == nil
 }
 
 // earn returns the steps to take now. It forgets those that the device cannot
@@ -164,10 +152,7 @@ func (p *playback) earn(elapsed time.Duration, rate float64) int {
 
 // pace learns from an action how long a step takes, and stops when a step fails.
 func (m *model) pace(outcome applied) {
-	switch verb := outcome.action.Verb; {
-	case verb == optimizing[m.activity].verb:
-	case m.activity == streaming && (verb == lab.Stream || verb == lab.Feed):
-	default:
+	if a, verb := m.activity, outcome.action.Verb; a == nil || verb != a.Verb && (verb != lab.Feed || !a.Streams) {
 		return
 	}
 	if outcome.err != nil {
@@ -186,17 +171,17 @@ func (m *model) resume() {
 	}
 }
 
-func (m *model) onFeed() bool { return m.options.Feed != nil && m.snapshot.Input.Kind == lab.LiveFeed }
+func (m *model) onFeed() bool { return m.options.Feed != nil && m.summary.Feed }
 
-func (m *model) stream(batches int, continues bool) {
+func (m *model) step(a *panel.Activity, steps int, continues bool) {
 	switch {
-	case !m.onFeed():
-		m.do(lab.Action{Verb: lab.Stream, Arg: strconv.Itoa(batches), Continues: continues})
+	case !a.Streams || !m.onFeed():
+		m.do(lab.Action{Verb: a.Verb, Arg: strconv.Itoa(steps), Continues: continues})
 	case m.feed.ended:
 		m.pause()
 		m.notify("The feed has ended.")
 	default:
-		m.feed.wanted += batches
+		m.feed.wanted += steps
 		m.readFeed()
 	}
 }
@@ -230,7 +215,7 @@ func (m *model) takeBatch(msg fed) {
 		return
 	}
 	m.feed.ended, m.feed.wanted = true, 0
-	if m.activity == streaming {
+	if m.activity != nil && m.activity.Streams {
 		m.pause()
 	}
 	if errors.Is(msg.err, io.EOF) {

@@ -6,50 +6,49 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/panel"
 )
-
-const scenarioGroup, challengeGroup = "Scenarios and lessons", "Challenges"
 
 // playKey stands in for space, which a scenario takes.
 const playKey = "m"
 
-func onlyWhen(when func(*screen) bool, keys []Key) []Key {
+func staged(when func(*screen) bool, keys []binding) []binding {
 	for i := range keys {
-		keys[i].when = when
+		keys[i].when, keys[i].staged = when, true
 	}
 	return keys
 }
 
-func scenarioKeys() []Key {
+func scenarioKeys() []binding {
 	ends := func(m *model, direction int) { m.jump(direction * math.MaxInt32) }
 	narrating := func(text string) func(*drawing) string {
 		return func(d *drawing) string { return onlyIf(d.attempt() == nil, text) }
 	}
-	return onlyWhen(func(s *screen) bool { return s.stage != nil }, group(scenarioGroup, inLab,
-		key("space  pgdn", "Go on, from exactly where the script left off.", plain((*model).next), "space", "pgdown").
+	return staged(func(s *screen) bool { return s.stage != nil }, group("Scenarios and lessons", inLab,
+		bind("space  pgdn", "Go on, from exactly where the script left off.", plain((*model).next), "space", "pgdown").
 			hintedBy(0, "space", (*drawing).nextHint),
-		key("pgup  backspace", "Go back.", plain((*model).back), "pgup", "backspace").hintedBy(1, "pgup", narrating("back")),
-		key("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*drawing).autoplayHint),
-		key("( )", "Play the script slower or faster.", (*model).changePace, "(", ")").
+		bind("pgup  backspace", "Go back.", plain((*model).back), "pgup", "backspace").hintedBy(1, "pgup", narrating("back")),
+		bind("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*drawing).autoplayHint),
+		bind("( )", "Play the script slower or faster.", (*model).changePace, "(", ")").
 			hintedBy(1, "( )", func(d *drawing) string { return onlyIf(d.autoplayHint() == "pause", "speed") }),
-		key("j", "Jump, by an outline.", plain((*model).showOutline)).hintedBy(1, "j", narrating("jump")),
-		key("home end", "Jump to either end.", ends, "home", "end"),
-		key("r", "Take back your own changes, and stay.", doing(lab.Reset)).
+		bind("j", "Jump, by an outline.", plain((*model).showOutline)).hintedBy(1, "j", narrating("jump")),
+		bind("home end", "Jump to either end.", ends, "home", "end"),
+		bind("r", "Take back your own changes, and stay.", doing(lab.Reset)).
 			hintedBy(0, "r", func(d *drawing) string { return onlyIf(d.stage.Strayed && d.attempt() == nil, "restore") }),
-		Key{Label: playKey, Help: "Play or pause, as space does in the lab.", names: []string{playKey}}, // keyFor passes it on
+		bind(playKey, "Play or pause, as space does in the lab.", nil), // keyFor passes it on
 	))
 }
 
-func challengeKeys() []Key {
-	return onlyWhen(func(s *screen) bool { return s.attempt() != nil }, group(challengeGroup, inLab,
-		key("h", "Show a hint.", plain((*model).showHint)),
-		key("H", "Show the solution. After r, you can still solve it yourself.", plain((*model).showSolution)),
-		key("k", "Skip the challenge.", plain((*model).skipChallenge)),
+func challengeKeys() []binding {
+	return staged(func(s *screen) bool { return s.attempt() != nil }, group("Challenges", inLab,
+		bind("h", "Show a hint.", plain((*model).showHint)),
+		bind("H", "Show the solution. After r, you can still solve it yourself.", plain((*model).showSolution)),
+		bind("k", "Skip the challenge.", plain((*model).skipChallenge)),
 	))
 }
 
-func outlineKey() Key {
-	k := key("enter", "Jump to the chosen stop.", plain(func(m *model) { m.jump(m.pager.Chosen) })).hinted(0, "enter", "jump")
+func outlineKey() binding {
+	k := bind("enter", "Jump to the chosen stop.", plain(func(m *model) { m.jump(m.pager.Chosen) })).hinted(0, "enter", "jump")
 	k.when = func(s *screen) bool { return s.pager.Outline != nil }
 	return k
 }
@@ -91,41 +90,26 @@ func (d *drawing) autoplayHint() string {
 	return "autoplay"
 }
 
-// verbOfHint gives the command that a hinted key stands for.
-var verbOfHint = map[string]string{
-	"space " + streamHint: lab.Stream, "space " + trainHint: lab.TrainNetwork,
-	"L " + learnHint: lab.Learn, "l step": lab.Learn, "= assign": lab.Assign,
-	"o outlier": lab.Outlier, "s S shift": lab.Shift, "< > trade": lab.Use,
-}
-
 // hintOnStage fits a key's hint to a scenario, and returns it with the key that
 // it names. In a challenge, the keys that can solve it come first.
-func (d *drawing) hintOnStage(k *Key) (h hint, name string) {
-	h, name = k.hint, k.names[0]
-	if d.stage == nil || k.modes != inLab || k.Group == scenarioGroup {
+func (d *drawing) hintOnStage(k *binding) (h panel.KeyHint, name string) {
+	h, name = k.Hint, k.Keys()[0]
+	if d.stage == nil || k.modes != inLab || k.staged {
 		return h, name
 	}
-	verb, knobs := verbOfHint[h.label+" "+h.text], d.allowedKnobs()
-	if h.label == "n" || h.label == "N" { // they step whatever the view plays
-		verb = lab.Stream
-		if k.when != nil {
-			verb = lab.TrainNetwork
-		}
-	}
 	if name == "space" {
-		h.label, name = playKey, playKey
+		h.Label, name = playKey, playKey
 	}
 	switch a := d.attempt(); {
 	case a == nil || a.Allow == nil:
-	case verb != "" && d.forbids(verb), (h.text == "choose" || h.text == "knob") && len(knobs) < 2,
-		k.Group == "Knobs" && h.label != "u" && knobs == nil:
-		h.label = ""
-	case h.label == "enter" || h.label == ", ." || h.label == "N":
-		h.rank = 1
-	case verb != "" || h.text == "knob":
-		h.rank, h.views = 0, nil
-	case h.views != nil:
-		h.rank += 5
+	case h.Verb != "" && d.forbids(h.Verb), len(d.allowedKnobs()) < h.Knobs:
+		h.Label = ""
+	case h.Minor:
+		h.Rank = 1
+	case h.Verb != "" || h.Knobs > 0:
+		h.Rank, h.Local = 0, false
+	case h.Local:
+		h.Rank += 5
 	}
 	return h, name
 }
@@ -172,7 +156,7 @@ func (s *screen) stressedKnobs() []string {
 	if s.stage == nil || s.stage.Attempt != nil {
 		return s.allowedKnobs()
 	}
-	own := knobsOf(s.preview.View)
+	own := s.views.Named(s.preview.View).Knobs
 	return slices.DeleteFunc(onlyKnobs(s.stage.Changed), func(name string) bool {
 		return settingNamed(name).Display && !slices.Contains(own, name)
 	})
@@ -186,7 +170,7 @@ func (s *screen) featuredKnobs(view string) []string {
 	if s.attempt() != nil {
 		return s.allowedKnobs()
 	}
-	own := knobsOf(view)
+	own := s.views.Named(view).Knobs
 	return slices.DeleteFunc(s.stressedKnobs(), func(name string) bool {
 		return slices.Contains(own[:min(alwaysInSight, len(own))], name)
 	})
@@ -196,7 +180,7 @@ func (m *model) selectFeatured() {
 	m.knobTop = 0
 	if stressed := m.stressedKnobs(); len(stressed) > 0 {
 		m.knob = stressed[0]
-	} else if own := knobsOf(m.preview.View); !slices.Contains(own[:min(3, len(own))], m.knob) {
+	} else if own := m.views.Named(m.preview.View).Knobs; !slices.Contains(own[:min(3, len(own))], m.knob) {
 		m.knob = own[0]
 	}
 }

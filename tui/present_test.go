@@ -114,7 +114,7 @@ func TestChallenge(t *testing.T) {
 	r.keys("r", "enter", "0.25")
 	r.want("scale = 0.25", "✗ scale 2, goal ≤ 1")
 	r.keys("enter", "m")
-	for r.activity == streaming {
+	for r.activity != nil {
 		r.send(tick{r.playback.id, r.playback.last.Add(time.Second / 10)})
 	}
 	r.work()

@@ -44,7 +44,7 @@ func (r rig) doSomething(random *rand.Rand) {
 			r.Update(cue{r.pacing.id})
 		}
 	default:
-		if name := pick(random, pick(random, keyTable...).names...); name != "N" {
+		if name := pick(random, pick(random, r.keyTable...).Keys()...); name != "N" {
 			r.burst(name)
 		}
 	}

@@ -16,18 +16,22 @@ const minWidth, minHeight = 72, 20
 
 // screen is all that a whole screen is drawn from. It needs no terminal.
 type screen struct {
-	views panel.Views
+	views    panel.Views
+	keyTable []binding
+	metrics  map[string]lab.Metric // those of the side panel, by name
+
 	// snapshot has the numbers. preview has the settings, which may be ahead of them.
 	snapshot, preview *lab.Snapshot
+	summary           panel.Summary // of the snapshot
 	took              time.Duration // to compute the snapshot; not shown if 0
 	stale             bool
-	activity          activity
+	activity          *panel.Activity // nil in a pause
 
 	knob    string // the selected setting
 	knobTop int
 	explain bool // its help comes before the insight, where only one fits
 	page    int
-	memory  *panel.Memory // may be nil
+	memory  *panel.Memory
 
 	stage     *stage // nil unless a scenario plays
 	recording string // the file, or empty
@@ -36,6 +40,18 @@ type screen struct {
 	message message
 	prompt  *prompt.Prompt
 	pager   *pager.Pager
+}
+
+func newScreen(views panel.Views) (s screen, err error) {
+	s = screen{views: views, keyTable: keyTableOf(views), metrics: map[string]lab.Metric{}, memory: new(panel.Memory)}
+	for _, view := range views {
+		for _, metric := range view.Metrics {
+			if s.metrics[metric.Name], err = lab.LookUpMetric(metric.Name); err != nil {
+				return s, err
+			}
+		}
+	}
+	return s, nil
 }
 
 // message is a notice or an error. Its text may be a user's.

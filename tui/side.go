@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
 )
 
 // briefMetrics is how many of the side panel's metrics are always shown.
@@ -29,21 +31,20 @@ func sideWidth(all canvas.Rect) int {
 // side draws the settings, the result and what the data is.
 func (d *drawing) side(r canvas.Rect) {
 	inside := d.Box(r, canvas.Box{Title: "Settings"})
-	origin, ofBatch := d.snapshot.Origin, d.snapshot.Train == nil
-	if ofBatch && d.snapshot.Model == nil {
-		d.edgeNote(r.Row(0), originStyle(origin).Span(firstFitting(r.W-17, "scale and zero point "+string(origin), string(origin))))
+	if d.summary.Origin != nil {
+		d.edgeNote(r.Row(0), d.summary.OriginStyle.Span(firstFitting(r.W-17, d.summary.Origin...)))
 	}
-
+	metrics, brief := d.views.Named(d.snapshot.View).Metrics, canvas.Muted.Span(firstFitting(r.W-6, d.summary.Brief...))
 	all := d.Bounds()
 	if !showsAllKnobs(all.W, all.H) {
 		rows := briefMetrics
 		if inside.H >= 28 {
-			rows = len(d.metrics())
+			rows = len(metrics)
 		}
 		result, knobs := inside.CutBottom(rows + 1)
 		d.knobList(knobs)
-		d.result(result)
-		d.edgeNote(r.Row(r.H-1), canvas.Muted.Span(d.dataSummary(r.W-6)))
+		d.result(result, metrics)
+		d.edgeNote(r.Row(r.H-1), brief)
 		return
 	}
 	left, right := d.knobColumns()
@@ -51,12 +52,12 @@ func (d *drawing) side(r canvas.Rect) {
 	columns := knobs.Columns(1, 1)
 	d.knobs(columns[0], left)
 	d.knobs(columns[1], right)
-	result, rest := rest.CutTop(len(d.metrics()) + 1)
-	d.result(result)
-	if rest.H > 2 && ofBatch {
+	result, rest := rest.CutTop(len(metrics) + 1)
+	d.result(result, metrics)
+	if rest.H > 2 && d.summary.Facts != nil {
 		d.data(rest)
 	} else {
-		d.edgeNote(r.Row(r.H-1), canvas.Muted.Span(d.dataSummary(r.W-6)))
+		d.edgeNote(r.Row(r.H-1), brief)
 	}
 }
 
@@ -66,68 +67,56 @@ func (d *drawing) edgeNote(edge canvas.Rect, note canvas.Span) {
 	d.Line(edge.Inset(2, 0), canvas.Right, note)
 }
 
-func (d *drawing) result(r canvas.Rect) {
+func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
 	rows := d.Divider(r, canvas.Box{Title: "Result"}).Inset(1, 0)
 	edge := canvas.Rect{X: r.X - 1, Y: r.Y, W: r.W + 2, H: 1}
-	room, batch := edge.W-15, d.batchText()
-	_, count := d.progress()
+	room, batch, count := edge.W-15, d.progress(), numfmt.Count(d.summary.Count)
 	switch {
-	case d.snapshot.Model != nil:
-	case d.snapshot.Pinned != nil && room > 30:
-		d.edgeNote(edge, canvas.Muted.Span(firstFitting(room, "against "+safetext.Line(d.snapshot.Pinned.Label), "against the pin")))
-	case d.activity == learning || d.activity == training:
+	case d.summary.Unit == "":
+	case d.summary.Pin != "" && room > 30:
+		d.edgeNote(edge, canvas.Muted.Span(firstFitting(room, "against "+safetext.Line(d.summary.Pin), "against the pin")))
+	case d.activity != nil && !d.activity.Streams:
 		d.edgeNote(edge, d.activitySpan())
-	case d.activity == streaming:
+	case d.activity != nil:
 		d.edgeNote(edge, canvas.Good.Span(firstFitting(room, "▶ "+batch, "▶ "+count)))
 	default:
 		d.edgeNote(edge, canvas.Muted.Span(firstFitting(room, batch, count)))
 	}
-	for i, metric := range d.metrics()[:min(rows.H, len(d.metrics()))] {
+	for i, metric := range metrics[:min(rows.H, len(metrics))] {
 		d.metric(rows.Row(i), metric)
 	}
 }
 
-func (d *drawing) metric(row canvas.Rect, metric lab.Metric) {
+func (d *drawing) metric(row canvas.Rect, look panel.Metric) {
 	const changeWidth, labelWidth, valueWidth = 7, 16, 13
-	s := d.snapshot
+	s, metric := d.snapshot, d.metrics[look.Name]
 	value := metric.Of(s)
 	if pinned, ok := metric.Pinned(s); ok {
 		var cell canvas.Rect
 		cell, row = row.CutRight(changeWidth)
 		d.Line(cell, canvas.Right, change(metric, value, pinned))
 	}
-	text, style, fraction := metric.Format(value), canvas.Text, math.NaN()
+	text, style, fraction, name := metric.Format(value), look.Style, math.NaN(), metric.Label
+	if len(name+" 36.4 pt") > row.W { // not by this value, so that the label holds still while it moves
+		name = cmp.Or(look.Short, name)
+	}
 	_, label := row.CutRight(canvas.Width(text) + 1) // it gives way to the value
-	_, rest := row.CutLeft(label.W - d.Text(label, labelIn(row.W, metric), canvas.Muted).W)
+	_, rest := row.CutLeft(label.W - d.Text(label, name, canvas.Muted).W)
 	if metric.Unit.IsShare() {
 		fraction = value
 	}
-	switch metric.Name {
-	case "sqnr-db":
-		style = canvas.Text.Bold()
-	case "codes-used":
-		levels := numfmt.Count(s.Result.Levels)
-		text, fraction = firstFitting(min(rest.W-1, valueWidth), text+" of "+levels, text+"/"+levels, text), value/float64(s.Result.Levels)
-	case "clipped", "non-finite":
-		if value > 0 {
-			style = canvas.Clipped
-		}
+	if look.OutOf != nil {
+		most := numfmt.Count(look.OutOf(s))
+		text, fraction = firstFitting(min(rest.W-1, valueWidth), text+" of "+most, text+"/"+most, text), value/float64(look.OutOf(s))
+	}
+	if value > 0 {
+		style = cmp.Or(look.Alarm, style)
 	}
 	d.TextRight(rest, text, style)
 	if _, meter := row.CutLeft(labelWidth); meter.W >= valueWidth+8 && !math.IsNaN(fraction) {
 		_, meter = meter.CutRight(valueWidth)
-		d.Meter(meter, fraction, meterStyle(metric))
+		d.Meter(meter, fraction, cmp.Or(look.Meter, canvas.Output))
 	}
-}
-
-func meterStyle(metric lab.Metric) canvas.Style {
-	switch metric.Name {
-	case "clipped", "clipping-share":
-		return canvas.Clipped
-	case "flushed":
-		return canvas.Rounding
-	}
-	return canvas.Output
 }
 
 // change writes a metric's move from its pinned value: in percentage points
@@ -163,60 +152,9 @@ func change(metric lab.Metric, now, pinned float64) canvas.Span {
 	return style.Span(fmt.Sprintf("%s%.1f%s", arrow, size, unit))
 }
 
-// dataState says how the data becomes batches, at length and in short.
-func (s screen) dataState() (long, short string) {
-	in := s.snapshot.Input
-	switch in.Kind {
-	case lab.WholeFile:
-		return "taken whole: every batch is the same", "whole"
-	case lab.SlicedFile:
-		slice := fmt.Sprintf("slice %d/%d", in.Batch%max(in.Slices, 1)+1, in.Slices)
-		return slice + " of the first axis", slice
-	case lab.LiveFeed:
-		return "from a live feed", "live feed"
-	}
-	return "seeded: each one is freshly drawn", "seeded"
-}
-
-func (s screen) dataSummary(width int) string {
-	if s.snapshot.Train != nil {
-		return "handwritten digits"
-	}
-	in := s.snapshot.Input
-	if in.Kind == lab.WholeCheckpoint {
-		return firstFitting(width, in.Label, "checkpoint")
-	}
-	_, state := s.dataState()
-	shape := numfmt.Shape(in.Shape)
-	return firstFitting(width, in.Label+" "+shape+" · "+state, in.Label+" "+shape+" "+state,
-		shape+" · "+state, shape+" "+state, numfmt.Compact(in.Len)+" · "+state, state)
-}
-
 func (d *drawing) data(r canvas.Rect) {
-	in := d.snapshot.Input
 	rows := d.Divider(r, canvas.Box{Title: "Data"}).Inset(1, 0)
-	state, _ := d.dataState()
-	extent := "no finite value"
-	if !in.Range.Empty() {
-		extent = numfmt.Sig(in.Range.Lo, 4) + " to " + numfmt.Sig(in.Range.Hi, 4)
-	}
-	facts := [][2]string{
-		{"tensor", in.Label},
-		{"shape", numfmt.Shape(in.Shape) + " · " + numfmt.Count(in.Len) + " values"},
-		{"batches", state},
-		{"range", extent},
-		{"quantized", d.snapshot.Describe()},
-	}
-	if in.File.Path != "" {
-		facts = append(facts, [2]string{"stored as", in.File.DType + " in " + in.File.Format}, [2]string{"file", in.File.Path})
-	}
-	if in.Kind == lab.WholeCheckpoint {
-		facts = [][2]string{{"model", in.Label}, {"tensors", numfmt.Count(len(in.File.Tensors))}}
-		if in.File.Path != "" {
-			facts = append(facts, [2]string{"stored as", in.File.Format}, [2]string{"file", in.File.Path})
-		}
-	}
-	for i, fact := range facts {
+	for i, fact := range d.summary.Facts {
 		label, value := rows.Row(i).CutLeft(11)
 		d.Text(label, fact[0], canvas.Muted)
 		d.Text(value, safetext.Line(fact[1]), canvas.Text)

@@ -17,7 +17,7 @@ import (
 func Files(views panel.Views) (map[string][]byte, error) {
 	var p page
 	p.text("# Reference\n\nMade from the program's own tables by `make docs`.")
-	p.keys()
+	p.keys(views)
 	p.settings()
 	p.commands()
 	p.views(views)
@@ -59,15 +59,15 @@ func code(text string) string {
 	return "`" + strings.TrimSpace(text) + "`"
 }
 
-func (p *page) keys() {
+func (p *page) keys(views panel.Views) {
 	p.text("## Keys\n\n`?` shows these in the lab.")
 	group := ""
-	for _, key := range tui.Keys() {
+	for _, key := range tui.Keys(views) {
 		if key.Group != group {
 			group = key.Group
 			p.table(group, "Does")
 		}
-		p.row(code(key.Label), key.Help)
+		p.row(code(key.Help().Key), key.Help().Desc)
 	}
 }
 

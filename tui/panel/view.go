@@ -4,7 +4,11 @@
 package panel
 
 import (
+	"iter"
 	"slices"
+
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // View is all that the shell needs of one view.
@@ -15,6 +19,50 @@ type View struct {
 	// Layouts are the ways to arrange the panels, the roomiest first. There are
 	// none if the snapshot lacks the view's charts.
 	Layouts func(*Scene) []Layout
+
+	Keys []Key
+	// Borrows names keys, of other views or of the shell, whose local hints show here too.
+	Borrows []string
+	// Knobs are the settings that matter most. The first is selected when the view opens.
+	Knobs   []string
+	Metrics []Metric
+	Summary func(*lab.Snapshot) Summary
+	// Keeps, if set, is the only activity that goes on when the view opens.
+	Keeps *Activity
+	// Before, if set, is called before an action goes to the lab.
+	Before func(Shell, lab.Action)
+}
+
+// Metric is a row of the side panel.
+type Metric struct {
+	Name string
+	// Short stands in for the label where a pin leaves little room. A label cut
+	// short can say the opposite: "accuracy …".
+	Short string
+	// The value has Style, or Alarm above 0. Those that are not set are plain.
+	Style, Alarm, Meter canvas.Style
+	OutOf               func(*lab.Snapshot) int // if set, the most that it can be
+}
+
+// Summary is what the shell says of a view's data. Choices of text come longest first.
+type Summary struct {
+	// Count says how many of Unit have played, and Paused that none is playing.
+	// A view in which nothing plays has no Unit.
+	Unit, Paused string
+	Count        int
+	Pin          string // the label of the pinned result, if there is one
+	// Origin is the choices for a note on the settings.
+	Origin      []string
+	OriginStyle canvas.Style
+	// Knobs colours some values, and replaces those for which it has a text.
+	Knobs map[string]canvas.Span
+	// Facts are names and values, and Brief the choices where they have no room.
+	Facts [][2]string
+	Brief []string
+	Feed  bool     // the data is a live feed
+	Files []string // that it was read from
+	// Arguments are, by command, the completions that come from the data: as typed, and as shown.
+	Arguments map[string]iter.Seq2[string, string]
 }
 
 // Views are the views of a program.

@@ -21,6 +21,10 @@ var View = &panel.View{
 	Name:    lab.ChannelsView,
 	Panels:  []string{"ranges", "error", "schemes", "compare"},
 	Layouts: layouts,
+	Knobs:   []string{"channel", "axis", "group", "bits", "symmetric", "format", "observer", "percentile", "data", "size", "slices", "backend"},
+	Metrics: tensorview.Metrics,
+	Summary: tensorview.Summary,
+	Borrows: []string{"w", "p", "c", "y"},
 }
 
 // chartsOf is nil for a snapshot of another view.

@@ -18,7 +18,20 @@ var View = &panel.View{
 	Name:    lab.GradientsView,
 	Panels:  []string{"grad-x", "grad-scale", "grad-zero-point", "sums", "loss", "progress", "weight"},
 	Layouts: layouts,
+	Knobs:   []string{"gradient", "overlay", "scale", "zero-point", "bits", "optimizer", "learning-rate", "zero-point-rate", "grad-factor", "reduction", "weight-target", "weight-rate"},
+	Metrics: tensorview.Metrics,
+	Summary: tensorview.Summary,
+	Borrows: []string{"+", "c", "y"},
+	Keys: panel.Group("Learning", false,
+		panel.Play("L", "Learn the scale and the zero point, or pause.", learning).With(panel.KeyHint{Rank: 2, Text: "learn", Local: true, Verb: lab.Learn}),
+		panel.Bind("l", "Take one learning step.", func(sh panel.Shell, _ int) { sh.Pause(); sh.Do(lab.Action{Verb: lab.Learn}) }).
+			With(panel.KeyHint{Rank: 4, Text: "step", Local: true, Verb: lab.Learn}),
+		panel.Bind("I", "Start from LSQ's initial scale.", panel.Doing(lab.Action{Verb: lab.InitialStep})),
+		panel.Bind("v", "Overlay the gradient rules.", panel.Turning("overlay")).Hinted(2, "overlay"),
+	),
 }
+
+var learning = &panel.Activity{Verb: lab.Learn, Label: "learning", Rate: func(*lab.Snapshot) float64 { return 30 }}
 
 // chartsOf is nil for a snapshot of another view.
 func chartsOf(s *lab.Snapshot) *lab.GradientCharts { return s.Gradients }

@@ -21,6 +21,50 @@ var View = &panel.View{
 	Name:    lab.InspectView,
 	Panels:  []string{"formula", "rounding", "bits", "slopes", "table"},
 	Layouts: layouts,
+	Knobs:   []string{"index", "value", "bits", "scale", "zero-point", "symmetric", "signed", "float-zero-point", "format", "gradient", "data", "backend"},
+	Metrics: tensorview.Metrics,
+	Summary: tensorview.Summary,
+	Borrows: []string{"c", "y"},
+	Keys: panel.Group("Values and channels", false,
+		panel.Bind("[ ]", "Select the previous or the next.", moving(false), "[", "]").With(panel.KeyHint{Rank: 2, Text: "select", If: showsSelection}),
+		panel.Bind("pgup pgdn", "Move the selection by a page.", moving(true), "pgup", "pgdown"),
+		panel.Bind("w", "Jump to the worst value or channel.", findWorst).Hinted(2, "worst"),
+		panel.Bind("t", "Inspect a near-tie.", func(sh panel.Shell, _ int) { sh.Open(lab.InspectView); sh.Do(lab.Action{Verb: lab.Find, Arg: "tie"}) }).Hinted(3, "tie"),
+		panel.Bind("i", "Type a value to inspect.", asking("value")).Hinted(3, "value"),
+		panel.Bind("=", "Assign a float to the selected cell.", asking(lab.Assign)).With(panel.KeyHint{Rank: 3, Text: "assign", Local: true, Verb: lab.Assign}),
+	),
+}
+
+func asking(command string) func(panel.Shell, int) {
+	return func(sh panel.Shell, _ int) { sh.Open(lab.InspectView); sh.Ask(command) }
+}
+
+func showsSelection(shown, preview *lab.Snapshot) bool {
+	view := preview.View
+	return view == lab.InspectView || view == lab.ChannelsView || view == lab.GradientsView && tensorview.Of(shown).Sets() > 1
+}
+
+// moving selects another value here, and another channel wherever channels are what the charts follow.
+func moving(coarse bool) func(panel.Shell, int) {
+	return func(sh panel.Shell, direction int) {
+		shown, preview := sh.Snapshots()
+		what := "index"
+		if view := preview.View; view == lab.ChannelsView || view != lab.InspectView && view != lab.GradientsView && tensorview.Of(shown).Sets() > 1 {
+			what = "channel"
+		}
+		sh.Do(lab.TurnAction(what, direction, coarse))
+	}
+}
+
+func findWorst(sh panel.Shell, _ int) {
+	what := "worst"
+	switch shown, preview := sh.Snapshots(); {
+	case preview.View == lab.ChannelsView:
+		what = "worst-channel"
+	case preview.View != lab.GradientsView || tensorview.Of(shown).Sets() <= 1: // else the value's grid is shown there
+		sh.Open(lab.InspectView)
+	}
+	sh.Do(lab.Action{Verb: lab.Find, Arg: what})
 }
 
 // chartsOf is nil for a snapshot of another view.

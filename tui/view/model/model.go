@@ -2,6 +2,9 @@
 package model
 
 import (
+	"slices"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/view/tensorview"
@@ -12,6 +15,92 @@ var View = &panel.View{
 	Name:    lab.ModelView,
 	Panels:  []string{"tensors", "tensor", "shootout", "choices"},
 	Layouts: layouts,
+	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "sort", "reverse", "filter", "judge", "survey", "backend"},
+	Metrics: []panel.Metric{{Name: "worst-median-db"}, {Name: "worst-sqnr-db"}, {Name: "wiped-rows"}, {Name: "model-bits"}, {Name: "model-size"}, {Name: "tensors"}},
+	Summary: summary,
+	Before:  holdTensor,
+	// The arrows go to the table, which is what a hand expects of one.
+	Keys: panel.Group("Model view", true,
+		panel.Bind("↑ ↓  [ ]", "Select a tensor.", moving(1), "up", "down", "[", "]").With(panel.KeyHint{Label: "↑↓", Text: "tensor"}),
+		panel.Bind("pgup pgdn", "Move by ten tensors.", moving(10), "pgup", "pgdown"),
+		panel.Bind("home end", "Go to either end.", moving(1<<30), "home", "end"),
+		panel.Bind("enter", "Open it in the lab; 6 leads back.", openTensor, "enter", "ctrl+j"),
+		panel.Bind("shift+↑ ↓", "Choose a knob.", panel.Shell.Choose, "shift+up", "shift+down").With(panel.KeyHint{Rank: 2, Label: "shift+↑↓", Text: "knob", Knobs: 2}),
+		panel.Bind("/", "Filter by name.", func(sh panel.Shell, _ int) { sh.Ask("filter") }),
+		panel.Bind("\\", "Drop the filter.", panel.Doing(lab.SetAction("filter", lab.NoFilter))),
+		panel.Bind("s", "Sort by the next column.", panel.Doing(lab.TurnAction("sort", 1, false))).With(panel.KeyHint{Rank: 3, Text: "sort"}),
+		panel.Bind("S", "Turn the order round.", panel.Turning("reverse")),
+		panel.Bind("w", "Jump to the worst tensor.", selectWorst).With(panel.KeyHint{Rank: 6, Text: "worst"}),
+		panel.Bind("< >", "Use the next smaller or better trade-off.", useTrade, "<", ">").With(panel.KeyHint{Rank: 4, Text: "trade", Verb: lab.Use}),
+		panel.Bind("{ }", "Use the shoot-out's previous or next choice.", useChoice, "{", "}"),
+		panel.Bind("v", "Judge by the whole, or by the median row.", panel.Turning("judge")),
+		panel.Bind("space", "Stop or resume the survey.", panel.Turning("survey")).With(panel.KeyHint{Rank: 5, Text: "stop/go"}),
+	),
+}
+
+func summary(s *lab.Snapshot) panel.Summary {
+	sum := tensorview.Summary(s)
+	sum.Unit, sum.Origin = "", nil
+	return sum
+}
+
+// neighbour returns the tensor so many rows from the selected one, which is ahead
+// of the snapshot while a selection is on its way. It is nil without a table.
+func neighbour(sh panel.Shell, rows int) *checkpoint.Tensor {
+	shown, preview := sh.Snapshots()
+	m := chartsOf(shown)
+	if m == nil || m.Single || m.Selected < 0 {
+		return nil
+	}
+	row := slices.IndexFunc(m.Tensors, func(t *checkpoint.Tensor) bool { return lab.TensorWord(t.Name) == preview.Tensor })
+	if row < 0 {
+		row = m.Selected
+	}
+	return m.Tensors[min(max(row+rows, 0), len(m.Tensors)-1)]
+}
+
+func moving(rows int) func(panel.Shell, int) {
+	return func(sh panel.Shell, direction int) {
+		if t := neighbour(sh, direction*rows); t != nil {
+			sh.Do(lab.SelectTensor(t.Name))
+		}
+	}
+}
+
+// holdTensor keeps the selection on the tensor being mended, as the ranking changes.
+func holdTensor(sh panel.Shell, a lab.Action) {
+	if a.Verb == lab.Use {
+		moving(0)(sh, 0)
+	}
+}
+
+func openTensor(sh panel.Shell, _ int) {
+	open := lab.Action{Verb: lab.OpenTensor}
+	if t := neighbour(sh, 0); t != nil {
+		open.Arg = lab.TensorWord(t.Name)
+	}
+	sh.Do(open)
+}
+
+func selectWorst(sh panel.Shell, _ int) {
+	shown, _ := sh.Snapshots()
+	if m := chartsOf(shown); m != nil && !m.Single && m.Total.Worst != nil {
+		sh.Do(lab.SelectTensor(m.Total.Worst.Name))
+	}
+}
+
+func useTrade(sh panel.Shell, direction int) {
+	shown, _ := sh.Snapshots()
+	if trade, ok := shown.NextTrade(direction); ok {
+		sh.Do(using(trade))
+	}
+}
+
+func useChoice(sh panel.Shell, direction int) {
+	shown, _ := sh.Snapshots()
+	if m := chartsOf(shown); m != nil && m.Shootout.Placed() {
+		sh.Do(using(m.Shootout.Trials[min(max(shown.ShootoutPlace()+direction, 0), len(m.Shootout.Trials)-1)]))
+	}
 }
 
 // chartsOf is nil for a snapshot of another view.

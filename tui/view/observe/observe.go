@@ -18,6 +18,43 @@ var View = &panel.View{
 	Name:    lab.ObserveView,
 	Panels:  []string{"range", "scale", "zero-point", "formula", "race"},
 	Layouts: layouts,
+	Knobs:   []string{"observer", "averaging", "percentile", "observe", "fake-quant", "race", "speed", "bits", "symmetric", "data", "slices", "backend"},
+	Metrics: tensorview.Metrics,
+	Summary: tensorview.Summary,
+	Borrows: []string{"c", "y"},
+	Keys: panel.Group("Stream", false,
+		panel.Play("space", "Play or pause the stream.", streaming).With(panel.KeyHint{Rank: 2, Text: "play", Local: true, Verb: lab.Stream}),
+		panel.Bind("n", "Step one batch.", panel.Stepping(streaming, 1)).With(panel.KeyHint{Rank: 5, Text: "step", Local: true, Verb: lab.Stream}),
+		panel.Bind("N", "Skip 100 batches ahead.", panel.Stepping(streaming, 100)).
+			With(panel.KeyHint{Rank: 7, Text: "skip", Local: true, Verb: lab.Stream, Minor: true}),
+		panel.Bind("< >", "Play slower or faster.", changeSpeed, "<", ">").Hinted(6, "speed"),
+		panel.Bind("o", "Inject an outlier.", panel.Doing(lab.Action{Verb: lab.Outlier})).
+			With(panel.KeyHint{Rank: 2, Text: "outlier", Local: true, Verb: lab.Outlier, If: notLive}),
+		panel.Bind("s S", "Shift the distribution up or down.", shift, "S", "s").
+			With(panel.KeyHint{Rank: 4, Text: "shift", Local: true, Verb: lab.Shift, If: notLive}),
+		panel.Bind("x", "Reset the observer.", panel.Doing(lab.Action{Verb: lab.ResetObserver})).Hinted(6, "restart"),
+		panel.Bind("R", "Race the observers, or end the race.", toggleRace).Hinted(3, "race"),
+	),
+}
+
+var streaming = &panel.Activity{Verb: lab.Stream, Label: "playing", Rate: func(s *lab.Snapshot) float64 { return s.Speed }, Streams: true}
+
+func notLive(shown, _ *lab.Snapshot) bool { return tensorview.Of(shown).Input.Kind != lab.LiveFeed }
+
+func changeSpeed(sh panel.Shell, direction int) {
+	sh.Do(lab.TurnAction("speed", direction, false))
+	_, preview := sh.Snapshots()
+	sh.Notify("The stream plays at " + panel.Number(preview.Speed) + " batches a second.")
+}
+
+func shift(sh panel.Shell, direction int) {
+	sh.Do(lab.Action{Verb: lab.Shift, Arg: map[int]string{-1: "down", 1: "up"}[direction]})
+}
+
+// toggleRace also opens the one view where a race can be seen.
+func toggleRace(sh panel.Shell, _ int) {
+	sh.Open(lab.ObserveView)
+	sh.Do(lab.TurnAction("race", 1, false))
 }
 
 // chartsOf is nil for a snapshot of another view.

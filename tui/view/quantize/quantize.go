@@ -19,6 +19,15 @@ var View = &panel.View{
 	Name:    lab.QuantizeView,
 	Panels:  []string{"input", "output", "transfer", "error"},
 	Layouts: layouts,
+	Knobs:   []string{"bits", "scale", "zero-point", "symmetric", "signed", "reduce-range", "observer", "averaging", "observe", "fake-quant", "data", "backend"},
+	Metrics: tensorview.Metrics,
+	Summary: tensorview.Summary,
+	Borrows: []string{"space", "p", "c", "y"},
+	Keys: panel.Group("Views", false,
+		panel.Bind("+ -", "Zoom in or out.", panel.Turning("zoom"), "-", "+", "_").Hinted(5, "zoom"),
+		panel.Bind("{ }", "Move the centre of the zoom.", panel.Turning("center"), "{", "}"),
+		panel.Bind("g", "Draw counts on a logarithmic axis.", panel.Turning("log-counts")).Hinted(6, "log"),
+	),
 }
 
 // chartsOf is nil for a snapshot of another view.

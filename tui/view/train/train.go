@@ -5,6 +5,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/view/tensorview"
 )
 
 // View is the Train view.
@@ -12,6 +13,33 @@ var View = &panel.View{
 	Name:    lab.TrainView,
 	Panels:  []string{"networks", "accuracy", "mistakes", "layers", "sensitivity", "loss", "scales", "oscillating"},
 	Layouts: layouts,
+	Knobs:   []string{"bits", "layer-1-bits", "layer-2-bits", "layer-3-bits", "gradient", "observer", "observe", "symmetric", "axis", "activations", "train-rate", "seed"},
+	Metrics: []panel.Metric{
+		{Name: "ptq-drop", Short: "lost"}, {Name: "qat-drop", Short: "lost now"}, {Name: "became-wrong"}, {Name: "oscillating", Short: "oscillate"},
+		{Name: "compression", Short: "× smaller"}, {Name: "model-bytes"}, {Name: "qat-loss", Short: "loss"}, {Name: "train-steps"},
+	},
+	Summary: summary,
+	Keeps:   training,
+	Borrows: []string{"p"},
+	Keys: panel.Group("Training", true,
+		panel.Play("space", "Train the network, or pause.", training).With(panel.KeyHint{Rank: 1, Text: "train", Verb: lab.TrainNetwork}),
+		panel.Bind("n", "Take one training step.", panel.Stepping(training, 1)).With(panel.KeyHint{Rank: 4, Text: "step", Verb: lab.TrainNetwork}),
+		panel.Bind("N", "Take 100 training steps.", panel.Stepping(training, 100)).With(panel.KeyHint{Rank: 7, Text: "skip", Verb: lab.TrainNetwork, Minor: true}),
+		panel.Bind("f", "Freeze the observers, or let them go on.", panel.Turning("observe")).Hinted(5, "freeze"),
+		panel.Bind("x", "Start the training again.", panel.Doing(lab.Action{Verb: lab.RestartTraining})).Hinted(4, "restart"),
+	),
+}
+
+var training = &panel.Activity{Verb: lab.TrainNetwork, Label: "training", Rate: func(*lab.Snapshot) float64 { return 100 }}
+
+// summary counts the network's steps, since it takes no batches from the stream.
+func summary(s *lab.Snapshot) panel.Summary {
+	sum := tensorview.Summary(s)
+	if t := chartsOf(s); t != nil {
+		sum.Unit, sum.Count, sum.Paused = "step", t.Steps, "paused"
+	}
+	sum.Origin, sum.Facts, sum.Brief = nil, nil, []string{"handwritten digits"}
+	return sum
 }
 
 // chartsOf is nil for a snapshot of another view.
