@@ -50,9 +50,20 @@ def write_inputs() -> list[str]:
     """Fills the working folder, and returns one DATA argument for each kind of file."""
     x, dy = torch.randn(2, 6, 5, 9, generator=torch.Generator().manual_seed(1))
     x = x * 2 + 0.5
-    wild = x.clone()
-    wild[0, 0, :3], wild[1] = torch.tensor([torch.nan, torch.inf, -torch.inf]), 0
-    for name, tensor in {"x": x, "dy": dy, "wild": wild}.items():
+    non_finite = x.clone()
+    non_finite[0, 0, :3], non_finite[1] = torch.tensor([torch.nan, torch.inf, -torch.inf]), 0
+    # Every level and every tie of the scale 0.1, and the floats on either side of each.
+    halves = torch.arange(-45, 45) / 2 * 0.1
+    ties = torch.stack([halves.nextafter(halves + side) for side in (-1, 0, 1)]).reshape(x.shape)
+    tensors = {
+        "x": x,
+        "dy": dy,
+        "non_finite": non_finite,
+        "ties": ties,
+        "huge": x * 1e8,
+        "tiny": x * 1e-38,
+    }
+    for name, tensor in tensors.items():
         np.save(name, tensor.numpy())
     np.save("fortran", np.asfortranarray(x.numpy().astype(">f8")))
     np.savez("x", a=x.half().numpy(), b=dy.numpy())
@@ -86,8 +97,16 @@ def calls(files: list[str]) -> Iterator[list[str]]:
     matrix += [f"--observer {name}" for name in ["histogram", "mse", "entropy"]]
     for flags in matrix:
         yield ["x.npy", *flags.split()]
-        for data in ["x.npy", "wild.npy"]:
+        for data in ["x.npy", "non_finite.npy"]:
             yield [data, "--upstream", "dy.npy", *flags.split()]
+    edges = [f"{data} --format {name}" for data in ["huge.npy", "tiny.npy"] for name in FORMATS]
+    for rule in ["ste", "learnable", "learnable-2020", "lsq"]:
+        edges += [
+            f"ties.npy --bits 5 --scale 0.1 --zero-point 7 --gradient {rule} {sets}"
+            for sets in ["", "--axis 0"]
+        ]
+    for call in edges:
+        yield [*call.split(), "--upstream", "dy.npy"]
 
 
 def quantscope(*arguments: str) -> str:
