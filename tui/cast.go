@@ -14,9 +14,6 @@ import (
 	"github.com/quantscope/quantscope/scenarios"
 )
 
-// MinWidth and MinHeight are the least terminal that is drawn in.
-const MinWidth, MinHeight = minWidth, minHeight
-
 // Film is what a cast came to.
 type Film struct {
 	Length time.Duration

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
@@ -54,9 +56,8 @@ func (m *model) mouse(msg tea.MouseMsg) bool {
 }
 
 func (m *model) click(x, y int) {
-	// What was drawn last is on top.
-	for i := len(m.layout.targets) - 1; i >= 0; i-- {
-		if t := m.layout.targets[i]; t.click != nil && t.Contains(x, y) {
+	for _, t := range slices.Backward(m.layout.targets) { // what was drawn last is on top
+		if t.click != nil && t.Contains(x, y) {
 			t.click(m, x)
 			return
 		}
@@ -72,8 +73,8 @@ func (m *model) click(x, y int) {
 
 func (m *model) wheel(x, y, direction int) {
 	m.message, m.explain = message{}, false
-	for i := len(m.layout.targets) - 1; i >= 0; i-- {
-		if t := m.layout.targets[i]; t.wheel != nil && t.Contains(x, y) {
+	for _, t := range slices.Backward(m.layout.targets) {
+		if t.wheel != nil && t.Contains(x, y) {
 			t.wheel(m, direction)
 			return
 		}

@@ -23,7 +23,7 @@ func (r rig) doSomething(random *rand.Rand) {
 	switch random.IntN(16) {
 	case 0:
 		r.Update(pick(random, tea.WindowSizeMsg{Width: 80, Height: 24}, tea.WindowSizeMsg{Width: 180, Height: 42},
-			tea.WindowSizeMsg{Width: minWidth, Height: minHeight}, tea.WindowSizeMsg{Width: random.IntN(130), Height: random.IntN(45)}))
+			tea.WindowSizeMsg{Width: MinWidth, Height: MinHeight}, tea.WindowSizeMsg{Width: random.IntN(130), Height: random.IntN(45)}))
 	case 1, 2:
 		r.Update(tea.MouseClickMsg(at))
 	case 3:

@@ -30,7 +30,9 @@ func newRig(t testing.TB, o Options, assignments ...lab.Assignment) rig {
 func rigOn(t testing.TB, l *lab.Lab, o Options) rig {
 	t.Helper()
 	t.Cleanup(l.Close)
-	o.Views = viewtest.All
+	if o.Views == nil {
+		o.Views = viewtest.All
+	}
 	m, err := newModel(l, o)
 	if err != nil {
 		t.Fatal(err)

@@ -11,8 +11,8 @@ import (
 	"github.com/quantscope/quantscope/tui/prompt"
 )
 
-// The least terminal that is drawn in.
-const minWidth, minHeight = 72, 20
+// MinWidth and MinHeight are the least terminal that is drawn in.
+const MinWidth, MinHeight = 72, 20
 
 // screen is all that a whole screen is drawn from. It needs no terminal.
 type screen struct {
@@ -93,7 +93,7 @@ func (s screen) selected() lab.Setting { return settingNamed(s.knob) }
 func (s screen) draw(c *canvas.Canvas) layout {
 	d := &drawing{screen: s, Canvas: c}
 	all := c.Bounds()
-	if all.W < minWidth || all.H < minHeight {
+	if all.W < MinWidth || all.H < MinHeight {
 		d.tooSmall(all)
 		return d.layout
 	}
@@ -145,7 +145,7 @@ func (d *drawing) body(r canvas.Rect) {
 func (d *drawing) tooSmall(all canvas.Rect) {
 	lines := [][]canvas.Span{
 		{canvas.Warning.Bold().Span("Terminal too small")},
-		{canvas.Muted.Span("needs "), canvas.Text.Bold().Span(fmt.Sprintf("%d×%d", minWidth, minHeight))},
+		{canvas.Muted.Span("needs "), canvas.Text.Bold().Span(fmt.Sprintf("%d×%d", MinWidth, MinHeight))},
 		{canvas.Muted.Span("has "), canvas.Text.Span(fmt.Sprintf("%d×%d", all.W, all.H))},
 		{canvas.Accent.Span("q"), canvas.Muted.Span(" quits")},
 	}

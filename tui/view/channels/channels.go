@@ -190,9 +190,7 @@ func (s *scene) comparePanel() panel.Block {
 // drawCompare draws every scheme's errors on one scale.
 func (s *scene) drawCompare(r canvas.Rect) {
 	schemes, axis := s.charts.Schemes, percentAxis("")
-	weights := make([]int, len(schemes))
-	for i, scheme := range schemes {
-		weights[i] = 1
+	for _, scheme := range schemes {
 		for _, sqnr := range scheme.SQNR {
 			if e := relativeError(sqnr); e > axis.Max {
 				axis.Max = e
@@ -201,7 +199,7 @@ func (s *scene) drawCompare(r canvas.Rect) {
 	}
 	// From the right, so that each chart's y labels give way to its neighbour.
 	_, charts := r.CutLeft(chart.Gutter - 1)
-	for i, at := range slices.Backward(charts.Columns(weights...)) {
+	for i, at := range slices.Backward(charts.Columns(slices.Repeat([]int{1}, len(schemes))...)) {
 		s.Canvas.Clear(at)
 		title, rest := at.CutTop(1)
 		rest.X, rest.W = rest.X-(r.W-charts.W), rest.W+r.W-charts.W-min(rest.W, 1)

@@ -76,22 +76,15 @@ func bestMark(t checkpoint.Trial) (rune, canvas.Style) {
 	return '◆', canvas.Good
 }
 
-func (s *scene) bestWipes() bool {
-	for i, t := range s.charts.Shootout.Trials {
-		if s.charts.Shootout.Best[i] && t.Wiped > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 func (s *scene) shootoutPanel() panel.Block {
 	judged, other := s.measures()
 	notes := []string{"◆ best trade-off  ○ beaten  ● now", "◆ best  ● now"}
-	if s.bestWipes() {
-		notes = []string{
-			"◆ best  ! best, but wipes rows  ○ beaten  ● now", "◆ best  ! wipes rows  ○ beaten  ● now",
-			"◆ best  ! wipes rows  ● now", "◆ best  ! wipes rows", "! wipes rows",
+	for i, t := range s.charts.Shootout.Trials {
+		if s.charts.Shootout.Best[i] && t.Wiped > 0 {
+			notes = []string{
+				"◆ best  ! best, but wipes rows  ○ beaten  ● now", "◆ best  ! wipes rows  ○ beaten  ● now",
+				"◆ best  ! wipes rows  ● now", "◆ best  ! wipes rows", "! wipes rows",
+			}
 		}
 	}
 	if shootout := s.charts.Shootout; len(shootout.Trials) < shootout.Entrants {

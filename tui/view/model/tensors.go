@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -120,14 +122,7 @@ func shortened(name string, width int) string {
 		}
 		name, cut = rest, "…"
 	}
-	runes := []rune(cut + name)
-	if canvas.Width(cut+name) <= width {
-		return cut + name
-	}
-	for runes = runes[:min(len(runes), max(width, 0))]; len(runes) > 0 && canvas.Width(string(runes)) >= width; {
-		runes = runes[:len(runes)-1]
-	}
-	return string(runes) + "…"
+	return ansi.Truncate(cut+name, width, "…")
 }
 
 func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {

@@ -64,14 +64,6 @@ func afterTheClimb(curve []network.Point) []network.Point {
 
 func percentTick(share float64) string { return numfmt.Sig(100*share, 3) + " %" }
 
-// withoutLegend frees a row of a low chart.
-func withoutLegend(plot chart.Plot) chart.Plot {
-	for i := range plot.Series {
-		plot.Series[i].Name = ""
-	}
-	return plot
-}
-
 func (s *scene) accuracyPanel(height int) panel.Block {
 	step := "step " + numfmt.Count(s.charts.Steps)
 	notes := []string{s.Rule().String() + " · " + step, step}
@@ -116,7 +108,9 @@ func (s *scene) drawAccuracy(r canvas.Rect) {
 		plot.Points = append(plot.Points, chart.Point{X: float64(t.Steps), Y: t.QAT.Accuracy, Style: qatStyle.Bold()})
 	}
 	if r.H < 10 { // the panel above has the same colours
-		plot = withoutLegend(plot)
+		for i := range plot.Series {
+			plot.Series[i].Name = ""
+		}
 	}
 	frame := plot.Draw(s.Canvas, r)
 	if t.Steps == 0 && s.Live && frame.Plot.H >= 3 {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/digits"
@@ -79,13 +80,7 @@ func (s *scene) drawMistakes(r canvas.Rect, look picture) {
 }
 
 // ones are the weights of n equal parts, and of at least one.
-func ones(n int) []int {
-	weights := make([]int, max(n, 1))
-	for i := range weights {
-		weights[i] = 1
-	}
-	return weights
-}
+func ones(n int) []int { return slices.Repeat([]int{1}, max(n, 1)) }
 
 func (s *scene) drawMistake(r canvas.Rect, look picture, m lab.Mistake) {
 	style := canvas.Text
