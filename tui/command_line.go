@@ -47,7 +47,7 @@ func (d *drawing) promptArea(above, remarks, bottom canvas.Rect) {
 	if d.message.text != "" {
 		guide = d.remarksByUrgency()[0].spans
 	}
-	rows := max(remarks.H, min(canvas.ParagraphHeight(remarks.W-2, guide...), 6))
+	rows := max(remarks.H, min(len(canvas.Wrap(remarks.W-2, guide...)), 6))
 	_, above = above.CutBottom(rows - remarks.H)
 	remarks.Y, remarks.H = remarks.Bottom()-rows, rows
 	d.Clear(remarks)

@@ -24,7 +24,7 @@ const fileArg, optionalFileArg = "FILE", "[FILE]"
 // Command is something for the command line that is the app's, not the lab's,
 // so that no scenario can do it.
 type Command struct {
-	Name, Arg, Help string
+	Name, Arg, Help string // an argument is always a path
 
 	run func(m *model, arg string)
 }

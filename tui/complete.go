@@ -84,7 +84,7 @@ func (m *model) values(name, arg string, files fileCache) []completion {
 		for word, label := range m.summary.Arguments[name] {
 			all = append(all, completion{Line: word, Label: label})
 		}
-	case verb.Arg == fileArg, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && strings.Contains(c.Arg, fileArg) }):
+	case verb.Arg == fileArg, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && c.Arg != "" }):
 		return files.paths(arg)
 	case name == lab.Turn:
 		all = commandCompletions()[:len(settings)]

@@ -133,28 +133,17 @@ func (f *findings) conclusions(total checkpoint.Total) []string {
 // reportTable drops columns to fit, but never shortens a name: it is there to be pasted.
 func reportTable(columns []reportColumn, tensors []*checkpoint.Tensor, width int) string {
 	const gap = 2
-	rows := make([][]string, 1+len(tensors))
-	for _, column := range columns {
-		rows[0] = append(rows[0], column.title)
-		for i, t := range tensors {
-			rows[i+1] = append(rows[i+1], column.cell(t))
-		}
-	}
-	layout, spare := table{gap: gap}, width+gap
+	rows, layout, spare := make([][]string, 1+len(tensors)), table{gap: gap}, width+gap
 	for i, column := range columns {
-		layout.widths = append(layout.widths, column.align)
+		rows[0], layout.widths = append(rows[0], column.title), append(layout.widths, column.align)
+		for j, t := range tensors {
+			rows[j+1] = append(rows[j+1], column.cell(t))
+		}
 		spare -= columnWidth(rows, i) + gap
 	}
-	for drop := len(columns); drop > 0 && spare < 0; drop-- {
-		for i, column := range slices.Backward(slices.Clone(columns)) {
-			if column.drop == drop {
-				spare += columnWidth(rows, i) + gap
-				columns, layout.widths = slices.Delete(columns, i, i+1), slices.Delete(layout.widths, i, i+1)
-				for j := range rows {
-					rows[j] = slices.Delete(rows[j], i, i+1)
-				}
-			}
-		}
+	first := slices.MaxFunc(columns, func(a, b reportColumn) int { return a.drop - b.drop }).drop
+	if spare < 0 && first > 0 {
+		return reportTable(slices.DeleteFunc(columns, func(c reportColumn) bool { return c.drop == first }), tensors, width)
 	}
 	return layout.render(rows...)
 }

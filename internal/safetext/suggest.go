@@ -1,6 +1,10 @@
 package safetext
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hbollon/go-edlib"
+)
 
 // longestWord bounds the quadratic comparison; nobody mistypes anything longer.
 const longestWord = 256
@@ -18,7 +22,7 @@ func Suggest(word string, candidates []string) string {
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		if runes := []rune(lower); max(len(runes)-len(typed), len(typed)-len(runes)) < limit {
-			if d := distance(typed, runes); d < limit {
+			if d := edlib.OSADamerauLevenshteinDistance(word, lower); d < limit {
 				nearest, limit = candidate, d
 			}
 		}
@@ -30,27 +34,4 @@ func Suggest(word string, candidates []string) string {
 		return nearest
 	}
 	return holder
-}
-
-// distance counts the insertions, deletions, replacements and swaps of neighbours from a to b.
-func distance(a, b []rune) int {
-	older, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		older, above, row = above, row, older
-		row[0] = i + 1
-		for j := range b {
-			replace := above[j]
-			if a[i] != b[j] {
-				replace++
-			}
-			row[j+1] = min(replace, above[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

@@ -12,7 +12,7 @@
 //	c.Text(inside.Row(0), "bits", canvas.Muted)
 //	c.TextRight(inside.Row(0), "◀ 4 ▶", canvas.Accent.Bold())
 //	c.Paragraph(rest, canvas.Text.Span("Most of the error is "), canvas.Clipped.Span("clipping"))
-//	screen := c.ANSI(canvas.Dark)
+//	screen := c.ANSI(canvas.Theme{Profile: colorprofile.TrueColor})
 package canvas
 
 import (

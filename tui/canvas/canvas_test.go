@@ -70,8 +70,8 @@ func TestParagraph(t *testing.T) {
 	c := New(10, 5)
 	c.Paragraph(c.Bounds(), spans...)
 	want(t, c, "the grid", "clips it", "", "abcdefghij", "klm")
-	if _, style := c.At(3, 1); style != Clipped || ParagraphHeight(10, spans...) != 5 {
-		t.Errorf("style %d, height %d", style, ParagraphHeight(10, spans...))
+	if _, style := c.At(3, 1); style != Clipped || len(Wrap(10, spans...)) != 5 {
+		t.Errorf("style %d, height %d", style, len(Wrap(10, spans...)))
 	}
 	c.Reset(10, 2)
 	c.Paragraph(c.Bounds(), spans...)
@@ -175,7 +175,7 @@ func TestDrawingStaysInsideAndRendersSafely(t *testing.T) {
 			}
 		}
 		plain := strings.Split(c.Plain(), "\n")
-		for y, line := range strings.Split(ansi.Strip(c.ANSI([]Theme{Dark, Light, NoColor}[i%3])), "\n") {
+		for y, line := range strings.Split(ansi.Strip(c.ANSI([]Theme{dark, light, noColor}[i%3])), "\n") {
 			bad := func(r rune) bool { return unicode.IsControl(r) || c.ASCII && r > '~' }
 			if ansi.StringWidth(line) != 20 || strings.TrimRight(line, " ") != plain[y] || strings.ContainsFunc(plain[y], bad) {
 				t.Fatalf("case %d: line %q, plain %q", i, line, plain[y])
@@ -187,17 +187,17 @@ func TestDrawingStaysInsideAndRendersSafely(t *testing.T) {
 func TestColourComesInRuns(t *testing.T) {
 	c := New(12, 1)
 	c.Line(c.Bounds(), Left, Input.Span("ab"), Text.Span(" "), Input.Span("cd"), Text.On(Selection).Span("e"))
-	if got := c.ANSI(Dark); strings.Count(got, "\x1b") != 3 || strings.Count(got, ";48;") != 1 {
+	if got := c.ANSI(dark); strings.Count(got, "\x1b") != 3 || strings.Count(got, ";48;") != 1 {
 		t.Errorf("dark: %q", got)
 	}
-	if got := c.ANSI(NoColor); got != "ab cd\x1b[0;7me\x1b[0m      " {
+	if got := c.ANSI(noColor); got != "ab cd\x1b[0;7me\x1b[0m      " {
 		t.Errorf("no colour: %q", got)
 	}
 }
 
 // The threshold is WCAG's least contrast for graphics and large text.
 func TestRolesContrastWithThePaper(t *testing.T) {
-	for theme, paper := range map[Theme]float64{Dark: 0.01, Light: 1} {
+	for theme, paper := range map[Theme]float64{dark: 0.01, light: 1} {
 		for role := Muted; role < roles; role++ {
 			linear := linearRGB(theme, role)
 			luminance := 0.2126*linear[0] + 0.7152*linear[1] + 0.0722*linear[2]
@@ -217,7 +217,7 @@ func BenchmarkANSI(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		c.ANSI(Dark)
+		c.ANSI(dark)
 	}
 }
 
@@ -228,10 +228,10 @@ func TestAnUprightBarHasNoSeams(t *testing.T) {
 	}
 	const blue = "8;2;90;162;255"
 	want := "\x1b[0;3" + blue + "m▂\x1b[0m\n\x1b[0;3" + blue + ";4" + blue + "m█\x1b[0m\n\x1b[0;7;3" + blue + "m▄\x1b[0m"
-	if got := c.ANSI(Dark); got != want {
+	if got := c.ANSI(dark); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := c.ANSI(NoColor); got != c.Plain() {
+	if got := c.ANSI(noColor); got != c.Plain() {
 		t.Errorf("without colour it is %q", got)
 	}
 }

@@ -25,9 +25,6 @@ func (c *Canvas) Lines(r Rect, lines [][]Span) (rest Rect) {
 	return rest
 }
 
-// ParagraphHeight is the number of rows that Paragraph needs at a width.
-func ParagraphHeight(width int, spans ...Span) int { return len(Wrap(width, spans...)) }
-
 // unbreakable masks, byte for byte, the places where ansi.Wrap must not break:
 // after a hyphen, which may be a minus sign, and between a number and its unit.
 var unbreakable = strings.NewReplacer("-", "_", " %", "_%", " dB", "_dB")

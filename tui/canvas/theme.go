@@ -16,13 +16,6 @@ type Theme struct {
 	Profile colorprofile.Profile
 }
 
-// The themes of a terminal with 24-bit colour, and of one with none.
-var (
-	Dark    = Theme{Profile: colorprofile.TrueColor}
-	Light   = Theme{Profile: colorprofile.TrueColor, Light: true}
-	NoColor = Theme{Profile: colorprofile.ASCII}
-)
-
 // roleColours has each role's colour on a light and on a dark background. Roles that share a
 // chart differ in lightness or along blue to orange, which red-green colour blindness leaves intact.
 var roleColours = [roles][2]string{

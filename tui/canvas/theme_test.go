@@ -7,6 +7,12 @@ import (
 	"github.com/charmbracelet/colorprofile"
 )
 
+var (
+	dark    = Theme{Profile: colorprofile.TrueColor}
+	light   = Theme{Profile: colorprofile.TrueColor, Light: true}
+	noColor = Theme{Profile: colorprofile.ASCII}
+)
+
 type matrix [3][3]float64
 
 func (m matrix) times(v [3]float64) (product [3]float64) {
@@ -36,8 +42,8 @@ func TestFewColoursKeepGreysGreyAndRolesApart(t *testing.T) {
 	if got := (Theme{Profile: colorprofile.ANSI256}).escape(Clipped.Bold().On(Selection), false); got != "\x1b[0;1;38;5;209;48;5;237m" {
 		t.Errorf("in 256 colours, orange on slate is %q", got)
 	}
-	for _, light := range []bool{false, true} {
-		theme, seen := Theme{light, colorprofile.ANSI}, map[string]bool{}
+	for _, isLight := range []bool{false, true} {
+		theme, seen := Theme{isLight, colorprofile.ANSI}, map[string]bool{}
 		for _, role := range []Style{Muted, Border, Input, Output, Clipped, Rounding, Grid} {
 			seen[theme.escape(role, false)] = true
 		}
@@ -69,7 +75,7 @@ func TestRolesThatShareAChartDifferToTheColourBlind(t *testing.T) {
 		"verdicts": {Good, Warning, Bad},
 		"series":   {Series(0), Series(1), Series(2), Series(3), Series(4), Series(5), Series(6)},
 	}
-	for _, theme := range []Theme{Dark, Light} {
+	for _, theme := range []Theme{dark, light} {
 		for name, vision := range visions {
 			for chart, roles := range charts {
 				for i, role := range roles {

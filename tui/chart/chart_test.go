@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/colorprofile"
+
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -356,7 +358,7 @@ func BenchmarkScreen(b *testing.B) {
 		histogram.Draw(c, c.Box(left[1], canvas.Box{Title: "Output"}))
 		Plot{Series: []Series{{Y: wave}}}.Draw(c, c.Box(right[0], canvas.Box{Title: "Plot"}))
 		Trend{Values: wave}.Draw(c, c.Box(right[1], canvas.Box{Title: "Trend"}))
-		c.ANSI(canvas.Dark)
+		c.ANSI(canvas.Theme{Profile: colorprofile.TrueColor})
 	}
 }
 

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -64,16 +65,9 @@ func (s *sheet) drawMarks(m Marks) {
 	}
 	for _, e := range m.Events {
 		if x, ok := s.Column(e.At); ok {
-			s.c.Set(s.axis, x, s.axis.Y, orElse(e.Glyph, '▲'), e.Style)
+			s.c.Set(s.axis, x, s.axis.Y, cmp.Or(e.Glyph, '▲'), e.Style)
 		}
 	}
-}
-
-func orElse(glyph, fallback rune) rune {
-	if glyph == 0 {
-		return fallback
-	}
-	return glyph
 }
 
 // marker is a point in its cell.
@@ -115,7 +109,7 @@ func (s *sheet) place(p Point) (x, y int, glyph rune) {
 	case !inY:
 		return x, y, '▲'
 	}
-	return x, y, orElse(p.Glyph, '●')
+	return x, y, cmp.Or(p.Glyph, '●')
 }
 
 // labelPoint takes the first free place that no other marker could claim.

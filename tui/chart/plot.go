@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -157,7 +158,7 @@ func (p Plot) legend(ascii bool, marks []seriesMark) []key {
 		case series.Name == "":
 			continue
 		case ascii:
-			sample = strings.Repeat(string(orElse(marks[i].ascii, '-')), 2)
+			sample = strings.Repeat(string(cmp.Or(marks[i].ascii, '-')), 2)
 		case marks[i].tag != 0:
 			sample = string(marks[i].tag)
 		}

@@ -70,12 +70,4 @@ func slot(position float64, n int) int {
 	return int(clamp(position*float64(n)+slack, 0, float64(n-1)))
 }
 
-func clamp(v, lo, hi float64) float64 {
-	switch {
-	case v < lo:
-		return lo
-	case v > hi:
-		return hi
-	}
-	return v
-}
+func clamp(v, lo, hi float64) float64 { return min(max(v, lo), hi) }

@@ -25,7 +25,7 @@ func isElision(cell string) bool {
 	return strings.HasPrefix(cell, "..") || strings.HasPrefix(cell, "…")
 }
 
-// mayBeNumber rules out most words at a glance, since failing to parse them is slow.
+// mayBeNumber rules out most words cheaply, since failing to parse them is slow.
 func mayBeNumber(text string) bool {
 	const longest = 1100 // Enough for any float64 written out in full.
 	return text != "" && len(text) <= longest && strings.IndexByte("0123456789+-.,nNiI", text[0]) >= 0
