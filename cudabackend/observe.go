@@ -44,15 +44,15 @@ func (g *gpu) Track(t device.Tracking) (err error) {
 }
 
 type chooseArgs struct {
-	quantizer             quantizer
-	lo, hi                uint64
-	sets                  int
-	kernelRule, symmetric bool
+	quantizer        quantizer
+	lo, hi           uint64
+	sets             int
+	fused, symmetric bool
 }
 
 func (g *gpu) Choose(q device.Quantizer, lo, hi device.Buffer, c device.Choice) (err error) {
 	defer g.enter().leave(&err)
-	args := chooseArgs{newQuantizer(&q), lo.Addr, hi.Addr, lo.Size / 4, c.KernelRule, c.Symmetric}
+	args := chooseArgs{newQuantizer(&q), lo.Addr, hi.Addr, lo.Size / 4, c.Fused, c.Symmetric}
 	launch(g, kernel{source: source{file: "choose", kind: q.Kind}}, threadEach(args.sets), &args)
 	return nil
 }

@@ -147,7 +147,7 @@ func newTracking(r *rig, sets int, averaging float32) device.Tracking {
 func TestObserveAndChoose(t *testing.T) {
 	eachSample(t, integerKinds[:2], func(s *sample, check checker) {
 		sets := s.Layout.Sets()
-		choices := []device.Choice{{}, {Symmetric: true}, {KernelRule: true}, {KernelRule: true, Symmetric: true}}
+		choices := []device.Choice{{}, {Symmetric: true}, {Fused: true}, {Fused: true, Symmetric: true}}
 		if s.Kind == device.FloatZeroPoint {
 			choices = choices[:1]
 		}

@@ -9,7 +9,35 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
+
+// Rule names a way to differentiate fake quantization, whose true derivative
+// is zero almost everywhere.
+type Rule int
+
+// The gradient rules.
+const (
+	// StraightThrough passes the gradient where the mask is true, and learns
+	// no parameters.
+	StraightThrough = Rule(device.StraightThrough)
+	// Learnable adds gradients for the scale and the zero point, as PyTorch's
+	// learnable operators do today.
+	Learnable = Rule(device.Learnable)
+	// Learnable2020 is PyTorch's first version, in which a value on an end of
+	// the grid counts as outside.
+	Learnable2020 = Rule(device.Learnable2020)
+	// LSQ learns the scale alone. It goes with the format [IntLSQ].
+	LSQ = Rule(device.LSQ)
+)
+
+// Rules returns every rule.
+func Rules() []Rule { return []Rule{StraightThrough, Learnable, Learnable2020, LSQ} }
+
+// String returns the rule's name on the command line.
+func (r Rule) String() string {
+	return nameOf(int(r-StraightThrough), "ste", "learnable", "learnable-2020", "lsq")
+}
 
 // AutoFactor stands for LSQ's gradient factor, 1/sqrt(N*qmax) for the N values
 // that share a scale.
@@ -140,7 +168,7 @@ func (r Rule) AutoFactor(grid Grid, zeroPoint float32, n int) float64 {
 	if r != LSQ {
 		zeroPoint = 0
 	}
-	return lsqFactor(n, topLevel(grid, zeroPoint))
+	return formula.LSQFactor(formula.Grid(grid), zeroPoint, n)
 }
 
 // InitialStep returns p with the format [IntLSQ] and the scales from which LSQ
@@ -162,7 +190,7 @@ func InitialStep(x *Tensor, p Params) (Params, error) {
 		return Params{}, err
 	}
 	for set, m := range magnitudes {
-		p.Scale[set] = lsqInitialStep(m.Sum/float64(max(m.Count, 1)), topLevel(p.Grid, p.zeroPoint(set)))
+		p.Scale[set] = formula.LSQInitialStep(formula.Grid(p.Grid), p.zeroPoint(set), m.Sum/float64(max(m.Count, 1)))
 	}
 	return p, nil
 }

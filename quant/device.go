@@ -2,6 +2,7 @@ package quant
 
 import (
 	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
@@ -15,7 +16,7 @@ type Device compute.Device
 func (d *Device) base() *compute.Device   { return (*compute.Device)(d) }
 func (d *Device) kernels() device.Kernels { return compute.KernelsOf(d) }
 
-var cpuDevice = (*Device)(compute.NewDevice(cpu{}))
+var cpuDevice = (*Device)(compute.NewDevice(cpu.Device{}))
 
 // CPU returns the host's processors. Its results do not depend on their number.
 func CPU() *Device { return cpuDevice }

@@ -20,8 +20,7 @@
 //
 // # Reading the source
 //
-// Each formula stands once, in scalar Go: affine.go quantizes a value,
-// gradient.go differentiates it, choose.go turns a range into a scale and a
-// zero point, and format.go has the block and float formats. A product that
-// feeds a sum is written float32(a*b) + c, which forbids a fused multiply-add.
+// This package has the objects and their checks, and methods.go the observers'
+// searches. The arithmetic of one value stands once, in scalar Go, in
+// internal/compute/formula; the loops that run it are in internal/compute/cpu.
 package quant

@@ -3,6 +3,8 @@ package quant
 import (
 	"fmt"
 	"math/bits"
+
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
 // MaxLevels is the most codes that a grid has.
@@ -29,16 +31,8 @@ func (g Grid) Levels() int { return g.Max - g.Min + 1 }
 // Bits returns the number of bits that hold a code.
 func (g Grid) Bits() int { return bits.Len(uint(g.Max - g.Min)) }
 
-// Center returns the zero point of symmetric quantization by the module rule.
-func (g Grid) Center() int {
-	switch {
-	case g.Min < 0:
-		return 0
-	case g.Max == 255 || g.Max == 65535:
-		return (g.Max + 1) / 2
-	}
-	return g.Max / 2
-}
+// Center returns the zero point that PyTorch's Python observers give symmetric quantization.
+func (g Grid) Center() int { return formula.Grid(g).Center() }
 
 // String returns the grid as "-8…7".
 func (g Grid) String() string { return fmt.Sprintf("%d…%d", g.Min, g.Max) }

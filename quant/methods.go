@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
@@ -110,32 +111,32 @@ const shrink = 0.9576032806985737
 // calibration chooses a range from all that one set has seen, between the
 // extremes lo and hi. Of the two kinds of counts it has the method's own.
 type calibration struct {
-	chooser
+	formula.Chooser
 	percentile float64
 	lo, hi     float32
 	histogram  linearHistogram
 	counts     []device.LogCount
 }
 
-func (c calibration) greedy() (lo, hi float32) { return c.histogram.search(c.grid) }
+func (c calibration) greedy() (lo, hi float32) { return c.histogram.search(Grid(c.Grid)) }
 
 // cutTails cuts (100-p)/2 % from each tail, or 100-p % from the magnitudes.
 func (c calibration) cutTails() (lo, hi float32) {
 	p := c.percentile
-	if c.symmetric {
+	if c.Symmetric {
 		magnitudes := loghist.NewRanks(loghist.Magnitudes(c.counts), max(c.lo, -c.hi, 0), max(-c.lo, c.hi))
 		reach := float32(magnitudes.Quantile(p / 100))
-		return positiveZero(-reach), reach
+		return formula.PositiveZero(-reach), reach
 	}
 	ranks, tail := loghist.NewRanks(c.counts, c.lo, c.hi), (100-p)/200
 	return float32(ranks.Quantile(tail)), float32(ranks.Quantile(1 - tail))
 }
 
-// levels returns the outputs that the module rule gives a range.
+// levels returns the outputs that an observer gives a range.
 func (c calibration) levels(lo, hi float32) loghist.Levels {
-	scale, zeroPoint := c.choose(lo, hi)
+	scale, zeroPoint := c.Choose(lo, hi)
 	return loghist.Levels{
-		Step: float64(scale), First: float64(c.grid.Min) - float64(zeroPoint), Gaps: float64(c.grid.Max - c.grid.Min),
+		Step: float64(scale), First: float64(c.Grid.Min) - float64(zeroPoint), Gaps: float64(c.Grid.Max - c.Grid.Min),
 	}
 }
 
@@ -178,19 +179,19 @@ type extremes struct{ lo, hi float32 }
 // placements returns the ranges with this step that clip least: those that
 // the two tails pull on about equally.
 func (c calibration) placements(h loghist.Histogram, step float64) []extremes {
-	l := loghist.Levels{Step: step, Gaps: float64(c.grid.Max - c.grid.Min)}
+	l := loghist.Levels{Step: step, Gaps: float64(c.Grid.Max - c.Grid.Min)}
 	startingAt := func(first float64) extremes {
 		l.First = first
-		if c.floatZeroPoint {
-			l.First -= float64(c.grid.Min) // its rule gives lo the code 0, not qmin
+		if c.FloatZeroPoint {
+			l.First -= float64(c.Grid.Min) // its rule gives lo the code 0, not qmin
 		}
 		return extremes{limitRange(l.Bottom()), limitRange(l.Top())}
 	}
-	if c.symmetric {
+	if c.Symmetric {
 		return []extremes{startingAt(float64(-l.Gaps / 2))}
 	}
 	low, high, precision := -l.Gaps, 0.0, 1.0
-	if c.floatZeroPoint {
+	if c.FloatZeroPoint {
 		low, precision = float64(c.lo)/step, 1.0/64
 		high = max(low, float64(c.hi)/step-l.Gaps)
 	}
@@ -206,13 +207,15 @@ func (c calibration) placements(h loghist.Histogram, step float64) []extremes {
 		}
 	}
 	ranges := []extremes{startingAt(high), startingAt(low)}
-	if c.floatZeroPoint { // data with a peak at 0 gains more from a level there
+	if c.FloatZeroPoint { // data with a peak at 0 gains more from a level there
 		ranges = append(ranges, startingAt(math.Ceil(low)), startingAt(math.Floor(low)))
 	}
 	return ranges
 }
 
-func limitRange(x float64) float32 { return positiveZero(float32(clamp(x, -rangeLimit, rangeLimit))) }
+func limitRange(x float64) float32 {
+	return formula.PositiveZero(float32(formula.Clamp(x, -formula.RangeLimit, formula.RangeLimit)))
+}
 
 // leastDivergence pulls in both ends together and then, unless symmetric,
 // each alone, for as long as most values are kept.
@@ -237,7 +240,7 @@ func (c calibration) leastDivergence() (lo, hi float32) {
 		}
 	}
 	scan(max(-c.lo, c.hi), func(reach float32) (float32, float32) { return max(c.lo, -reach), min(c.hi, reach) })
-	if !c.symmetric {
+	if !c.Symmetric {
 		scan(hi, func(reach float32) (float32, float32) { return lo, reach })
 		scan(-lo, func(reach float32) (float32, float32) { return -reach, hi })
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
 // FakeQuantize is PyTorch's module of that name: an observer, the parameters
@@ -60,14 +61,7 @@ func (m *FakeQuantize) setSwitches(observe, fakeQuant bool) error {
 		return compute.FreedError("the module")
 	}
 	m.observe, m.fakeQuant = observe, fakeQuant
-	return upload(m.observer.device, m.switches.Buffer, []int32{oneIf[int32](observe), oneIf[int32](fakeQuant)})
-}
-
-func oneIf[T uint8 | int32 | int64](on bool) T {
-	if on {
-		return 1
-	}
-	return 0
+	return upload(m.observer.device, m.switches.Buffer, []int32{formula.OneIf[int32](observe), formula.OneIf[int32](fakeQuant)})
 }
 
 // Forward observes x and fake-quantizes it, as the switches say. y may be x,

@@ -3,9 +3,11 @@ package quant
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
@@ -26,6 +28,8 @@ type Observer struct {
 	logCounts [][]device.LogCount
 	searched  bool // the chosen columns are up to date
 }
+
+var infinity = float32(math.Inf(1))
 
 // The columns of an observer's memory, each with one value a set.
 const (
@@ -177,7 +181,7 @@ func (o *Observer) rangeColumn() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	parallel(o.sets, func(set int) {
+	cpu.ParallelFor(o.sets, func(set int) {
 		if lo[set] <= hi[set] {
 			lo[set], hi[set] = o.search(set, lo[set], hi[set])
 		}
@@ -189,7 +193,7 @@ func (o *Observer) rangeColumn() (int, error) {
 
 func (o *Observer) search(set int, lo, hi float32) (float32, float32) {
 	c := calibration{
-		chooser: o.config.chooser(), percentile: cmp.Or(o.config.Percentile, DefaultPercentile),
+		Chooser: o.config.chooser(), percentile: cmp.Or(o.config.Percentile, DefaultPercentile),
 		lo: lo, hi: hi, histogram: o.histogram,
 	}
 	if o.logCounts != nil {
@@ -231,7 +235,7 @@ func (o *Observer) choose(q *Quantizer) error {
 	if err != nil {
 		return err
 	}
-	choice := device.Choice{KernelRule: o.config.Method == Fused, Symmetric: o.config.Symmetric}
+	choice := device.Choice{Fused: o.config.Method == Fused, Symmetric: o.config.Symmetric}
 	sets := device.Layout{Outer: 1, Channels: o.sets, Inner: 1}
 	return o.device.kernels().Choose(q.base().Over(sets), o.column(column), o.column(column+1), choice)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
 // The defaults of an [ObserverConfig].
@@ -82,6 +84,6 @@ func (c *ObserverConfig) format() Format {
 	return Int
 }
 
-func (c *ObserverConfig) chooser() chooser {
-	return chooser{grid: c.Grid, symmetric: c.Symmetric, floatZeroPoint: c.FloatZeroPoint, kernelRule: c.Method == Fused}
+func (c *ObserverConfig) chooser() formula.Chooser {
+	return formula.Chooser{Grid: formula.Grid(c.Grid), Symmetric: c.Symmetric, FloatZeroPoint: c.FloatZeroPoint, Fused: c.Method == Fused}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
 // ObserverState is a host copy of all that an observer has learned. It does
@@ -48,7 +49,7 @@ func (o *Observer) SetState(s ObserverState) error {
 	}
 	lo, hi := slices.Clone(s.Min), slices.Clone(s.Max)
 	for set := range lo {
-		lo[set], hi[set] = track(infinity, -infinity, positiveZero(lo[set]), positiveZero(hi[set]), 0)
+		lo[set], hi[set] = formula.Track(infinity, -infinity, formula.PositiveZero(lo[set]), formula.PositiveZero(hi[set]), 0)
 	}
 	if err := o.setExtremes(lo, hi); err != nil {
 		return err

@@ -4,13 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
 // The limits of a scale. Within them 1/s and every output are finite.
 const (
-	MinScale = 0x1p-126
-	MaxScale = 0x1p110
+	MinScale = formula.MinScale // 2^-126
+	MaxScale = formula.MaxScale // 2^110
 )
+
+// Epsilon, 2^-23, is the least scale that learning or any observer but [Fused] gives.
+const Epsilon = formula.Epsilon
 
 // Params are the parameters of a quantization, on the host.
 type Params struct {
@@ -26,14 +32,14 @@ type Params struct {
 
 // Scalar returns the formulas for the values of one set, which must be an index of Scale.
 func (p Params) Scalar(set int) *Scalar {
-	return new(Scalar).set(p.Format, p.Grid, p.Scale[set], p.zeroPoint(set), p.TensorScale)
+	return (*Scalar)(new(formula.Scalar).Set(device.Kind(p.Format), formula.Grid(p.Grid), p.Scale[set], p.zeroPoint(set), p.TensorScale))
 }
 
 func (p Params) zeroPoint(set int) float32 {
 	if set >= len(p.ZeroPoint) {
 		return 0
 	}
-	return positiveZero(p.ZeroPoint[set])
+	return formula.PositiveZero(p.ZeroPoint[set])
 }
 
 // Projected returns the parameters that learned ones stand for in a forward
@@ -45,11 +51,11 @@ func (p Params) Projected() Params {
 	}
 	p.Scale, p.ZeroPoint = slices.Clone(p.Scale), slices.Clone(p.ZeroPoint)
 	for i, scale := range p.Scale {
-		p.Scale[i] = clamp(scale, Epsilon, MaxScale)
+		p.Scale[i] = formula.Clamp(scale, Epsilon, MaxScale)
 	}
 	if p.Format != IntFloatZeroPoint {
 		for i, z := range p.ZeroPoint {
-			p.ZeroPoint[i] = positiveZero(clamp(rint(z), float32(p.Grid.Min), float32(p.Grid.Max)))
+			p.ZeroPoint[i] = formula.PositiveZero(formula.Clamp(formula.Rint(z), float32(p.Grid.Min), float32(p.Grid.Max)))
 		}
 	}
 	return p
@@ -89,10 +95,10 @@ func (p Params) validateScales() error {
 	}
 	for i, scale := range p.Scale {
 		// The fused observer can choose a scale just under MinScale.
-		if !(scale > 0 && scale <= MaxScale && finite(1/scale)) {
+		if !(scale > 0 && scale <= MaxScale && formula.Finite(1/scale)) {
 			return fmt.Errorf("the scale %v is outside 2^-126 … 2^110", scale)
 		}
-		if !finite(p.zeroPoint(i)) {
+		if !formula.Finite(p.zeroPoint(i)) {
 			return fmt.Errorf("the zero point %v is not finite", p.zeroPoint(i))
 		}
 	}
@@ -101,7 +107,7 @@ func (p Params) validateScales() error {
 
 func validateZeroPoints(zeroPoints []float32, grid Grid) error {
 	for _, z := range zeroPoints {
-		if z != rint(z) {
+		if z != formula.Rint(z) {
 			return fmt.Errorf("the zero point %v is not a whole number", z)
 		}
 		if z < float32(grid.Min) || z > float32(grid.Max) {
@@ -112,10 +118,10 @@ func validateZeroPoints(zeroPoints []float32, grid Grid) error {
 }
 
 func (p Params) validateFormat() error {
-	if codes := p.Format.facts().codes; p.Grid != codes {
+	if codes := p.Format.Codes(); p.Grid != codes {
 		return fmt.Errorf("%v has the codes %v, not %v", p.Format, codes, p.Grid)
 	}
-	if len(p.Scale) == 0 || slices.ContainsFunc(p.Scale, func(s float32) bool { return !finite(s) }) || !finite(p.TensorScale) {
+	if len(p.Scale) == 0 || slices.ContainsFunc(p.Scale, func(s float32) bool { return !formula.Finite(s) }) || !formula.Finite(p.TensorScale) {
 		return fmt.Errorf("%v needs finite scales", p.Format)
 	}
 	return nil

@@ -64,7 +64,7 @@ func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quanti
 	if err := x.base().NotEmpty(); err != nil {
 		return nil, err
 	}
-	p := Params{Format: format, Grid: format.facts().codes, Granularity: format.Granularity(granularity)}
+	p := Params{Format: format, Grid: format.Codes(), Granularity: format.Granularity(granularity)}
 	layout, err := p.Granularity.base().Layout(x.base().Shape())
 	if err != nil {
 		return nil, err

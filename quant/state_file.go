@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -69,9 +70,9 @@ func (m *FakeQuantize) SaveState(w io.Writer) error {
 // switchData gives a switch the type that it has in PyTorch's module.
 func switchData(on bool, method Method) any {
 	if method == Fused {
-		return []int64{oneIf[int64](on)}
+		return []int64{formula.OneIf[int64](on)}
 	}
-	return []uint8{oneIf[uint8](on)}
+	return []uint8{formula.OneIf[uint8](on)}
 }
 
 // LoadState reads a module's state_dict, as SaveState or PyTorch wrote it.

@@ -2,11 +2,9 @@ package checkpoint
 
 import (
 	"cmp"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -20,21 +18,11 @@ func eachBand(first, end, length int, work func(first, end int) error) error {
 	if end-first <= step {
 		return work(first, end)
 	}
-	var claimed atomic.Int64
-	var threads sync.WaitGroup
-	errs := make([]error, runtime.GOMAXPROCS(0))
-	for i := range errs {
-		threads.Go(func() {
-			for errs[i] == nil {
-				from := first + step*int(claimed.Add(1)-1)
-				if from >= end {
-					return
-				}
-				errs[i] = work(from, min(from+step, end))
-			}
-		})
-	}
-	threads.Wait()
+	errs := make([]error, (end-first+step-1)/step)
+	cpu.ParallelFor(len(errs), func(band int) {
+		from := first + band*step
+		errs[band] = work(from, min(from+step, end))
+	})
 	return cmp.Or(errs...)
 }
 

@@ -1,7 +1,7 @@
 // Package device is the seam between the quant library and the hardware: the
 // kernels that a device provides, described in plain types.
 //
-// The scalar formulas in package quant define every result. A device matches
+// The scalar formulas in package formula define every result. A device matches
 // them bit for bit in each value, count and parameter. Sums may differ between
 // devices by 1e-5 of the sum of their terms' magnitudes, stay right for data
 // near 1e20 or 1e-25, and repeat exactly on one device.

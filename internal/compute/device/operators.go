@@ -17,6 +17,9 @@ const (
 	NVFP4
 )
 
+// IsInt reports whether k has a grid and a zero point.
+func (k Kind) IsInt() bool { return k >= Affine && k <= Divided }
+
 // Quantizer is a formula with its parameters, laid over a tensor.
 type Quantizer struct {
 	Kind   Kind
@@ -59,11 +62,11 @@ type Backward struct {
 	Rule  Rule
 	X, DY Buffer
 	DX    Buffer // optional, and may be DY
-	// Sums, if not nil, gets each set's sums of dy times the value's slope,
+	// Sums, if not nil, gets each set's sums of dy times the value's derivative,
 	// without the gradient factor.
 	Sums []GradientSums
 	// StepTerms, optional and for LSQ alone, gets for each value
-	// (slope*dy)*Factors[set] + Beta*old. With Beta 0 the old value is not read.
+	// (derivative*dy)*Factors[set] + Beta*old. With Beta 0 the old value is not read.
 	StepTerms, Factors Buffer
 	Beta               float32
 }
@@ -80,13 +83,13 @@ type Tracking struct {
 }
 
 // Choice says how a range becomes a scale and a zero point. With neither flag
-// it is the affine module rule, or its variant for the kind FloatZeroPoint.
-type Choice struct{ KernelRule, Symmetric bool }
+// it is the Python observers' affine choice, or its variant for FloatZeroPoint.
+type Choice struct{ Fused, Symmetric bool }
 
 // Fused is the fused observer and fake quantization, for the kind Affine.
 //
 // With the observe switch on it runs Extremes into BatchLo and BatchHi, and
-// Track. With the fake-quant switch on it then runs Choose by the kernel rule,
+// Track. With the fake-quant switch on it then runs Choose with Choice.Fused,
 // and FakeQuantize; with it off, Y is a copy of X and the mask is all ones.
 // Y is required, Mask is optional, and Codes and Saved are not used.
 type Fused struct {

@@ -3,17 +3,28 @@ package dtype
 import (
 	"math"
 	"sync"
+
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
-var nan = float32(math.NaN())
+var (
+	e4m3uz = formula.Minifloat{ExponentBits: 4, MantissaBits: 3, Bias: 8}
+	e5m2uz = formula.Minifloat{ExponentBits: 5, MantissaBits: 2, Bias: 16}
+	e2m1   = func() (levels formula.Table) {
+		for code := range levels {
+			levels[code] = formula.E2M1.Decode(int32(code))
+		}
+		return levels
+	}()
+)
 
 // The floats of a byte or less, under PyTorch's names: e is exponent bits and m mantissa bits,
 // "fn" has no infinity, and "uz" has NaN in place of negative zero.
 var (
 	Float8E5M2     = byteType("float8_e5m2", func(b byte) float32 { return half(uint16(b) << 8) })
-	Float8E4M3FN   = byteType("float8_e4m3fn", func(b byte) float32 { return nanIf(b&0x7f == 0x7f, small(uint16(b), 4, 3, 7)) })
-	Float8E4M3FNUZ = byteType("float8_e4m3fnuz", func(b byte) float32 { return nanIf(b == 0x80, small(uint16(b), 4, 3, 8)) })
-	Float8E5M2FNUZ = byteType("float8_e5m2fnuz", func(b byte) float32 { return nanIf(b == 0x80, small(uint16(b), 5, 2, 16)) })
+	Float8E4M3FN   = byteType("float8_e4m3fn", func(b byte) float32 { return nanIf(b&0x7f == 0x7f, formula.E4M3.Decode(int32(b))) })
+	Float8E4M3FNUZ = byteType("float8_e4m3fnuz", func(b byte) float32 { return nanIf(b == 0x80, e4m3uz.Decode(int32(b))) })
+	Float8E5M2FNUZ = byteType("float8_e5m2fnuz", func(b byte) float32 { return nanIf(b == 0x80, e5m2uz.Decode(int32(b))) })
 	Float8E8M0     = byteType("float8_e8m0fnu", func(b byte) float32 { return nanIf(b == 0xff, float32(math.Ldexp(1, int(b)-127))) })
 
 	// Float4E2M1 holds two values a byte, the first in the low bits.
@@ -25,21 +36,7 @@ var (
 
 func nanIf(isNaN bool, value float32) float32 {
 	if isNaN {
-		return nan
-	}
-	return value
-}
-
-// small decodes a finite sign-exponent-mantissa float, subnormals included.
-func small(bits uint16, exponentBits, mantissaBits, bias int) float32 {
-	mantissa := int(bits) & (1<<mantissaBits - 1)
-	exponent := int(bits) >> mantissaBits & (1<<exponentBits - 1)
-	if exponent > 0 {
-		mantissa += 1 << mantissaBits
-	}
-	value := float32(math.Ldexp(float64(mantissa), max(exponent, 1)-bias-mantissaBits))
-	if bits>>(exponentBits+mantissaBits) != 0 {
-		return -value
+		return float32(math.NaN())
 	}
 	return value
 }
@@ -48,7 +45,7 @@ func half(bits uint16) float32 {
 	if bits&0x7c00 == 0x7c00 { // Infinity or NaN.
 		return math.Float32frombits(uint32(bits&0x8000)<<16 | 0x7f800000 | uint32(bits&0x3ff)<<13)
 	}
-	return small(bits, 5, 10, 15)
+	return formula.Float16.Decode(int32(bits))
 }
 
 var halves = sync.OnceValue(func() *[1 << 16]float32 {
@@ -65,13 +62,6 @@ func decodeFloat16(dst []float32, src []byte) {
 		dst[i] = table[le.Uint16(src[2*i:2*i+2])]
 	}
 }
-
-var e2m1 = func() (table [16]float32) {
-	for bits := range table {
-		table[bits] = small(uint16(bits), 2, 1, 1)
-	}
-	return table
-}()
 
 func decodeFloat4(dst []float32, src []byte) {
 	for i, b := range src {

@@ -1,166 +1,165 @@
 package dtype
 
-import "math"
+import (
+	"math"
 
-// The block types of GGUF files. A block holds small integer codes and the float16 scale d (and
-// sometimes an offset) that turns them back into values. The K types cut 256 values into groups,
-// each with a small integer scale of its own.
-//
-// Products are wrapped in float32() so that no processor fuses them with the addition after.
-var (
-	Q40   = blocks("q4_0", 32, 18, decodeQ40)
-	Q41   = blocks("q4_1", 32, 20, decodeQ41)
-	Q50   = blocks("q5_0", 32, 22, decodeQ50)
-	Q51   = blocks("q5_1", 32, 24, decodeQ51)
-	Q80   = blocks("q8_0", 32, 34, decodeQ80)
-	Q2K   = blocks("q2_k", 256, 84, decodeQ2K)
-	Q3K   = blocks("q3_k", 256, 110, decodeQ3K)
-	Q4K   = blocks("q4_k", 256, 144, decodeQ4K)
-	Q5K   = blocks("q5_k", 256, 176, decodeQ5K)
-	Q6K   = blocks("q6_k", 256, 210, decodeQ6K)
-	IQ4NL = blocks("iq4_nl", 32, 18, decodeIQ4NL)
-	IQ4XS = blocks("iq4_xs", 256, 136, decodeIQ4XS)
-	MXFP4 = blocks("mxfp4", 32, 17, decodeMXFP4)
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
-func blocks(name string, length, size int, decodeBlock func(y []float32, block []byte)) *Type {
-	return &Type{Name: name, BlockLen: length, BlockBytes: size, decode: func(dst []float32, src []byte) {
-		for i := range len(dst) / length {
-			decodeBlock(dst[i*length:][:length], src[i*size:][:size])
+// The block types of GGUF files. Each is a codec, and a function that unpacks a
+// block's bits: the float16 scale d, sometimes a minimum, and small integer codes.
+// The K types cut 256 values into sub-blocks, each with an integer scale of its own.
+var (
+	Q40   = blocks(formula.CodecOf(device.Q4), 18, unpackNibbles)
+	Q41   = blocks(integers("q4_1", 32, 0, 4, 0), 20, unpackQ41)
+	Q50   = blocks(integers("q5_0", 32, 0, 5, 16), 22, unpackQ50)
+	Q51   = blocks(integers("q5_1", 32, 0, 5, 0), 24, unpackQ51)
+	Q80   = blocks(formula.CodecOf(device.Q8), 34, unpackQ80)
+	Q2K   = blocks(integers("q2_k", 256, 16, 2, 0), 84, unpackQ2K)
+	Q3K   = blocks(integers("q3_k", 256, 16, 3, 4), 110, unpackQ3K)
+	Q4K   = blocks(integers("q4_k", 256, 32, 4, 0), 144, unpackQ4K)
+	Q5K   = blocks(integers("q5_k", 256, 32, 5, 0), 176, unpackQ5K)
+	Q6K   = blocks(integers("q6_k", 256, 16, 6, 32), 210, unpackQ6K)
+	IQ4NL = blocks(&formula.Codec{Name: "iq4_nl", BlockLen: 32, Levels: iq4Levels}, 18, unpackNibbles)
+	IQ4XS = blocks(&formula.Codec{Name: "iq4_xs", BlockLen: 256, SubLen: 32, Levels: iq4Levels}, 136, unpackIQ4XS)
+	MXFP4 = blocks(&formula.Codec{Name: "mxfp4", BlockLen: 32, Levels: doubledE2M1{formula.E2M1}}, 17, unpackMXFP4)
+)
+
+var iq4Levels = &formula.Table{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113}
+
+// doubledE2M1 reads MXFP4 as ggml does: twice the level, with no -0, times half the scale.
+type doubledE2M1 struct{ formula.Codebook }
+
+func (l doubledE2M1) Level(code int32) float32 {
+	return formula.PositiveZero(2 * l.Codebook.Level(code))
+}
+
+func integers(name string, blockLen, subLen, bits int, zero float32) *formula.Codec {
+	return &formula.Codec{Name: name, BlockLen: blockLen, SubLen: subLen, Levels: &formula.Integers{Zero: zero, Max: float32(int(1)<<bits - 1)}}
+}
+
+func blocks(c *formula.Codec, size int, unpack func(b *formula.Block, src []byte)) *Type {
+	decode := c.Decoder()
+	return &Type{Name: c.Name, BlockLen: c.BlockLen, BlockBytes: size, decode: func(dst []float32, src []byte) {
+		b := new(formula.Block)
+		for i := range len(dst) / c.BlockLen {
+			unpack(b, src[i*size:][:size])
+			decode(dst[i*c.BlockLen:][:c.BlockLen], b)
 		}
 	}}
 }
 
-func halfAt(block []byte, offset int) float32 { return halves()[le.Uint16(block[offset:])] }
+func halfAt(src []byte, offset int) float32 { return halves()[le.Uint16(src[offset:])] }
 
-// lookUp expands 16 bytes to 32 values: the low halves of the bytes, then the high halves.
-func lookUp(y []float32, codes []byte, levels *[16]float32, d float32) {
-	for i, b := range codes[:16] {
-		y[i], y[i+16] = d*levels[b&15], d*levels[b>>4]
-	}
-}
-
-var (
-	q40Levels = [16]float32{-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7}
-	iq4Levels = [16]float32{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113}
-	// Twice the e2m1 levels, with no negative zero.
-	mxfp4Levels = [16]float32{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12}
-)
-
-func decodeQ40(y []float32, block []byte) { lookUp(y, block[2:], &q40Levels, halfAt(block, 0)) }
-
-func decodeIQ4NL(y []float32, block []byte) { lookUp(y, block[2:], &iq4Levels, halfAt(block, 0)) }
-
-func decodeMXFP4(y []float32, block []byte) {
-	lookUp(y, block[1:], &mxfp4Levels, float32(math.Ldexp(1, int(block[0])-128)))
-}
-
-func decodeQ41(y []float32, block []byte) {
-	d, offset := halfAt(block, 0), halfAt(block, 2)
-	for i, b := range block[4:] {
-		y[i], y[i+16] = float32(d*float32(b&15))+offset, float32(d*float32(b>>4))+offset
-	}
-}
-
-// fiveBitCodes joins 32 fifth bits to the 16 bytes of four-bit codes that follow them.
-func fiveBitCodes(packed []byte) (codes [32]byte) {
-	fifth := le.Uint32(packed)
-	for i, b := range packed[4:20] {
-		codes[i], codes[i+16] = b&15|byte(fifth>>i&1)<<4, b>>4|byte(fifth>>(i+16)&1)<<4
-	}
-	return codes
-}
-
-func decodeQ50(y []float32, block []byte) {
-	d := halfAt(block, 0)
-	for i, code := range fiveBitCodes(block[2:]) {
-		y[i] = d * float32(int(code)-16)
-	}
-}
-
-func decodeQ51(y []float32, block []byte) {
-	d, offset := halfAt(block, 0), halfAt(block, 2)
-	for i, code := range fiveBitCodes(block[4:]) {
-		y[i] = float32(d*float32(code)) + offset
-	}
-}
-
-func decodeQ80(y []float32, block []byte) {
-	d := halfAt(block, 0)
-	for i, code := range block[2:] {
-		y[i] = d * float32(int8(code))
-	}
-}
-
-// twoBitGroup finds the two-bit fields of group g, of 16 values. Each run of 32 bytes holds 128
-// values: 32 in its lowest two bits, 32 in the next two, and so on.
-func twoBitGroup(packed []byte, g int) (fields []byte, shift int) {
-	return packed[g/8*32+g%2*16:][:16], g / 2 % 4 * 2
-}
-
-// decodeQ2K reads 16 bytes of group scales and minimums, 64 of codes, d and dmin.
-func decodeQ2K(y []float32, block []byte) {
-	d, dmin := halfAt(block, 80), halfAt(block, 82)
-	for g, packed := range block[:16] {
-		scale, minimum := d*float32(packed&15), float32(dmin*float32(packed>>4))
-		codes, shift := twoBitGroup(block[16:], g)
-		for i, b := range codes {
-			y[16*g+i] = float32(scale*float32(b>>shift&3)) - minimum
+// spread unpacks fields of width bits, and puts them in the codes from the bit at
+// on, above what those hold already. Each run of bytes gives run codes from its
+// lowest fields, then run more from the next, and so on. run is a multiple of 8.
+func spread(b *formula.Block, src []byte, run int, width, at uint) {
+	const eachByte = 0x0101010101010101
+	field, kept, codes := eachByte*(uint64(1)<<width-1), eachByte*(uint64(1)<<at-1), b.Codes[:]
+	for ; len(src) > 0; src = src[run:] {
+		for shift := uint(0); shift < 8; shift, codes = shift+width, codes[run:] {
+			for i := 0; i < run; i += 8 {
+				word := codes[i : i+8]
+				le.PutUint64(word, le.Uint64(word)&kept|le.Uint64(src[i:i+8])>>shift&field<<(at&7))
+			}
 		}
 	}
 }
 
-// decodeQ3K reads 32 bytes of third bits, 64 of two-bit codes, 12 of six-bit group scales, and d.
-func decodeQ3K(y []float32, block []byte) {
-	d, scales := halfAt(block, 108), block[96:]
+func unpackNibbles(b *formula.Block, src []byte) {
+	b.Scale = halfAt(src, 0)
+	lowBits(b, src)
+}
+
+// lowBits reads the 16 bytes that end a block of 32: their low halves, then their high halves.
+func lowBits(b *formula.Block, src []byte) {
+	const low = 0x0f0f0f0f0f0f0f0f
+	first, second := le.Uint64(src[len(src)-16:]), le.Uint64(src[len(src)-8:])
+	le.PutUint64(b.Codes[0:], first&low)
+	le.PutUint64(b.Codes[8:], second&low)
+	le.PutUint64(b.Codes[16:], first>>4&low)
+	le.PutUint64(b.Codes[24:], second>>4&low)
+}
+
+func unpackMXFP4(b *formula.Block, src []byte) {
+	b.Scale = float32(math.Ldexp(1, int(src[0])-128))
+	lowBits(b, src)
+}
+
+func unpackQ41(b *formula.Block, src []byte) {
+	unpackNibbles(b, src)
+	b.Min = -halfAt(src, 2) // the file adds it
+}
+
+// unpackQ50 reads d, 32 fifth bits, and 16 bytes of low bits.
+func unpackQ50(b *formula.Block, src []byte) {
+	unpackNibbles(b, src)
+	fifth := le.Uint32(src[len(src)-20:])
+	for i := range 32 {
+		b.Codes[i] |= byte(fifth>>i&1) << 4
+	}
+}
+
+func unpackQ51(b *formula.Block, src []byte) {
+	unpackQ50(b, src)
+	b.Min = -halfAt(src, 2)
+}
+
+func unpackQ80(b *formula.Block, src []byte) {
+	b.Scale, *(*[32]byte)(b.Codes[:]) = halfAt(src, 0), [32]byte(src[2:])
+}
+
+// unpackQ2K reads 16 bytes of sub-block scales and minimums, 64 of codes, d and dmin.
+func unpackQ2K(b *formula.Block, src []byte) {
+	b.Scale, b.Min = halfAt(src, 80), halfAt(src, 82)
+	for g, packed := range src[:16] {
+		b.SubScales[g], b.SubMins[g] = int8(packed&15), int8(packed>>4)
+	}
+	spread(b, src[16:80], 32, 2, 0)
+}
+
+// unpackQ3K reads 32 bytes of third bits, 64 of low two bits, 12 of six-bit sub-block scales, and d.
+func unpackQ3K(b *formula.Block, src []byte) {
+	b.Scale = halfAt(src, 108)
 	for g := range 16 {
-		sixBits := scales[g%8]>>(g/8*4)&15 | scales[8+g%4]>>(g/4*2)&3<<4
-		scale, third := d*float32(int(sixBits)-32), block[g%2*16:][:16]
-		codes, shift := twoBitGroup(block[32:], g)
-		for i, b := range codes {
-			y[16*g+i] = scale * float32(int(b>>shift&3|third[i]>>(g/2)&1<<2)-4)
-		}
+		b.SubScales[g] = int8(src[96+g%8]>>(g/8*4)&15|src[104+g%4]>>(g/4*2)&3<<4) - 32
 	}
+	spread(b, src[32:96], 32, 2, 0)
+	spread(b, src[:32], 32, 1, 2)
 }
 
-var noFifthBits [32]byte
+// unpackQ4K reads d, dmin, 12 bytes of six-bit sub-block scales and minimums, and 128 of codes.
+func unpackQ4K(b *formula.Block, src []byte) {
+	b.Scale, b.Min = halfAt(src, 0), halfAt(src, 2)
+	for g := range 4 { // The last four borrow the spare top bits of the first four.
+		scale, minimum, last := src[4+g], src[8+g], src[12+g]
+		b.SubScales[g], b.SubScales[g+4] = int8(scale&63), int8(last&15|scale>>6<<4)
+		b.SubMins[g], b.SubMins[g+4] = int8(minimum&63), int8(last>>4|minimum>>6<<4)
+	}
+	spread(b, src[len(src)-128:], 32, 4, 0)
+}
 
-func decodeQ4K(y []float32, block []byte) { decodeQ45K(y, block, noFifthBits[:], block[16:]) }
+// unpackQ5K finds 32 bytes of fifth bits before the codes.
+func unpackQ5K(b *formula.Block, src []byte) {
+	unpackQ4K(b, src)
+	spread(b, src[16:48], 32, 1, 4)
+}
 
-func decodeQ5K(y []float32, block []byte) { decodeQ45K(y, block, block[16:48], block[48:]) }
+// unpackQ6K reads 128 bytes of low four bits, 64 of high two bits, 16 signed sub-block scales, and d.
+func unpackQ6K(b *formula.Block, src []byte) {
+	b.Scale = halfAt(src, 208)
+	copy(bytesOf(b.SubScales[:]), src[192:])
+	spread(b, src[:128], 64, 4, 0)
+	spread(b, src[128:192], 32, 2, 4)
+}
 
-// decodeQ45K reads d, dmin, and 12 bytes with a six-bit scale and minimum for each group of 32.
-func decodeQ45K(y []float32, block, fifth, codes []byte) {
-	d, dmin, packed := halfAt(block, 0), halfAt(block, 2), block[4:16]
+// unpackIQ4XS reads d, 6 bytes of six-bit sub-block scales, and 128 of codes.
+func unpackIQ4XS(b *formula.Block, src []byte) {
+	b.Scale = halfAt(src, 0)
 	for g := range 8 {
-		s, m := packed[g]&63, packed[g+4]&63
-		if g >= 4 { // The last four borrow the spare top bits of the first four.
-			s, m = packed[g+4]&15|packed[g-4]>>6<<4, packed[g+4]>>4|packed[g]>>6<<4
-		}
-		scale, minimum := d*float32(s), float32(dmin*float32(m))
-		for i, b := range codes[g/2*32:][:32] {
-			y[32*g+i] = float32(scale*float32(b>>(g%2*4)&15|fifth[i]>>g&1<<4)) - minimum
-		}
+		b.SubScales[g] = int8(src[4+g/2]>>(g%2*4)&15|src[2+g/4]>>(g%4*2)&3<<4) - 32
 	}
-}
-
-// decodeQ6K reads 128 bytes of low four bits, 64 of high two bits, 16 signed group scales, and d.
-func decodeQ6K(y []float32, block []byte) {
-	d := halfAt(block, 208)
-	for g, s := range block[192:208] {
-		scale := d * float32(int8(s))
-		high, shift := twoBitGroup(block[128:], g)
-		for i, b := range block[g/8*64+g%4*16:][:16] {
-			y[16*g+i] = scale * float32(int(b>>(g/4%2*4)&15|high[i]>>shift&3<<4)-32)
-		}
-	}
-}
-
-// decodeIQ4XS reads d, 6 bytes with a six-bit scale for each group of 32, and 128 bytes of codes.
-func decodeIQ4XS(y []float32, block []byte) {
-	d, high := halfAt(block, 0), le.Uint16(block[2:])
-	for g := range 8 {
-		sixBits := block[4+g/2]>>(g%2*4)&15 | byte(high>>(2*g)&3)<<4
-		lookUp(y[32*g:], block[8+16*g:], &iq4Levels, d*float32(int(sixBits)-32))
-	}
+	spread(b, src[8:], 16, 4, 0)
 }

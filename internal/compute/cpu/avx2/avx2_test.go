@@ -1,0 +1,34 @@
+package avx2
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// The loops themselves are compared with the scalar formulas in package cpu.
+func TestTheAssemblyIsCurrent(t *testing.T) {
+	read := func(name string) []byte {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	sources, _ := filepath.Glob("gen/*.go")
+	if len(sources) == 0 {
+		t.Skip("the generator is a module of its own, and is not here")
+	}
+	hash := sha256.New()
+	for _, name := range append(sources, "gen/go.mod") {
+		hash.Write(read(name))
+	}
+	header, body, _ := bytes.Cut(read("avx2_amd64.s"), []byte("\n"))
+	hash.Write(body)
+	if !bytes.Contains(header, fmt.Appendf(nil, "%x", hash.Sum(nil))) {
+		t.Error("the assembly is not what the generator writes: run go generate ./internal/compute/cpu/avx2")
+	}
+}

@@ -1,0 +1,63 @@
+package cpu
+
+import (
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
+)
+
+type maskArgs struct {
+	dx, dy []float32
+	mask   []byte
+}
+
+var masking = operator[maskArgs, none]{long: true, visit: func(a *maskArgs, w *worker, _ []none) {
+	w.multiplyBytes(tileOf(w, a.dx), tileOf(w, a.dy), tileOf(w, a.mask))
+}}
+
+func (c Device) MaskGradient(dx, dy, mask device.Buffer) error {
+	masking.over(c, device.Whole(mask.Size), maskArgs{floats(dx), floats(dy), mask.Host})
+	return nil
+}
+
+var (
+	passingBack = operator[device.Backward, device.GradientSums]{visit: backwardTile}
+	summingBack = operator[device.Backward, device.GradientSums]{
+		visit: backwardTile,
+		merge: func(into, from *device.GradientSums) {
+			into.Scale += from.Scale
+			into.ZeroPoint += from.ZeroPoint
+		},
+		finish: func(b *device.Backward, first int, sums []device.GradientSums) { copy(b.Sums[first:], sums) },
+	}
+)
+
+func (c Device) Backward(b device.Backward) error {
+	if b.Sums == nil {
+		passingBack.run(c, &b.Quantizer, b)
+	} else {
+		summingBack.run(c, &b.Quantizer, b)
+	}
+	return nil
+}
+
+func backwardTile(b *device.Backward, w *worker, sums []device.GradientSums) {
+	if w.skipped = w.backward(w, b, sums); w.skipped == w.len() {
+		return
+	}
+	dy, steps := tileOf(w, floats(b.DY)), w.remainingLoops()
+	steps.differentiate(w, tileOf(w, floats(b.X)), b.Rule)
+	if b.Sums != nil {
+		steps.sumGradients(w, dy, sums)
+	}
+	if terms := tileOf(w, floats(b.StepTerms)); terms != nil {
+		for set, span := range w.spans {
+			factor := floats(b.Factors)[w.setOfColumn(w.set+set)]
+			for i := span.from; i < span.to; i += span.step {
+				terms[i] = formula.StepTerm(w.derivatives.Scale[i], dy[i], factor, b.Beta, terms[i])
+			}
+		}
+	}
+	if b.DX.Present() { // last, since dx may be dy
+		steps.multiply(tileOf(w, floats(b.DX))[w.skipped:], dy[w.skipped:], w.derivatives.Input[w.skipped:])
+	}
+}
