@@ -64,7 +64,7 @@ func (m *model) turnPage(direction int) {
 	const commonMultiple = 840
 	if m.highlight() != "" {
 		m.draw()
-		m.page, m.stage.pageTurned = m.layout.page, true
+		m.page, m.stage.pageTurned = m.placement.page, true
 		if m.stage.Alone {
 			return // to the page that the panel is on
 		}

@@ -46,7 +46,7 @@ func (s screen) remarksByUrgency() []remark {
 	return append([]remark{{2, style.Bold().Span(mark), []canvas.Span{style.Span(text)}}}, remarks...)
 }
 
-// remarksOnStage keeps the insight for when the script is left, since it would
+// remarksOnStage keeps the insight for when the scenario is left, since it would
 // give away a prediction or a challenge.
 func (s screen) remarksOnStage(insight remark, remarks []remark) []remark {
 	return slices.DeleteFunc(remarks, func(r remark) bool {

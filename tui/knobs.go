@@ -73,7 +73,7 @@ func (d *drawing) knobList(r canvas.Rect) {
 	rows := d.knobRows(false)
 	selected := slices.IndexFunc(rows, func(row knobRow) bool { return row.setting.Name == d.knob })
 	top := scrolled(d.screen.knobTop, selected, r.H, len(rows))
-	d.layout.knobTop = top
+	d.placement.knobTop = top
 
 	edge := canvas.Rect{X: r.X, Y: r.Y, W: r.W + 1, H: r.H}
 	d.targets = append(d.targets, target{Rect: edge, wheel: func(m *model, direction int) { m.choose(-direction) }})

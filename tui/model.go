@@ -34,9 +34,9 @@ type model struct {
 	width, height int
 	colours       colours
 	canvas        *canvas.Canvas
-	layout        layout
+	placement     placement
 	frame         string
-	drawn         bool // frame and layout are current
+	drawn         bool // frame and placement are current
 
 	commands []tea.Cmd // for Update to return
 	crash    error
@@ -151,14 +151,14 @@ func (m *model) View() tea.View {
 	return tea.View{Content: m.frame, AltScreen: true, MouseMode: tea.MouseModeCellMotion}
 }
 
-// draw brings the frame and the layout up to date.
+// draw brings the frame and the placement up to date.
 func (m *model) draw() {
 	if m.drawn {
 		return
 	}
 	m.canvas.Reset(m.width, m.height)
-	m.layout = m.screen.draw(m.canvas)
-	m.knobTop = m.layout.knobTop
+	m.placement = m.screen.draw(m.canvas)
+	m.knobTop = m.placement.knobTop
 	m.frame, m.drawn = m.canvas.ANSI(m.colours.Theme), true
 }
 

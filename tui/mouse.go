@@ -56,13 +56,13 @@ func (m *model) mouse(msg tea.MouseMsg) bool {
 }
 
 func (m *model) click(x, y int) {
-	for _, t := range slices.Backward(m.layout.targets) { // what was drawn last is on top
+	for _, t := range slices.Backward(m.placement.targets) { // what was drawn last is on top
 		if t.click != nil && t.Contains(x, y) {
 			t.click(m, x)
 			return
 		}
 	}
-	for _, hotspot := range m.layout.hotspots {
+	for _, hotspot := range m.placement.hotspots {
 		if hotspot.Click != nil && hotspot.Contains(x, y) {
 			m.drag.hotspot = hotspot
 			m.dragTo(x, y)
@@ -73,13 +73,13 @@ func (m *model) click(x, y int) {
 
 func (m *model) wheel(x, y, direction int) {
 	m.message, m.explain = message{}, false
-	for _, t := range slices.Backward(m.layout.targets) {
+	for _, t := range slices.Backward(m.placement.targets) {
 		if t.wheel != nil && t.Contains(x, y) {
 			t.wheel(m, direction)
 			return
 		}
 	}
-	for _, hotspot := range m.layout.hotspots {
+	for _, hotspot := range m.placement.hotspots {
 		if hotspot.Wheel != nil && hotspot.Contains(x, y) {
 			if a, ok := hotspot.Wheel(x, y, direction); ok {
 				m.do(a)

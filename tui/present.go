@@ -162,15 +162,15 @@ func (m *model) untilCue() (wait time.Duration, ok bool) {
 // readingTime is for the part of the narration that is on screen.
 func (m *model) readingTime() time.Duration {
 	m.measure()
-	rows := float64(max(m.layout.narrationRows, 1))
-	share := rows / (rows + float64(m.stage.top+m.layout.narrationLeft))
+	rows := float64(max(m.placement.narrationRows, 1))
+	share := rows / (rows + float64(m.stage.top+m.placement.narrationLeft))
 	return time.Duration(float64(m.stage.Dwell) * share / m.stage.speed)
 }
 
 // measure lays out the screen as it is now, and leaves it to be drawn again.
 func (m *model) measure() {
 	m.canvas.Reset(m.width, m.height)
-	m.layout, m.drawn = m.screen.draw(m.canvas), false
+	m.placement, m.drawn = m.screen.draw(m.canvas), false
 }
 
 func (m *model) arm(wait time.Duration) {
@@ -265,8 +265,8 @@ func (m *model) jump(stop int) {
 // scrollNarration turns a page of a long text, and reports whether there was one.
 func (m *model) scrollNarration(direction int) bool {
 	m.measure()
-	s, rows := m.stage, m.layout.narrationRows
-	by := min(rows, m.layout.narrationLeft)
+	s, rows := m.stage, m.placement.narrationRows
+	by := min(rows, m.placement.narrationLeft)
 	if direction < 0 {
 		by = -min(rows, s.top)
 	}

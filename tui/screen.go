@@ -60,8 +60,8 @@ type message struct {
 	failed bool
 }
 
-// layout is where a screen's parts came to be.
-type layout struct {
+// placement is where a screen's parts came to be.
+type placement struct {
 	targets       []target
 	hotspots      []panel.Hotspot
 	page, pages   int
@@ -74,7 +74,7 @@ type layout struct {
 type drawing struct {
 	screen
 	*canvas.Canvas
-	layout
+	placement
 }
 
 func (s screen) mode() mode {
@@ -90,12 +90,12 @@ func (s screen) mode() mode {
 func (s screen) selected() lab.Setting { return settingNamed(s.knob) }
 
 // draw fills a blank canvas.
-func (s screen) draw(c *canvas.Canvas) layout {
+func (s screen) draw(c *canvas.Canvas) placement {
 	d := &drawing{screen: s, Canvas: c}
 	all := c.Bounds()
 	if all.W < MinWidth || all.H < MinHeight {
 		d.tooSmall(all)
-		return d.layout
+		return d.placement
 	}
 	header, rest := all.CutTop(1)
 	hints, rest := rest.CutBottom(1)
@@ -127,7 +127,7 @@ func (s screen) draw(c *canvas.Canvas) layout {
 		d.remarks(rest, kept)
 		d.hints(hints.Inset(1, 0))
 	}
-	return d.layout
+	return d.placement
 }
 
 func (d *drawing) body(r canvas.Rect) {
@@ -136,7 +136,7 @@ func (d *drawing) body(r canvas.Rect) {
 		frame.PlayKey, frame.Alone = playKey, d.stage.Alone
 	}
 	frame.Draw(r)
-	d.layout.page, d.pages, d.hotspots = frame.Page, frame.Pages, frame.Hotspots
+	d.placement.page, d.pages, d.hotspots = frame.Page, frame.Pages, frame.Hotspots
 	if d.pages > 1 {
 		d.onClick(r.Row(r.H-1), func(m *model) { m.turnPage(1) }) // that edge names the other pages
 	}
