@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,40 +69,43 @@ func (p *Player) challenge() *Step {
 	return &p.scenario.Steps[p.now.challengeAt]
 }
 
-// judge measures the open challenge's goal.
-func (p *Player) judge() (err error) {
+// judge measures the open challenge's goal. It is not cancelled, since the lab
+// has changed already, and the old verdicts would be about something else.
+func (p *Player) judge(ctx context.Context) (err error) {
 	step := p.challenge()
 	if step == nil {
 		return nil
 	}
 	attempt := *p.now.attempt
-	attempt.Goal, err = newReading(p.lab).verdicts(step)
+	attempt.Goal, err = newReading(context.WithoutCancel(ctx), p.lab).verdicts(step)
 	attempt.Solved = attempt.Solved || err == nil && attempt.Solution == "" && AllPassed(attempt.Goal)
 	p.now.attempt = &attempt
 	return err
 }
 
 // Hint shows the open challenge's next hint, if there is one.
-func (p *Player) Hint() error {
+func (p *Player) Hint(ctx context.Context) error {
 	step := p.challenge()
 	if step == nil || len(p.now.attempt.Hints) == len(step.Hints) {
 		return nil
 	}
 	attempt := *p.now.attempt
-	hint, err := newReading(p.lab).narrate(step.Hints[len(attempt.Hints)])
-	attempt.Hints = append(slices.Clip(attempt.Hints), hint)
-	p.now.attempt = &attempt
+	hint, err := newReading(ctx, p.lab).narrate(step.Hints[len(attempt.Hints)])
+	if err == nil {
+		attempt.Hints = append(slices.Clip(attempt.Hints), hint)
+		p.now.attempt = &attempt
+	}
 	return err
 }
 
 // Solve starts to play the open challenge's solution, from where the challenge
 // began. Call [Player.Tick] until it is done.
-func (p *Player) Solve() error {
+func (p *Player) Solve(ctx context.Context) error {
 	step := p.challenge()
 	if step == nil || p.moving {
 		return nil
 	}
-	if err := p.resume(); err != nil {
+	if err := p.resume(ctx); err != nil {
 		return err
 	}
 	attempt := *p.now.attempt
@@ -121,11 +125,8 @@ func describeSteps(steps []Step) string {
 
 // String describes what an acting step does, as it would be typed.
 func (s *Step) String() string {
-	if s.Kind == Sweep {
-		return fmt.Sprintf("%s %s", s.sweep.setting.Name, s.sweep.to)
-	}
 	var parts []string
-	for _, a := range s.Actions {
+	for _, a := range s.netActions() {
 		parts = append(parts, a.String())
 	}
 	return strings.Join(parts, "; ")

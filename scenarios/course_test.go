@@ -22,11 +22,11 @@ func TestEveryLessonHoldsOnEveryDevice(t *testing.T) {
 				s, err := scenarios.Embedded(name)
 				must(t, err)
 				options := lab.Options{OpenGPU: func() (*quant.Device, error) { return device, nil }, KeepBackend: true}
-				p, err := scenarios.NewPlayer(s, options, lab.Assignment{Name: "backend", Value: device.Backend()})
+				p, err := scenarios.NewPlayer(t.Context(), s, options, lab.Assignment{Name: "backend", Value: device.Backend()})
 				must(t, err)
 				defer p.Close()
 				challenges := 0
-				_, err = p.PlayAll(func(o *scenarios.Outcome, challenge *scenarios.ChallengeOutcome) error {
+				_, err = p.PlayAll(t.Context(), func(o *scenarios.Outcome, challenge *scenarios.ChallengeOutcome) error {
 					t.Log(o.Text, o.Verdicts)
 					checkOutcome(t, p, o)
 					if challenge != nil {

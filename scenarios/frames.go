@@ -38,11 +38,11 @@ func sweepableNames() []string {
 
 // frames cuts a step into what is seen. Their actions add up to the step's, so
 // a replay ends on the same numbers at any speed.
-func (s *Step) frames(l *lab.Lab) ([]frame, error) {
+func (s *Step) frames(ctx context.Context, l *lab.Lab) ([]frame, error) {
 	if s.Kind == Sweep {
-		return s.sweep.frames(l, s.Duration)
+		return s.sweep.frames(ctx, l, s.Duration)
 	}
-	if len(s.Actions) == 1 && s.Key != "do" {
+	if len(s.Actions) == 1 && !s.atOnce {
 		if count, counted := repetitions(s.Actions[0]); counted {
 			return repeatedFrames(s.Actions[0], count), nil
 		}
@@ -65,8 +65,8 @@ func repeatedFrames(a lab.Action, count int) []frame {
 	return frames
 }
 
-func (s sweep) frames(l *lab.Lab, duration time.Duration) ([]frame, error) {
-	now, err := l.SnapshotOf(context.Background(), lab.ResultOnly)
+func (s sweep) frames(ctx context.Context, l *lab.Lab, duration time.Duration) ([]frame, error) {
+	now, err := l.SnapshotOf(ctx, lab.ResultOnly)
 	if err != nil {
 		return nil, err
 	}

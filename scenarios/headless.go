@@ -1,5 +1,7 @@
 package scenarios
 
+import "context"
+
 // ChallengeOutcome is what playing a challenge's own solution came to.
 type ChallengeOutcome struct {
 	// StartedSolved tells that the goal was met before anything was done.
@@ -7,50 +9,51 @@ type ChallengeOutcome struct {
 	Solution      string
 }
 
-// PlayAll runs every step without waiting, and shows each outcome to report. A
+// PlayAll runs every step without waiting, and passes each outcome to emit. A
 // challenge is answered by its solution, and its verdicts are those after it.
 // The result is the number of steps whose verdicts failed.
-func (p *Player) PlayAll(report func(*Outcome, *ChallengeOutcome) error) (failures int, err error) {
+func (p *Player) PlayAll(ctx context.Context, emit func(*Outcome, *ChallengeOutcome) error) (failures int, err error) {
+	p.history.limit = 0 // it never goes back
 	pass := func(o *Outcome, solved *ChallengeOutcome) error {
 		if !AllPassed(o.Verdicts) {
 			failures++
 		}
-		return report(o, solved)
+		return emit(o, solved)
 	}
 	for err == nil && !p.Status().Finished() {
-		err = p.playToStop(pass)
+		err = p.playToStop(ctx, pass)
 	}
 	return failures, err
 }
 
-func (p *Player) playToStop(report func(*Outcome, *ChallengeOutcome) error) error {
-	err := p.Next()
+func (p *Player) playToStop(ctx context.Context, emit func(*Outcome, *ChallengeOutcome) error) error {
+	err := p.Next(ctx)
 	var held []*Outcome // a challenge and its highlights, until it is answered
 	for err == nil && p.moving {
 		var outcome *Outcome
-		switch _, outcome, err = p.Tick(); {
+		switch _, outcome, err = p.Tick(ctx); {
 		case err != nil || outcome == nil:
 		case held != nil || outcome.Step.Kind == Challenge:
 			held = append(held, outcome)
 		default:
-			err = report(outcome, nil)
+			err = emit(outcome, nil)
 		}
 	}
 	if err != nil || held == nil {
 		return err
 	}
-	solved, err := p.answer(held[0])
+	solved, err := p.answer(ctx, held[0])
 	for i := 0; i < len(held) && err == nil; i++ {
-		err, solved = report(held[i], solved), nil
+		err, solved = emit(held[i], solved), nil
 	}
 	return err
 }
 
-func (p *Player) answer(challenge *Outcome) (*ChallengeOutcome, error) {
-	if err := p.Solve(); err != nil {
+func (p *Player) answer(ctx context.Context, challenge *Outcome) (*ChallengeOutcome, error) {
+	if err := p.Solve(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.Finish(); err != nil {
+	if err := p.Finish(ctx); err != nil {
 		return nil, err
 	}
 	solved := &ChallengeOutcome{StartedSolved: AllPassed(challenge.Verdicts), Solution: p.now.attempt.Solution}

@@ -38,16 +38,19 @@ var quotableNames = sync.OnceValue(func() []string {
 
 // reading computes each view of one moment at most once.
 type reading struct {
+	ctx       context.Context
 	lab       *lab.Lab
 	snapshots map[string]*lab.Snapshot
 	err       error
 }
 
-func newReading(l *lab.Lab) *reading { return &reading{lab: l, snapshots: map[string]*lab.Snapshot{}} }
+func newReading(ctx context.Context, l *lab.Lab) *reading {
+	return &reading{ctx: ctx, lab: l, snapshots: map[string]*lab.Snapshot{}}
+}
 
 func (r *reading) snapshot(view string) (*lab.Snapshot, bool) {
 	if r.snapshots[view] == nil && r.err == nil {
-		r.snapshots[view], r.err = r.lab.SnapshotOf(context.Background(), view)
+		r.snapshots[view], r.err = r.lab.SnapshotOf(r.ctx, view)
 	}
 	return r.snapshots[view], r.err == nil
 }

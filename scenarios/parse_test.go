@@ -38,7 +38,7 @@ func parse(t testing.TB, text string) *scenarios.Scenario {
 
 func newPlayer(t testing.TB, s *scenarios.Scenario) *scenarios.Player {
 	t.Helper()
-	p, err := scenarios.NewPlayer(s, lab.Options{})
+	p, err := scenarios.NewPlayer(t.Context(), s, lab.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func newPlayer(t testing.TB, s *scenarios.Scenario) *scenarios.Player {
 // transcript plays a scenario to its end.
 func transcript(t testing.TB, p *scenarios.Player) (text string, failures int) {
 	t.Helper()
-	failures, err := p.PlayAll(func(o *scenarios.Outcome, _ *scenarios.ChallengeOutcome) error {
+	failures, err := p.PlayAll(t.Context(), func(o *scenarios.Outcome, _ *scenarios.ChallengeOutcome) error {
 		text += fmt.Sprintln(o.Number, o.Step.Key, o.Text, o.Verdicts)
 		return nil
 	})

@@ -3,11 +3,13 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -17,24 +19,29 @@ import (
 //
 // It moves from stop to stop. A stop is a narration, a challenge, a pause for
 // the presenter, or the end; in a scenario with none of these, every action.
+//
+// A call that is cancelled keeps the frames that it has finished. [Player.Halt]
+// takes those back.
 type Player struct {
 	scenario *Scenario
 	lab      *lab.Lab
-	stops    []int    // the number of steps done at each
-	reached  []moment // the start, and then each stop so far
+	stops    []int // the number of steps done at each
+	history  history
+	atStop   savedStop // where it stands, or what it has left behind
 
-	now         script
+	now         position
 	moving      bool
 	strayed     bool    // the presenter has changed the lab since the stop
-	frames      []frame // what is left of the step in progress
-	solution    []Step  // what is left of a solution in progress
+	frames      []frame // of the step in progress
+	framesDone  int
+	solution    []Step // what is left of a solution in progress
 	onlySolving bool
 	answered    bool // the solution in progress has been seen or matched, so it takes no time
 	acted       bool // a step has acted since the stop
 }
 
-// script is the player's own state.
-type script struct {
+// position is how far the scenario has got, and what it shows there.
+type position struct {
 	stop, done  int // stop is -1 before the first
 	narration   string
 	highlight   *Step
@@ -42,11 +49,6 @@ type script struct {
 	failed      []Verdict
 	attempt     *Attempt
 	challengeAt int
-}
-
-type moment struct {
-	script
-	lab lab.Checkpoint
 }
 
 // Status is what a screen shows beside the lab. It is never modified.
@@ -84,13 +86,14 @@ type Outcome struct {
 
 // NewPlayer opens the scenario's lab, with overrides on top of its settings.
 // It stands before the first stop: call [Player.Next].
-func NewPlayer(s *Scenario, options lab.Options, overrides ...lab.Assignment) (*Player, error) {
-	l, err := s.open(options, overrides)
+func NewPlayer(ctx context.Context, s *Scenario, options lab.Options, overrides ...lab.Assignment) (*Player, error) {
+	l, err := s.open(ctx, options, overrides)
 	if err != nil {
 		return nil, err
 	}
-	p := &Player{scenario: s, lab: l, stops: stopsOf(s.Steps), now: script{stop: -1}}
-	p.reached = []moment{{p.now, l.Checkpoint()}}
+	p := &Player{scenario: s, lab: l, stops: stopsOf(s.Steps), now: position{stop: -1}}
+	p.atStop = savedStop{position: p.now, lab: l.Checkpoint()}
+	p.history = history{stops: []savedStop{p.atStop}, limit: historyBytes}
 	return p, nil
 }
 
@@ -98,7 +101,7 @@ func stopsOf(steps []Step) []int {
 	waits := func(s Step) bool { return s.Kind == Say || s.Kind == Challenge || s.Kind == Pause && s.Duration == 0 }
 	var stops []int
 	if !slices.ContainsFunc(steps, waits) {
-		waits, stops = func(s Step) bool { return s.Kind == Act || s.Kind == Sweep }, []int{0}
+		waits, stops = func(s Step) bool { return s.Kind.acts() }, []int{0}
 	}
 	inChallenge := false
 	for i, s := range steps {
@@ -159,8 +162,8 @@ func (p *Player) Outline() []string {
 				if step.Kind == Challenge {
 					lines[i] = "Challenge: " + lines[i]
 				}
-			} else if text := step.String(); text != "" {
-				lines[i] = safetext.Line(text)
+			} else if step.Kind.acts() {
+				lines[i] = safetext.Line(step.String())
 			}
 		}
 		from = to
@@ -171,18 +174,18 @@ func (p *Player) Outline() []string {
 // Apply carries out the presenter's or the learner's own action, if an open
 // challenge allows it. An animation in progress is finished first.
 func (p *Player) Apply(ctx context.Context, a lab.Action) (lab.Action, error) {
-	if err := p.Finish(); err != nil {
+	if err := p.Finish(ctx); err != nil {
 		return a, err
 	}
 	if a.Verb == lab.Reset {
-		return a, p.resume()
+		return a, p.resume(ctx)
 	}
 	if step := p.challenge(); step != nil {
 		if err := step.permits(a); err != nil {
 			return a, err
 		}
 	}
-	if a.Verb == lab.Undo && p.now.attempt != nil && !p.lab.ChangedSince(p.reached[p.now.stop+1].lab) {
+	if a.Verb == lab.Undo && p.now.attempt != nil && !p.lab.ChangedSince(p.atStop.lab) {
 		return a, fmt.Errorf("this is where the challenge began")
 	}
 	applied, err := p.lab.Apply(ctx, a)
@@ -190,15 +193,15 @@ func (p *Player) Apply(ctx context.Context, a lab.Action) (lab.Action, error) {
 		return applied, err
 	}
 	p.strayed = true
-	return applied, p.judge()
+	return applied, p.judge(ctx)
 }
 
 // resume takes back all that the presenter has done since the stop.
-func (p *Player) resume() error {
+func (p *Player) resume(ctx context.Context) error {
 	if !p.strayed {
 		return nil
 	}
-	if err := p.lab.Restore(context.Background(), p.reached[p.now.stop+1].lab); err != nil {
+	if err := p.lab.Restore(ctx, p.atStop.lab); err != nil {
 		return err
 	}
 	p.strayed = false
@@ -207,52 +210,71 @@ func (p *Player) resume() error {
 		afresh.Solution = ""
 		p.now.attempt = &afresh
 	}
-	return p.judge()
+	return p.judge(ctx)
 }
 
-// Next starts toward the next stop, from exactly where the script left off.
+// Next starts toward the next stop, from exactly where the scenario left off.
 // Call [Player.Tick] until it is reached. If already moving, it arrives at once.
-func (p *Player) Next() error {
+func (p *Player) Next(ctx context.Context) error {
 	if p.moving {
-		return p.Finish()
+		return p.Finish(ctx)
 	}
 	if p.now.stop == len(p.stops)-1 {
 		return nil
 	}
 	p.answered, p.acted = p.now.attempt.Answered(), false
-	if err := p.resume(); err != nil {
+	if err := p.resume(ctx); err != nil {
 		return err
 	}
 	if step := p.challenge(); step != nil {
-		p.solution = step.Solution // the script goes on from its own answer
+		p.solution = step.Solution // the scenario goes on from its own answer
 	}
 	p.moving, p.now.highlight, p.now.failed, p.now.attempt = true, nil, nil, nil
 	return nil
 }
 
-// Jump goes to a stop at once. Going back is Jump(Stop-1).
-func (p *Player) Jump(stop int) error {
+// Jump goes to a stop at once, or if it is cancelled stays at the one it left.
+// Going back is Jump(Stop-1), and may replay steps.
+func (p *Player) Jump(ctx context.Context, stop int) error {
 	stop = min(max(stop, 0), len(p.stops)-1)
-	known := p.reached[min(stop+1, len(p.reached)-1)]
-	if err := p.lab.Restore(context.Background(), known.lab); err != nil {
+	left, from := p.atStop, p.history.stops[p.history.latest(stop)]
+	err := p.returnTo(ctx, from)
+	for err == nil && p.now.stop < stop {
+		part := job.Part(ctx, p.now.stop-from.stop, stop-from.stop)
+		if err = p.Next(part); err == nil {
+			err = p.Finish(part)
+		}
+	}
+	if errors.Is(err, context.Canceled) {
+		_ = p.returnTo(context.WithoutCancel(ctx), left)
+	}
+	return err
+}
+
+// Halt ends an animation, and goes back to the stop that it started from.
+func (p *Player) Halt(ctx context.Context) error {
+	if !p.moving {
+		return nil
+	}
+	return p.returnTo(ctx, p.atStop)
+}
+
+func (p *Player) returnTo(ctx context.Context, to savedStop) error {
+	if err := p.lab.Restore(ctx, to.lab); err != nil {
 		return err
 	}
-	p.now, p.moving, p.strayed, p.onlySolving, p.frames, p.solution = known.script, false, false, false, nil, nil
-	for p.now.stop < stop {
-		if err := p.Next(); err != nil {
-			return err
-		}
-		if err := p.Finish(); err != nil {
-			return err
-		}
-	}
+	p.standAt(to)
 	return nil
 }
 
+func (p *Player) standAt(at savedStop) {
+	p.atStop, p.now, p.moving, p.strayed, p.onlySolving, p.frames, p.solution = at, at.position, false, false, false, nil, nil
+}
+
 // Finish runs the rest of the way to the stop without waiting.
-func (p *Player) Finish() error {
+func (p *Player) Finish(ctx context.Context) error {
 	for p.moving {
-		if _, _, err := p.Tick(); err != nil {
+		if _, _, err := p.Tick(ctx); err != nil {
 			return err
 		}
 	}
@@ -260,18 +282,18 @@ func (p *Player) Finish() error {
 }
 
 // Tick does one frame, and returns how long it should stay on screen. If that
-// finishes a step, the outcome is not nil. After an error the player is back
-// at the stop that it left.
-func (p *Player) Tick() (hold time.Duration, outcome *Outcome, err error) {
+// finishes a step, the outcome is not nil. After a step's error the player is
+// back at the stop that it left.
+func (p *Player) Tick(ctx context.Context) (hold time.Duration, outcome *Outcome, err error) {
 	if !p.moving {
 		return 0, nil, nil
 	}
-	step := &Step{}
+	step, before := &Step{}, *p
 	switch {
 	case len(p.solution) > 0:
 		step = &p.solution[0]
 		var done bool
-		if hold, done, err = p.advance(step); done {
+		if hold, done, err = p.advance(ctx, step); done {
 			p.solution = p.solution[1:]
 		}
 		if p.answered {
@@ -279,44 +301,51 @@ func (p *Player) Tick() (hold time.Duration, outcome *Outcome, err error) {
 		}
 	case p.onlySolving:
 		p.moving, p.onlySolving = false, false
-		return 0, nil, p.judge()
+		return 0, nil, p.judge(ctx)
 	case p.now.done < p.stops[p.now.stop+1]:
 		step = &p.scenario.Steps[p.now.done]
-		hold, outcome, err = p.run(step)
+		hold, outcome, err = p.run(ctx, step)
 	default:
 		p.now.stop, p.moving = p.now.stop+1, false
-		if p.now.stop+1 == len(p.reached) {
-			p.reached = append(p.reached, moment{p.now, p.lab.Checkpoint()})
-		}
+		now := p.lab.Checkpoint()
+		p.atStop = savedStop{p.now, now, now.Size()}
+		p.history.add(p.atStop)
+	}
+	if errors.Is(err, context.Canceled) {
+		*p = before // a frame is one action, which the lab has not taken
+		return 0, nil, err
 	}
 	if err != nil {
-		left := p.reached[p.now.stop+1]
-		p.now, p.moving, p.strayed, p.onlySolving, p.frames, p.solution = left.script, false, true, false, nil, nil
-		_ = p.resume() // the step's error is the one to report
+		p.standAt(p.atStop)
+		p.strayed = true
+		_ = p.resume(context.WithoutCancel(ctx)) // the step's error is the one to report
 		return 0, nil, fmt.Errorf("%s:%d: %w", safetext.Line(p.scenario.Name), step.Line(), err)
 	}
 	return hold, outcome, nil
 }
 
 // advance applies an acting step's next frame.
-func (p *Player) advance(step *Step) (hold time.Duration, done bool, err error) {
+func (p *Player) advance(ctx context.Context, step *Step) (hold time.Duration, done bool, err error) {
 	if len(p.frames) == 0 {
-		if p.frames, err = step.frames(p.lab); err != nil || len(p.frames) == 0 {
+		if p.frames, err = step.frames(ctx, p.lab); err != nil || len(p.frames) == 0 {
 			return 0, true, err
 		}
+		p.framesDone = 0
 		p.noteChanges(step)
 	}
-	next := p.frames[0]
-	p.frames = p.frames[1:]
-	_, err = p.lab.Apply(context.Background(), next.action)
-	return next.hold, len(p.frames) == 0, err
+	next := p.frames[p.framesDone]
+	_, err = p.lab.Apply(job.Part(ctx, p.framesDone, len(p.frames)), next.action)
+	if p.framesDone++; p.framesDone == len(p.frames) {
+		p.frames = nil
+	}
+	return next.hold, p.frames == nil, err
 }
 
 func (p *Player) noteChanges(step *Step) {
 	if !p.acted {
 		p.acted, p.now.changed = true, nil
 	}
-	for _, a := range step.actionsToAllow() {
+	for _, a := range step.netActions() {
 		for _, name := range settingsOf(a) {
 			if !slices.Contains(p.now.changed, name) {
 				p.now.changed = append(slices.Clip(p.now.changed), name)
@@ -325,12 +354,12 @@ func (p *Player) noteChanges(step *Step) {
 	}
 }
 
-func (p *Player) run(step *Step) (hold time.Duration, _ *Outcome, err error) {
-	outcome, now := &Outcome{Number: p.now.done + 1, Step: step}, newReading(p.lab)
+func (p *Player) run(ctx context.Context, step *Step) (hold time.Duration, _ *Outcome, err error) {
+	outcome, now := &Outcome{Number: p.now.done + 1, Step: step}, newReading(ctx, p.lab)
 	switch step.Kind {
 	case Act, Sweep:
 		var done bool
-		if hold, done, err = p.advance(step); !done {
+		if hold, done, err = p.advance(ctx, step); !done {
 			return hold, nil, err
 		}
 		outcome.Text = safetext.Line(step.String())
@@ -345,8 +374,10 @@ func (p *Player) run(step *Step) (hold time.Duration, _ *Outcome, err error) {
 	case Pause:
 		hold = step.Duration
 	case Print:
-		if outcome.Print, err = p.lab.Snapshot(context.Background()); step.View != "" && err == nil {
-			outcome.Print, err = p.lab.SnapshotOf(context.Background(), strings.ToLower(step.View))
+		if step.View == "" {
+			outcome.Print, err = p.lab.Snapshot(ctx)
+		} else {
+			outcome.Print, err = p.lab.SnapshotOf(ctx, strings.ToLower(step.View))
 		}
 	case Challenge:
 		outcome.Text, _ = now.narrate(step.Text)

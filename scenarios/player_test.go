@@ -59,14 +59,14 @@ func numbers(t testing.TB, l *lab.Lab) string {
 
 func TestNextAnimatesInVirtualTime(t *testing.T) {
 	p := newPlayer(t, parse(t, lesson))
-	must(t, p.Jump(0))
+	must(t, p.Jump(t.Context(), 0))
 	if s := p.Status(); s.Narration != "There are 16 levels." || s.Highlight != "input" || s.Stops != 4 {
 		t.Fatalf("%+v", s)
 	}
-	must(t, p.Next())
+	must(t, p.Next(t.Context()))
 	var elapsed time.Duration
 	for p.Status().Moving {
-		hold, _, err := p.Tick()
+		hold, _, err := p.Tick(t.Context())
 		must(t, err)
 		elapsed += hold
 	}
@@ -77,14 +77,14 @@ func TestNextAnimatesInVirtualTime(t *testing.T) {
 
 func TestTheScriptResumesExactly(t *testing.T) {
 	straight, interrupted := newPlayer(t, parse(t, lesson)), newPlayer(t, parse(t, lesson))
-	must(t, straight.Jump(1), interrupted.Jump(0))
+	must(t, straight.Jump(t.Context(), 1), interrupted.Jump(t.Context(), 0))
 	must(t, command(interrupted, "outlier 99"), command(interrupted, "bits 2"), command(interrupted, "view observe"))
-	must(t, interrupted.Next(), interrupted.Finish())
+	must(t, interrupted.Next(t.Context()), interrupted.Finish(t.Context()))
 	want := numbers(t, straight.Lab())
 	if got := numbers(t, interrupted.Lab()); got != want {
 		t.Errorf("after a detour: %s, want %s", got, want)
 	}
-	must(t, interrupted.Jump(3), interrupted.Jump(0), interrupted.Next(), interrupted.Finish())
+	must(t, interrupted.Jump(t.Context(), 3), interrupted.Jump(t.Context(), 0), interrupted.Next(t.Context()), interrupted.Finish(t.Context()))
 	if got := numbers(t, interrupted.Lab()); got != want {
 		t.Errorf("after going back: %s, want %s", got, want)
 	}
@@ -92,7 +92,7 @@ func TestTheScriptResumesExactly(t *testing.T) {
 
 func TestChallenge(t *testing.T) {
 	p := newPlayer(t, parse(t, lesson))
-	must(t, p.Jump(2), p.Hint(), p.Hint(), p.Hint())
+	must(t, p.Jump(t.Context(), 2), p.Hint(t.Context()), p.Hint(t.Context()), p.Hint(t.Context()))
 	if a := p.Status().Attempt; a.Solved || fmt.Sprint(a.Hints) != "[Smaller. Smaller than 2.]" {
 		t.Fatalf("%+v", a)
 	}
@@ -103,12 +103,12 @@ func TestChallenge(t *testing.T) {
 	if !p.Status().Attempt.Solved {
 		t.Errorf("%+v", p.Status().Attempt)
 	}
-	must(t, p.Next(), p.Finish())
+	must(t, p.Next(t.Context()), p.Finish(t.Context()))
 	if s := p.Status(); !s.Finished() || s.Failed != nil || s.Attempt != nil {
 		t.Errorf("%+v", s)
 	}
 
-	must(t, p.Jump(2), p.Solve(), p.Finish())
+	must(t, p.Jump(t.Context(), 2), p.Solve(t.Context()), p.Finish(t.Context()))
 	if a := p.Status().Attempt; a.Solved || !scenarios.AllPassed(a.Goal) || a.Solution != "scale 0.35" {
 		t.Errorf("with the solution shown: %+v", a)
 	}
@@ -123,9 +123,9 @@ func TestAFailedExpectationShowsBothValues(t *testing.T) {
 
 func TestAStepThatFailsLeavesThePlayerAtItsStop(t *testing.T) {
 	p := newPlayer(t, parse(t, "version: 1\nsteps:\n- say: a\n- stream: 2\n- compare\n- say: b"))
-	must(t, p.Jump(0), p.Next())
+	must(t, p.Jump(t.Context(), 0), p.Next(t.Context()))
 	before := numbers(t, p.Lab())
-	if err := p.Finish(); err == nil || !strings.Contains(err.Error(), "demo.yaml:5:") || numbers(t, p.Lab()) != before || p.Status().Stop != 0 {
+	if err := p.Finish(t.Context()); err == nil || !strings.Contains(err.Error(), "demo.yaml:5:") || numbers(t, p.Lab()) != before || p.Status().Stop != 0 {
 		t.Errorf("%v at %+v", err, p.Status())
 	}
 }

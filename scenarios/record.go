@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +142,7 @@ func newWriter(l *lab.Lab, path string) (*writer, error) {
 		return nil, errors.New("a live feed cannot be replayed, so it cannot be recorded")
 	}
 	var err error
-	if w.now, err = l.SnapshotOf(context.Background(), lab.ResultOnly); err == nil && w.now.View == lab.TrainView {
+	if w.now, err = l.SnapshotOf(context.Background(), lab.ResultOnly); err == nil && viewChecks[w.now.View] != nil {
 		w.now, err = l.Snapshot(context.Background())
 	}
 	return w, err
@@ -231,13 +232,21 @@ func (w *writer) expectation() *yaml.Node {
 		}
 		checks.Content = append(checks.Content, plain("sqnr-db"), near(fmt.Sprintf("%.2f", sqnr), within))
 	}
-	if t := w.now.Train; t != nil && t.Unavailable == "" {
-		checks = trainingChecks(t)
+	if own := viewChecks[w.now.View]; own != nil {
+		checks = cmp.Or(own(w.now), checks)
 	}
 	return mapping(0, plain("expect"), checks)
 }
 
-func trainingChecks(t *lab.TrainCharts) *yaml.Node {
+// viewChecks are for the views that show something other than the lab's tensor.
+// Each returns nil while its view has no numbers.
+var viewChecks = map[string]func(*lab.Snapshot) *yaml.Node{lab.TrainView: trainingChecks}
+
+func trainingChecks(s *lab.Snapshot) *yaml.Node {
+	t := s.Train
+	if t.Unavailable != "" {
+		return nil
+	}
 	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 	checks := mapping(yaml.FlowStyle,
 		plain("train-steps"), plain(strconv.Itoa(t.Steps)),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/lab"
 )
@@ -17,12 +16,12 @@ const (
 )
 
 // open starts the lab that a scenario plays in.
-func (s *Scenario) open(options lab.Options, overrides []lab.Assignment) (*lab.Lab, error) {
+func (s *Scenario) open(ctx context.Context, options lab.Options, overrides []lab.Assignment) (*lab.Lab, error) {
 	options.Dir, options.StateFile = s.Dir, s.StateFile
 	if s.StateFile != "" && !filepath.IsAbs(s.StateFile) {
 		options.StateFile = filepath.Join(s.Dir, s.StateFile)
 	}
-	return lab.New(context.Background(), options, slices.Concat(s.Settings, overrides)...)
+	return lab.New(ctx, options, slices.Concat(s.Settings, overrides)...)
 }
 
 // rehearse runs the actions on the CPU, with every stream cut to one batch.
@@ -30,7 +29,7 @@ func (p *parser) rehearse(s *Scenario) {
 	if p.soundUntil < 0 || tooLargeToRehearse(s.Settings) {
 		return
 	}
-	l, err := s.open(lab.Options{}, []lab.Assignment{{Name: "backend", Value: "cpu"}})
+	l, err := s.open(context.Background(), lab.Options{}, []lab.Assignment{{Name: "backend", Value: "cpu"}})
 	if err != nil {
 		p.add(p.settingsAt, "%v", err)
 		return
@@ -42,13 +41,10 @@ func (p *parser) rehearse(s *Scenario) {
 func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 	for i := range steps {
 		step := &steps[i]
-		actions := step.Actions
-		if step.Kind == Sweep {
-			actions = []lab.Action{lab.SetAction(step.sweep.setting.Name, step.sweep.to)}
-			if from := step.sweep.from; from != "" {
-				actions[0].Continues = true
-				actions = slices.Insert(actions, 0, lab.SetAction(step.sweep.setting.Name, from))
-			}
+		actions := step.netActions()
+		if from := step.sweep.from; from != "" {
+			actions[0].Continues = true
+			actions = slices.Insert(actions, 0, lab.SetAction(step.sweep.setting.Name, from))
 		}
 		for _, a := range actions {
 			if tooLargeToRehearse(a.Set) {
@@ -66,7 +62,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 			}
 			given := len(a.Set)
 			a.Set = slices.DeleteFunc(slices.Clone(a.Set), func(set lab.Assignment) bool { return set.Name == "backend" })
-			if turns := a.Verb == lab.Turn && strings.HasPrefix(a.Arg, "backend "); turns || len(a.Set) < given {
+			if turns := a.Verb == lab.Turn && settingsOf(a)[0] == "backend"; turns || len(a.Set) < given {
 				if p.changesBackend = true; turns {
 					continue
 				}
@@ -81,7 +77,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 			}
 		}
 		for _, solving := range step.Solution {
-			for _, a := range solving.actionsToAllow() {
+			for _, a := range solving.netActions() {
 				if err := step.permits(a); err != nil {
 					p.add(solving.at, "the solution breaks its own rules: %v", err)
 				}
@@ -94,7 +90,8 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 	return true
 }
 
-func (s *Step) actionsToAllow() []lab.Action {
+// netActions returns what a step does, with a sweep as its last value.
+func (s *Step) netActions() []lab.Action {
 	if s.Kind == Sweep {
 		return []lab.Action{lab.SetAction(s.sweep.setting.Name, s.sweep.to)}
 	}

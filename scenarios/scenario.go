@@ -26,7 +26,7 @@ const (
 	maxSeconds = 600       // of one pause or sweep
 )
 
-// Scenario is a checked script.
+// Scenario is a checked scenario file.
 type Scenario struct {
 	// Name is the file's path, or a lesson's name.
 	Name               string
@@ -52,6 +52,8 @@ const (
 	Challenge Kind = "challenge"
 )
 
+func (k Kind) acts() bool { return k == Act || k == Sweep }
+
 // Step is one entry of a scenario. Only the fields of its kind are set.
 type Step struct {
 	Kind Kind
@@ -59,6 +61,7 @@ type Step struct {
 	at   place
 
 	Actions []lab.Action
+	atOnce  bool // a repeated action is not animated
 	// Text is the narration, the panel to highlight, or the challenge's task.
 	Text string
 	// Alone makes a highlight hide the other panels.

@@ -28,7 +28,7 @@ func stepTypes() []stepType {
 		{"expect", "Checks metrics against bounds.", Expect, false, parseExpect, checksReference},
 		{"sweep", "Turns a knob smoothly to a value.", Sweep, false, parseSweep, sweepSchema},
 		{"highlight", "Stresses a panel, until the presenter moves on.", Highlight, false, parseHighlight, panelSchema},
-		{"spotlight", "Shows a panel alone, until the presenter moves on.", Highlight, false, parseHighlight, panelSchema},
+		{"spotlight", "Shows a panel alone, until the presenter moves on.", Highlight, false, parseSpotlight, panelSchema},
 		{"pause", "Waits so many seconds, or without a number for the presenter.", Pause, true, parsePause, secondsSchema},
 		{"print", "Draws the view as text in a headless transcript.", Print, true, parsePrint, printSchema},
 		{"challenge", "Sets the learner a goal.", Challenge, false, parseChallenge, challengeSchema},
@@ -50,7 +50,7 @@ func (p *parser) stepList(n *yaml.Node, inSolution bool) []Step {
 		}
 		earlier := len(p.found)
 		s := p.step(item)
-		if inSolution && s.Kind != Act && s.Kind != Sweep && s.Kind != "" {
+		if inSolution && !s.Kind.acts() && s.Kind != "" {
 			p.add(s.at, "a solution holds only actions, and %s is none", s.Key)
 		}
 		harmless := s.Kind == Say || s.Kind == Expect || s.Kind == Highlight || s.Kind == Pause || s.Kind == Print
@@ -157,6 +157,7 @@ func parseVerb(p *parser, s *Step, n *yaml.Node) {
 }
 
 func parseDo(p *parser, s *Step, n *yaml.Node) {
+	s.atOnce = true
 	for _, item := range items(n) {
 		if !p.count(item) {
 			return
@@ -178,7 +179,12 @@ func parseHighlight(p *parser, s *Step, n *yaml.Node) {
 	if ok && p.panels != nil && !slices.Contains(p.panels(), name) {
 		p.add(placeOf(n), "%s", unknownWord("panel", name, p.panels()))
 	}
-	s.Text, s.Alone = name, s.Key == "spotlight"
+	s.Text = name
+}
+
+func parseSpotlight(p *parser, s *Step, n *yaml.Node) {
+	parseHighlight(p, s, n)
+	s.Alone = true
 }
 
 func (p *parser) seconds(n *yaml.Node, what string) time.Duration {

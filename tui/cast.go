@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +32,7 @@ type camera struct {
 
 // Cast autoplays a show in virtual time, and writes its screens as an asciicast
 // v2. A challenge is answered by its solution.
-func Cast(w io.Writer, show Show, o Options, width, height int) (Film, error) {
+func Cast(ctx context.Context, w io.Writer, show Show, o Options, width, height int) (Film, error) {
 	show.Autoplay = true
 	m, err := newPresenter(show, o)
 	if err != nil {
@@ -38,6 +40,7 @@ func Cast(w io.Writer, show Show, o Options, width, height int) (Film, error) {
 	}
 	m.width, m.height, m.stage.filmed, m.worker.look = width, height, true, show.Player.Lab().Snapshot
 	m.colours = o.Theme.colours(colorprofile.TrueColor, false)
+	m.worker.base = ctx
 	c := &camera{events: json.NewEncoder(w)}
 	c.events.SetEscapeHTML(false)
 	err = c.events.Encode(struct {
@@ -49,6 +52,7 @@ func Cast(w io.Writer, show Show, o Options, width, height int) (Film, error) {
 	}{2, width, height, m.stage.Title, map[string]string{"TERM": "xterm-256color"}})
 	for more := true; more && err == nil; {
 		more, err = c.shoot(m)
+		err = cmp.Or(ctx.Err(), err)
 	}
 	if err == nil {
 		err = c.write(fmt.Sprintf("\x1b[%d;1H\r\n\x1b[?25h", height))
@@ -58,8 +62,8 @@ func Cast(w io.Writer, show Show, o Options, width, height int) (Film, error) {
 
 // shoot does the work that waits, films the screen for as long as it stays, and orders what follows.
 func (c *camera) shoot(m *model) (more bool, err error) {
-	if r, ok := m.worker.catchUp(); ok {
-		m.Update(r)
+	if u, ok := m.worker.catchUp(); ok {
+		m.Update(u)
 	}
 	if m.message.failed && m.message.text != "" {
 		return false, errors.New(m.message.text)

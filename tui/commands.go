@@ -38,7 +38,7 @@ func Commands() []Command {
 		{"record", optionalFileArg, "Records what you do as a scenario in a new file. Without FILE, it picks a name, or stops a recording.", (*model).record},
 		{"save", optionalFileArg, "Saves this moment as a scenario of one step, in a new file.", (*model).saveMoment},
 		{"help", "", "Shows the keys.", func(m *model, _ string) { m.showHelp() }},
-		{"quit", "", "Leaves the lab.", func(m *model, _ string) { m.later(tea.Quit) }},
+		{"quit", "", "Leaves the lab.", func(m *model, _ string) { m.quit() }},
 	}
 }
 
@@ -106,8 +106,8 @@ func typedPath(path string) string {
 // save writes a file once the actions before it are applied, and never over data.
 func (m *model) save(path, what string, write func(*lab.Lab, io.Writer) error) {
 	path, inputs := typedPath(path), slices.Clone(m.inputs)
-	m.enqueue(job{saves: true, run: func(l *lab.Lab) tea.Msg {
-		now, err := l.SnapshotOf(context.Background(), lab.ResultOnly)
+	m.enqueue(&task{kind: saving, run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+		now, err := l.SnapshotOf(ctx, lab.ResultOnly)
 		if err == nil {
 			err = refuseInputs(path, append(inputs, now.Input.File.Paths...))
 		}
@@ -115,9 +115,9 @@ func (m *model) save(path, what string, write func(*lab.Lab, io.Writer) error) {
 			err = atomicfile.Write(path, func(w io.Writer) error { return write(l, w) })
 		}
 		if err != nil {
-			return failure(fmt.Errorf("cannot save %s: %w", what, err))
+			return nil, fmt.Errorf("cannot save %s: %w", what, err)
 		}
-		return message{text: fmt.Sprintf("Saved %s to %s.", what, path)}
+		return message{text: fmt.Sprintf("Saved %s to %s.", what, path)}, nil
 	}})
 }
 
@@ -137,8 +137,8 @@ func refuseInputs(path string, inputs []string) error {
 	return nil
 }
 
-// script is the result of copying as PyTorch.
-type script string
+// pythonText is the result of copying as PyTorch.
+type pythonText string
 
 func (o Options) python(l *lab.Lab) (string, error) {
 	if o.Python == nil {
@@ -163,12 +163,12 @@ func (m *model) savePython(path string) {
 
 func (m *model) copyPython() {
 	python := m.options.python
-	m.enqueue(job{run: func(l *lab.Lab) tea.Msg {
+	m.enqueue(&task{run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
 		text, err := python(l)
 		if err != nil {
-			return failure(err)
+			return nil, err
 		}
-		return script(text)
+		return pythonText(text), nil
 	}})
 }
 

@@ -73,7 +73,9 @@ func (d *drawing) status(r canvas.Rect) {
 	var timing []canvas.Span
 	switch {
 	case d.stale:
-		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up")}
+		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up" + onlyIf(d.percent > 0, " "+strconv.Itoa(d.percent)+" %"))}
+	case d.outdated:
+		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("out of date")}
 	case d.took > 0:
 		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.took)))} // padded, so that nothing jumps
 	}
@@ -85,7 +87,7 @@ func (d *drawing) status(r canvas.Rect) {
 		batch, state = []canvas.Span{canvas.Muted.Span(d.progress()), dot}, []canvas.Span{d.activitySpan(), dot}
 	}
 	variants := [][]canvas.Span{slices.Concat(state, batch, device), slices.Concat(state, batch, brief), slices.Concat(state, brief), device, brief, brief[:1], backend}
-	if d.stale {
+	if d.stale || d.outdated {
 		variants = append(variants[:len(variants)-2], timing[1:])
 	}
 	if d.stage != nil && d.stage.filmed {

@@ -156,17 +156,17 @@ func resultKeys() []binding {
 
 func appKeys() []binding {
 	const name = "General"
-	quit := plain(func(m *model) { m.later(tea.Quit) })
 	return slices.Concat(
 		group(name, inLab,
 			bind(":", "Type a command, such as :bits 4.", plain(func(m *model) { m.ask("") })).hinted(2, ":", "command"),
 			bind("?", "Show this help.", plain((*model).showHelp), "?", "f1").hinted(0, "?", "help"),
 			bind("T", "Switch between dark and light colours.", plain(func(m *model) { m.colours.Light = !m.colours.Light })),
-			bind("esc", "Close an overlay, a prompt or a message.", plain(func(*model) {})),
-			bind("q", "Quit.", quit).hinted(0, "q", "quit"),
+			bind("esc", "Stop slow work, or close a message.", plain((*model).stopWork)).
+				hintedBy(0, "esc", func(d *drawing) string { return onlyIf(d.stale, "stop") }),
+			bind("q", "Quit.", plain((*model).quit)).hinted(0, "q", "quit"),
 		),
 		group(name, inLab|inPrompt|inPager,
-			bind("ctrl+c", "Quit, from anywhere.", quit),
+			bind("ctrl+c", "Quit, from anywhere.", plain(func(m *model) { m.later(tea.Quit) })),
 			bind("ctrl+z", "Suspend to the shell.", plain(func(m *model) { m.later(tea.Suspend) })),
 			bind("ctrl+l", "Draw the screen again.", plain(func(m *model) { m.later(tea.ClearScreen) })),
 		),

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,25 +12,22 @@ import (
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
-// staleAfter is how long the charts may lag before the header says so.
-const staleAfter = 100 * time.Millisecond
-
 // model is the Bubble Tea model.
 type model struct {
 	screen
 	options Options
 	worker  *worker
 
-	// pending has an entry for each job not yet reported: its action, if it is one.
-	pending   []lab.Action
-	reported  int // the number of jobs that have been
-	glanceDue bool
-	playback  playback
-	feed      feed
-	pacing    pacing
-	drag      drag
-	history   []string // of the command line, oldest first
-	inputs    []string // every file that data was read from
+	pending []*task // not yet in an update
+	// settled is the snapshot, with the settings of any later actions that no snapshot followed.
+	settled                     *lab.Snapshot
+	pollDue, gpuAsked, quitting bool
+	playback                    playback
+	feed                        feed
+	pacing                      pacing
+	drag                        drag
+	history                     []string // of the command line, oldest first
+	inputs                      []string // every file that data was read from
 
 	width, height int
 	colours       colours
@@ -40,15 +38,13 @@ type model struct {
 
 	commands []tea.Cmd // for Update to return
 	crash    error
+	farewell string // the last message, if the screen went before it could be read
 }
 
-// overdue asks whether a job has been reported by now.
-type overdue struct{ job int }
+// poll asks for another snapshot of a view that is still filling in.
+type poll struct{}
 
-// glance asks for another look at a view that is still filling in.
-type glance struct{}
-
-const glanceEvery = 100 * time.Millisecond
+const pollEvery = 100 * time.Millisecond
 
 // gpuOpened tells that opening the GPU no longer blocks.
 type gpuOpened struct{}
@@ -67,7 +63,7 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 	m.message, m.newcomer = message{text: snapshot.Notice}, o.Newcomer
 	m.show(snapshot, time.Since(start))
 	if o.Record != "" {
-		if err := m.worker.tape.start(l, o.Record); err != nil {
+		if err := m.worker.recorder.start(l, o.Record); err != nil {
 			return nil, err
 		}
 		m.recording = o.Record
@@ -77,13 +73,6 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 
 func (m *model) Init() tea.Cmd {
 	m.later(tea.RequestBackgroundColor)
-	if open := m.options.OpenGPU; open != nil {
-		// Loading the driver would compete with the first screen.
-		m.later(tea.Tick(50*time.Millisecond, func(time.Time) tea.Msg {
-			_, _ = open() // the lab meets the same error, and says why it stays on the CPU
-			return gpuOpened{}
-		}))
-	}
 	m.playFeed()
 	return m.takeCommands()
 }
@@ -108,13 +97,16 @@ func (m *model) handle(msg tea.Msg) bool {
 		m.width, m.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
 		m.colours.takeBackground(msg)
-	case report:
+	case update:
 		m.receive(msg)
 	case applied:
-		m.review(msg)
+		if msg.notice != "" && !m.message.failed {
+			m.notify(msg.notice)
+		}
+		m.pace(msg)
 	case message:
 		m.message = msg
-	case script:
+	case pythonText:
 		m.showScript(string(msg))
 	case tick:
 		return m.tick(msg)
@@ -122,21 +114,21 @@ func (m *model) handle(msg tea.Msg) bool {
 		return m.takeCue(msg)
 	case played:
 		m.reviewPlay(msg)
-	case taping:
+	case recordingChanged:
 		m.recording, m.message = msg.path, msg.message
 	case fed:
 		m.takeBatch(msg)
 	case overdue:
-		if m.stale || msg.job <= m.reported {
-			return false
+		return m.hurry(msg.task)
+	case poll:
+		if m.pollDue = false; len(m.pending) == 0 {
+			m.enqueue(&task{run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, nil }})
 		}
-		m.stale = true
-	case glance:
-		m.glanceDue = false
-		m.enqueue(job{run: func(*lab.Lab) tea.Msg { return nil }})
 		return false
 	case gpuOpened:
-		m.enqueue(job{run: func(l *lab.Lab) tea.Msg { return failure(l.AdoptGPU(context.Background())) }})
+		m.enqueue(&task{run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+			return nil, l.AdoptGPU(context.WithoutCancel(ctx))
+		}})
 	case crashed:
 		m.crash = msg.err
 		m.later(tea.Quit)
@@ -179,37 +171,66 @@ func (m *model) do(a lab.Action) {
 		before(shell{m}, a)
 	}
 	m.pacing.cancel()
-	m.enqueue(m.worker.applying(a))
-	m.pending[len(m.pending)-1] = a
+	t := &task{action: a, run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) { return m.worker.apply(ctx, a) }}
+	if !a.Continues {
+		t.name = a.String()
+	}
+	if count, err := a.Count(); err == nil && count > 1 && repeats(a) || m.stage != nil && m.stage.Moving {
+		t.kind = long
+	}
+	m.enqueue(t)
 	m.setPreview(m.preview.Preview(a))
 }
 
-func (m *model) enqueue(j job) {
-	m.worker.submit(j)
-	m.pending = append(m.pending, lab.Action{})
-	check := overdue{m.reported + len(m.pending)}
-	m.later(tea.Tick(staleAfter, func(time.Time) tea.Msg { return check }))
+func repeats(a lab.Action) bool {
+	verb, _ := lab.LookUpVerb(a.Verb)
+	return verb.Kind == lab.Integer
 }
 
-func (m *model) receive(r report) {
-	acted := slices.ContainsFunc(m.pending[:r.jobs], func(a lab.Action) bool { return a.Verb != "" })
-	m.pending, m.reported = slices.Delete(m.pending, 0, r.jobs), m.reported+r.jobs
-	m.stale = m.stale && len(m.pending) > 0 || r.err != nil
-	if r.err != nil {
-		m.fail(r.err)
-		m.pause()
-		r.snapshot = m.snapshot
-	} else if notice := r.snapshot.Notice; notice != "" && m.isNews(r.snapshot, acted) {
-		m.notify(notice)
+func (m *model) receive(u update) {
+	if m.message.transient {
+		m.message = message{}
 	}
-	m.show(r.snapshot, r.took)
-	for _, result := range r.results {
-		m.handle(result)
+	done := m.pending[:u.tasks]
+	m.pending = slices.Clone(m.pending[u.tasks:])
+	m.stale, m.percent, m.outdated = m.stale && len(m.pending) > 0, 0, u.err != nil
+	if u.err != nil {
+		m.keepSnapshot(done, u.err)
+	} else {
+		acted := slices.ContainsFunc(done, func(t *task) bool { return t.action.Verb != "" && !stopped(t.err) })
+		if notice := u.snapshot.Notice; notice != "" && m.isNews(u.snapshot, acted) {
+			m.notify(notice)
+		}
+		m.show(u.snapshot, u.took)
+	}
+	for _, t := range done {
+		m.review(t)
+	}
+	if text := stoppedText(done); text != "" {
+		m.message.text = strings.TrimSpace(text + " " + m.message.text)
 	}
 	if m.stage != nil {
-		m.follow(r.status, r.took)
+		m.follow(u.status, u.took)
 	}
-	m.resume()
+	if m.resume(); m.quitting && !m.unsaved() {
+		m.farewell = m.message.text
+		m.later(tea.Quit)
+	}
+}
+
+// keepSnapshot leaves the last numbers on screen when no new ones came, with the knobs as they now are.
+func (m *model) keepSnapshot(done []*task, err error) {
+	if m.pause(); stopped(err) {
+		m.notify("Stopped. The charts are out of date until the next change.")
+	} else {
+		m.fail(err)
+	}
+	for _, t := range done {
+		if t.err == nil {
+			m.settled = m.settled.Preview(t.action)
+		}
+	}
+	m.previewPending()
 }
 
 // isNews reports whether a snapshot's notice is worth showing. A scenario
@@ -221,31 +242,47 @@ func (m *model) isNews(next *lab.Snapshot, acted bool) bool {
 	return acted || next.Notice != m.snapshot.Notice
 }
 
-// review is where every action's outcome arrives, in order.
-func (m *model) review(outcome applied) {
-	if outcome.err != nil {
-		m.fail(outcome.err)
-	} else if outcome.notice != "" && !m.message.failed {
-		m.notify(outcome.notice)
+// review is where every task's outcome arrives, in order.
+func (m *model) review(t *task) {
+	if m.handle(t.result); t.err != nil && !stopped(t.err) {
+		m.fail(t.err)
+		m.quitting = false // so that it can be read
+		if m.plays(t.action.Verb) {
+			m.pause()
+		}
 	}
-	m.pace(outcome)
 }
 
 func (m *model) show(snapshot *lab.Snapshot, took time.Duration) {
 	m.snapshot, m.summary, m.took = snapshot, m.views.Named(snapshot.View).Summary(snapshot), took
-	if snapshot.Working && !m.glanceDue {
-		m.glanceDue = true
-		m.later(tea.Tick(glanceEvery, func(time.Time) tea.Msg { return glance{} }))
+	m.settled = snapshot
+	if snapshot.Working && !m.pollDue {
+		m.pollDue = true
+		m.later(tea.Tick(pollEvery, func(time.Time) tea.Msg { return poll{} }))
+	}
+	// An open GPU holds memory that a training job may need, so the backend cpu leaves it shut.
+	if open := m.options.OpenGPU; open != nil && snapshot.Backend != "cpu" && !m.gpuAsked {
+		m.gpuAsked = true
+		// Loading the driver would compete with the first screen.
+		m.later(tea.Tick(50*time.Millisecond, func(time.Time) tea.Msg {
+			_, _ = open() // the lab meets the same error, and says why it stays on the CPU
+			return gpuOpened{}
+		}))
 	}
 	for _, path := range m.summary.Files {
 		if !slices.Contains(m.inputs, path) {
 			m.inputs = append(m.inputs, path)
 		}
 	}
-	for _, a := range m.pending {
-		snapshot = snapshot.Preview(a)
+	m.previewPending()
+}
+
+func (m *model) previewPending() {
+	preview := m.settled
+	for _, t := range m.pending {
+		preview = preview.Preview(t.action)
 	}
-	m.setPreview(snapshot)
+	m.setPreview(preview)
 }
 
 // setPreview also gives a newly opened view its first page and one of its own knobs.
@@ -264,11 +301,3 @@ func (m *model) notify(text string) {
 }
 
 func (m *model) fail(err error) { m.message = message{text: err.Error(), failed: true} }
-
-// failure is the result of a job that has nothing to say unless it fails.
-func failure(err error) tea.Msg {
-	if err == nil {
-		return nil
-	}
-	return message{text: err.Error(), failed: true}
-}

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"image/color"
 	"io"
@@ -21,11 +22,12 @@ import (
 func TestKnobMovesBeforeTheNumbers(t *testing.T) {
 	r := newRig(t, Options{})
 	r.burst("right", "right")
-	r.Update(overdue{1})
+	first := overdue{r.pending[0]}
+	r.Update(first)
 	r.want("bits ◀ 6 ▶", "of 16", "catching up")
 	r.work()
 	r.want("bits ◀ 6 ▶", "of 64")
-	r.send(overdue{2})
+	r.send(first)
 	equal(t, "stale", r.stale, false)
 }
 
@@ -129,8 +131,7 @@ func TestSaving(t *testing.T) {
 
 	r.burst(":save-python out.py", "enter", ":stream 100000", "enter")
 	go r.worker.run(func(tea.Msg) {})
-	r.worker.stop(false)
-	<-r.worker.done
+	equal(t, "the error", r.finish(), nil)
 	equal(t, "the script saved on the way out", contents("out.py"), "import torch\n")
 }
 
@@ -259,7 +260,7 @@ func TestThemes(t *testing.T) {
 
 func TestFaultInAJobEndsTheAppInOrder(t *testing.T) {
 	r := newRig(t, Options{})
-	r.enqueue(job{run: func(*lab.Lab) tea.Msg { panic("a fault") }})
+	r.enqueue(&task{run: func(context.Context, *lab.Lab) (tea.Msg, error) { panic("a fault") }})
 	r.worker.run(func(msg tea.Msg) { r.Update(msg) })
 	equal(t, "the error names the fault", strings.Contains(r.crash.Error(), "a fault"), true)
 }

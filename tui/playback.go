@@ -150,13 +150,15 @@ func (p *playback) earn(elapsed time.Duration, rate float64) int {
 	return min(steps, max(int(frameTime/p.stepTime), 1))
 }
 
-// pace learns from an action how long a step takes, and stops when a step fails.
+// plays reports whether a verb is the one that plays by itself now.
+func (m *model) plays(verb string) bool {
+	a := m.activity
+	return a != nil && (verb == a.Verb || verb == lab.Feed && a.Streams)
+}
+
+// pace learns from an action how long a step takes.
 func (m *model) pace(outcome applied) {
-	if a, verb := m.activity, outcome.action.Verb; a == nil || verb != a.Verb && (verb != lab.Feed || !a.Streams) {
-		return
-	}
-	if outcome.err != nil {
-		m.pause()
+	if !m.plays(outcome.action.Verb) {
 		return
 	}
 	steps, _ := strconv.Atoi(outcome.action.Arg)

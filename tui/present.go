@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,11 +59,10 @@ type pacing struct {
 
 type cue struct{ id int }
 
-// played is the result of a job for the player.
+// played is the result of a task for the player.
 type played struct {
-	hold  time.Duration
-	err   error
-	ended bool // there was no next stop
+	hold time.Duration
+	err  error
 }
 
 func (p *pacing) cancel() { p.id, p.armed = p.id+1, false }
@@ -80,28 +80,37 @@ func newPresenter(show Show, o Options) (*model, error) {
 		autoplay: show.Autoplay, speed: show.Speed, lesson: show.Solved != nil}
 	m.pacing = pacing{solved: show.Solved}
 	m.message = message{text: show.Warning, failed: true}
-	m.direct((*scenarios.Player).Next)
+	m.direct(long, (*scenarios.Player).Next)
 	return m, nil
 }
 
-// direct has the worker tell the player something, and then play up to a frame worth showing.
-func (m *model) direct(order func(*scenarios.Player) error) {
+// playerCall is something for the player to do.
+type playerCall func(*scenarios.Player, context.Context) error
+
+// direct has the worker call the player, and then play up to a frame worth showing.
+func (m *model) direct(kind taskKind, call playerCall) {
 	m.pacing.cancel()
 	w, least := m.worker, time.Duration(float64(frameTime)*m.stage.speed*0.9)
-	m.enqueue(job{run: func(*lab.Lab) tea.Msg {
+	m.enqueue(&task{kind: kind, run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		before := w.player.Status()
-		result := played{err: order(w.player)}
+		result := played{err: call(w.player, ctx)}
 		for result.err == nil && result.hold < least && w.player.Status().Moving {
 			var hold time.Duration
-			hold, _, result.err = w.player.Tick()
+			hold, _, result.err = w.player.Tick(ctx)
 			result.hold += hold
 		}
-		if errors.Is(result.err, errEnded) {
-			return played{ended: true}
-		}
-		w.tape.changed(w.lab, before.Moving)
-		return result
+		w.recorder.changed(w.lab, before.Moving)
+		return result, nil
 	}})
+}
+
+// halt ends autoplay and any animation, at the stop that it started from.
+func (m *model) halt() {
+	m.stage.autoplay = false
+	m.direct(jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Halt(context.WithoutCancel(ctx)) })
 }
 
 func (m *model) reviewPlay(result played) {
@@ -109,14 +118,15 @@ func (m *model) reviewPlay(result played) {
 	switch {
 	case errors.Is(result.err, errUnsolved):
 		m.notify("Not solved yet. h gives a hint, H shows the solution, and k skips it.")
+	case stopped(result.err):
+	case errors.Is(result.err, errEnded) && m.stage.lesson:
+		m.pacing.wentOn = true
+		m.later(tea.Quit)
+	case errors.Is(result.err, errEnded):
+		m.notify("That was the end. The knobs are yours; home starts again, and q quits.")
 	case result.err != nil:
 		m.fail(result.err)
 		m.stage.autoplay = false
-	case result.ended && m.stage.lesson:
-		m.pacing.wentOn = true
-		m.later(tea.Quit)
-	case result.ended:
-		m.notify("That was the end. The knobs are yours; home starts again, and q quits.")
 	}
 }
 
@@ -143,7 +153,7 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 func (m *model) celebrate() {
 	m.pause()
 	if solved := m.pacing.solved; solved != nil && m.stage.Attempt.Last {
-		m.enqueue(job{saves: true, run: func(*lab.Lab) tea.Msg { return failure(solved()) }})
+		m.enqueue(&task{kind: saving, run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, solved() }})
 	}
 }
 
@@ -186,7 +196,7 @@ func (m *model) takeCue(c cue) (changed bool) {
 	m.pacing.cancel()
 	switch {
 	case m.stage.Moving:
-		m.direct(func(*scenarios.Player) error { return nil })
+		m.direct(long, func(*scenarios.Player, context.Context) error { return nil })
 		return false
 	case m.mode() != inLab:
 		m.rearm() // autoplay waits for someone who is reading the help, or typing
@@ -216,27 +226,27 @@ func (m *model) next() {
 		return
 	}
 	m.pause()
-	m.direct(func(p *scenarios.Player) error {
+	m.direct(long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Attempt != nil && !s.Attempt.Answered():
 			return errUnsolved
 		case s.Finished():
 			return errEnded
 		}
-		return p.Next()
+		return p.Next(ctx)
 	})
 }
 
 func (m *model) skipChallenge() {
 	m.pause()
-	m.direct(func(p *scenarios.Player) error {
+	m.direct(long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Attempt == nil:
 			return nil
 		case s.Finished():
 			return errEnded
 		default:
-			return p.Jump(s.Stop + 1)
+			return p.Jump(ctx, s.Stop+1)
 		}
 	})
 }
@@ -247,19 +257,19 @@ func (m *model) back() {
 	}
 	m.pause()
 	m.stage.autoplay = false
-	m.direct(func(p *scenarios.Player) error {
+	m.direct(backing, func(p *scenarios.Player, ctx context.Context) error {
 		s := p.Status()
 		if s.Moving {
-			return p.Jump(s.Stop)
+			return p.Halt(ctx)
 		}
-		return p.Jump(s.Stop - 1)
+		return p.Jump(ctx, s.Stop-1)
 	})
 }
 
 func (m *model) jump(stop int) {
 	m.pause()
 	m.pager = nil
-	m.direct(func(p *scenarios.Player) error { return p.Jump(stop) })
+	m.direct(jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Jump(ctx, stop) })
 }
 
 // scrollNarration turns a page of a long text, and reports whether there was one.

@@ -58,12 +58,12 @@ func (m *model) showHint() {
 		m.notify("There is no further hint. H shows the solution.")
 		return
 	}
-	m.direct((*scenarios.Player).Hint)
+	m.direct(long, (*scenarios.Player).Hint)
 }
 
 func (m *model) showSolution() {
 	m.pause()
-	m.direct((*scenarios.Player).Solve)
+	m.direct(long, (*scenarios.Player).Solve)
 }
 
 func (d *drawing) nextHint() string {

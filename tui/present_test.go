@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -43,7 +44,7 @@ func player(t testing.TB, nameOrText string) *scenarios.Player {
 		s, err = scenarios.Parse([]byte(nameOrText), "talk.yaml", ".", nil)
 	}
 	equal(t, "the scenario's error", err, nil)
-	p, err := scenarios.NewPlayer(s, lab.Options{})
+	p, err := scenarios.NewPlayer(t.Context(), s, lab.Options{})
 	equal(t, "the player's error", err, nil)
 	t.Cleanup(p.Close)
 	return p
@@ -144,7 +145,7 @@ func TestAutoplayWaitsForThePresenterAndTheLearner(t *testing.T) {
 func TestGoingBackKeepsALateGPU(t *testing.T) {
 	s, err := scenarios.Parse([]byte(talk), "talk.yaml", ".", nil)
 	equal(t, "the scenario's error", err, nil)
-	p, err := scenarios.NewPlayer(s, lab.Options{DeferGPU: true, OpenGPU: func() (*quant.Device, error) { return nil, errors.New("asked") }})
+	p, err := scenarios.NewPlayer(t.Context(), s, lab.Options{DeferGPU: true, OpenGPU: func() (*quant.Device, error) { return nil, errors.New("asked") }})
 	equal(t, "the player's error", err, nil)
 	defer p.Close()
 	m, err := newPresenter(Show{Player: p}, Options{Views: viewtest.All})
@@ -194,7 +195,7 @@ func TestCourseByKeyboard(t *testing.T) {
 }
 
 func TestTourLastsAboutThreeMinutes(t *testing.T) {
-	film, err := Cast(io.Discard, Show{Player: player(t, scenarios.Tour), Speed: 30}, Options{Views: viewtest.All}, 80, 24)
+	film, err := Cast(t.Context(), io.Discard, Show{Player: player(t, scenarios.Tour), Speed: 30}, Options{Views: viewtest.All}, 80, 24)
 	equal(t, "error", err, nil)
 	if length := film.Length * 30; length < 165*time.Second || length > 195*time.Second {
 		t.Errorf("it lasts %v", length)
@@ -223,8 +224,8 @@ func TestRecordingFromTheLab(t *testing.T) {
 func TestLabIsClosedOnlyAfterItsLastJob(t *testing.T) {
 	var order []string
 	r := newRig(t, Options{Close: func() { order = append(order, "closed") }})
-	r.enqueue(job{saves: true, run: func(*lab.Lab) tea.Msg { order = append(order, "worked"); return nil }})
+	r.enqueue(&task{kind: saving, run: func(context.Context, *lab.Lab) (tea.Msg, error) { order = append(order, "worked"); return nil, nil }})
 	go r.worker.run(func(tea.Msg) {})
-	equal(t, "ended", r.worker.stop(false), true)
+	equal(t, "the error", r.finish(), nil)
 	equal(t, "order", strings.Join(order, " "), "worked closed")
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"time"
@@ -11,100 +12,110 @@ import (
 	"github.com/quantscope/quantscope/scenarios"
 )
 
-// tape is the worker's recording. A single change is written as soon as it has
-// been reported; a playing stream or a drag is written a few times a second.
-type tape struct {
-	recorder *scenarios.Recorder // nil while nothing is recorded
-	behind   bool
-	flowing  bool
-	restEnd  time.Time
-	due      <-chan time.Time // when to write what was put off
-	err      error            // of the last write before quitting
+// recorder is the worker's recording. A single change is written as soon as it is
+// on screen; a playing stream or a drag is written a few times a second.
+type recorder struct {
+	file      *scenarios.Recorder // nil while nothing is recorded
+	behind    bool
+	continues bool // the last change is one of a run
+	nextWrite time.Time
+	due       <-chan time.Time // when to write what was put off
+	err       error            // that ended the recording
 }
 
-// taping tells that a recording has started, or with no path that it has ended.
-type taping struct {
-	path    string
-	message message
+// recordingChanged tells that a recording has started, or with no path that it has ended.
+type recordingChanged struct {
+	path string
+	message
 }
 
-func (t *tape) start(l *lab.Lab, path string) error {
-	recorder, err := scenarios.Record(l, path)
+func (r *recorder) start(l *lab.Lab, path string) error {
+	file, err := scenarios.Record(l, path)
 	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
 	}
-	*t = tape{recorder: recorder}
+	*r = recorder{file: file}
 	return nil
 }
 
-func (t *tape) changed(l *lab.Lab, flowing bool) {
-	t.behind, t.flowing = true, flowing
-	if t.recorder != nil && !flowing {
-		t.recorder.Note(l)
+func (r *recorder) changed(l *lab.Lab, continues bool) {
+	r.behind, r.continues = true, continues
+	if r.file != nil && !continues {
+		r.file.Note(l)
 	}
 }
 
-// update writes the file if that is due, or at any rate if final. It returns
-// a message only if the recording has failed, or lost a step to undo.
-func (t *tape) update(l *lab.Lab, final bool) tea.Msg {
+// update writes the file if that is due. It returns a message only if the
+// recording has failed, or lost a step to undo.
+func (r *recorder) update(l *lab.Lab) tea.Msg {
 	const leastRest, restPerWrite = 200 * time.Millisecond, 10
-	if t.recorder == nil || !t.behind {
+	if r.file == nil || !r.behind {
 		return nil
 	}
 	start := time.Now()
-	if t.flowing && !final && start.Before(t.restEnd) {
-		t.due = time.After(t.restEnd.Sub(start))
+	if r.continues && start.Before(r.nextWrite) {
+		r.due = time.After(r.nextWrite.Sub(start))
 		return nil
 	}
-	if err := t.recorder.Update(l); err != nil {
-		err = fmt.Errorf("the recording has stopped, and %s holds what came before: %w", t.recorder.Path(), err)
-		if *t = (tape{}); final {
-			t.err = err
-		}
-		return taping{message: message{text: err.Error(), failed: true}}
+	if err := r.write(l); err != nil {
+		return recordingChanged{message: message{text: err.Error(), failed: true}}
 	}
-	t.behind, t.restEnd = false, time.Now().Add(max(leastRest, restPerWrite*time.Since(start)))
-	if l.JustUndid() && !final {
-		return taping{t.recorder.Path(), message{text: l.Notice() + " The recording drops what was undone; U brings it back."}}
+	r.behind, r.nextWrite = false, time.Now().Add(max(leastRest, restPerWrite*time.Since(start)))
+	if l.JustUndid() {
+		return recordingChanged{r.file.Path(), message{text: l.Notice() + " The recording drops what was undone; U brings it back."}}
 	}
 	return nil
+}
+
+// write ends the recording if it fails.
+func (r *recorder) write(l *lab.Lab) error {
+	if !r.behind {
+		return nil
+	}
+	err := r.file.Update(l)
+	if err != nil {
+		err = fmt.Errorf("the recording has stopped, and %s holds what came before: %w", r.file.Path(), err)
+		*r = recorder{err: err}
+	}
+	return err
+}
+
+func (r *recorder) end(l *lab.Lab) (tea.Msg, error) {
+	path := r.file.Path()
+	if err := r.write(l); err != nil {
+		return recordingChanged{}, err
+	}
+	*r = recorder{}
+	return recordingChanged{message: message{text: fmt.Sprintf("Recorded to %s. quantscope play replays it.", path)}}, nil
 }
 
 // record starts a recording, or without a path ends the one that runs.
 func (m *model) record(path string) {
-	t, path := &m.worker.tape, typedPath(path)
-	m.enqueue(job{saves: true, run: func(l *lab.Lab) tea.Msg {
-		if t.recorder != nil {
-			return t.end(l, path)
+	r, path := &m.worker.recorder, typedPath(path)
+	m.enqueue(&task{kind: saving, run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
+		switch {
+		case r.file == nil:
+		case path == "" || path == r.file.Path():
+			return r.end(l)
+		default:
+			return nil, fmt.Errorf("%s is being recorded; stop that first, with * or :record", r.file.Path())
 		}
 		path = orFreeName(path, "recording")
-		if err := t.start(l, path); err != nil {
-			return failure(err)
+		if err := r.start(l, path); err != nil {
+			return nil, err
 		}
-		return taping{path, message{text: fmt.Sprintf("Recording to %s. * or :record stops.", path)}}
+		return recordingChanged{path, message{text: fmt.Sprintf("Recording to %s. * or :record stops.", path)}}, nil
 	}})
-}
-
-func (t *tape) end(l *lab.Lab, named string) tea.Msg {
-	path := t.recorder.Path()
-	if named != "" && named != path {
-		return failure(fmt.Errorf("%s is being recorded; stop that first, with * or :record", path))
-	}
-	lost := t.update(l, true)
-	if *t = (tape{}); lost != nil {
-		return lost
-	}
-	return taping{message: message{text: fmt.Sprintf("Recorded to %s. quantscope play replays it.", path)}}
 }
 
 func (m *model) saveMoment(path string) {
 	path = typedPath(path)
-	m.enqueue(job{saves: true, run: func(l *lab.Lab) tea.Msg {
+	m.enqueue(&task{kind: saving, run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
 		path = orFreeName(path, "moment")
 		if err := scenarios.SaveMoment(l, path); err != nil {
-			return failure(fmt.Errorf("cannot save the moment: %w", err))
+			return nil, fmt.Errorf("cannot save the moment: %w", err)
 		}
-		return message{text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}
+		return message{text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}, nil
 	}})
 }
 

@@ -86,8 +86,8 @@ func (r rig) send(messages ...tea.Msg) {
 }
 
 func (r rig) work() {
-	if report, ok := r.worker.catchUp(); ok {
-		r.Update(report)
+	if u, ok := r.worker.catchUp(); ok {
+		r.Update(u)
 	}
 }
 

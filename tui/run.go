@@ -2,7 +2,7 @@
 // It serves the quantscope command and is no promised API.
 //
 // Keys, the mouse and commands become actions. One worker goroutine owns the
-// lab, applies every action in order, and reports a snapshot of the latest
+// lab, applies every action in order, and sends a snapshot of the latest
 // state. The model keeps what is to be seen in a plain struct, screen, and
 // drawing is a pure function of that.
 package tui
@@ -33,7 +33,8 @@ type Look struct {
 type Options struct {
 	Look
 	Views panel.Views
-	// OpenGPU is called in the background, and the lab then adopts the GPU.
+	// OpenGPU is called in the background once the backend is auto or cuda, and
+	// the lab then adopts the GPU.
 	OpenGPU func() (*quant.Device, error)
 	// Feed blocks for the next batch of a live feed, and returns io.EOF at its end.
 	Feed func() (*lab.Batch, error)
@@ -53,8 +54,8 @@ type Options struct {
 // Run shows the lab until the user quits. If standard input is not a terminal,
 // keys are read from the controlling one.
 //
-// Quitting waits for files that are being saved, but not for a long
-// computation, so the process should exit when Run returns.
+// Quitting stops long work and waits for files that are being saved, but not
+// for a single slow pass, so the process should exit when Run returns.
 func Run(l *lab.Lab, o Options) error {
 	m, err := newModel(l, o)
 	if err != nil {
@@ -66,13 +67,13 @@ func Run(l *lab.Lab, o Options) error {
 func (m *model) run() error {
 	m.colours = terminalColours(m.options.Theme)
 	err := runProgram(m, m.colours, func(program *tea.Program) { go m.worker.run(program.Send) })
-	if !m.worker.stop(m.recording != "") {
-		return errors.Join(err, m.crash)
+	return errors.Join(err, m.crash, m.finish())
+}
+
+func (o Options) note(text string) {
+	if o.Note != nil && text != "" {
+		o.Note("%s", text)
 	}
-	if t := &m.worker.tape; t.recorder != nil && m.options.Note != nil {
-		m.options.Note("recorded to %s; quantscope play replays it", t.recorder.Path())
-	}
-	return errors.Join(err, m.crash, m.worker.tape.err)
 }
 
 func terminalColours(theme Theme) colours {

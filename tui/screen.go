@@ -22,9 +22,11 @@ type screen struct {
 
 	// snapshot has the numbers. preview has the settings, which may be ahead of them.
 	snapshot, preview *lab.Snapshot
-	summary           panel.Summary // of the snapshot
-	took              time.Duration // to compute the snapshot; not shown if 0
-	stale             bool
+	summary           panel.Summary   // of the snapshot
+	took              time.Duration   // to compute the snapshot; not shown if 0
+	stale             bool            // work is late
+	percent           int             // of that work; 0 if it does not say
+	outdated          bool            // the last snapshot failed or was stopped
 	activity          *panel.Activity // nil in a pause
 
 	knob    string // the selected setting
@@ -56,9 +58,12 @@ func newScreen(views panel.Views) (s screen, err error) {
 
 // message is a notice or an error. Its text may be a user's.
 type message struct {
-	text   string
-	failed bool
+	text      string
+	failed    bool
+	transient bool // it tells of a wait, which the next update ends
 }
+
+func (m message) String() string { return m.text }
 
 // placement is where a screen's parts came to be.
 type placement struct {

@@ -69,12 +69,12 @@ func replayedMoment(t *testing.T, l *lab.Lab) *lab.Snapshot {
 	if err != nil {
 		t.Fatal(err)
 	}
-	player, err := scenarios.NewPlayer(s, lab.Options{})
+	player, err := scenarios.NewPlayer(t.Context(), s, lab.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer player.Close()
-	if _, err := player.PlayAll(func(*scenarios.Outcome, *scenarios.ChallengeOutcome) error { return nil }); err != nil {
+	if _, err := player.PlayAll(t.Context(), func(*scenarios.Outcome, *scenarios.ChallengeOutcome) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	snapshot, err := player.Lab().Snapshot(t.Context())

@@ -2,87 +2,117 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 )
 
-// job is work on the lab. What it returns, if anything, reaches the model with
-// the next report.
-type job struct {
-	run func(*lab.Lab) tea.Msg
-	// saves tells that it writes a file, which quitting must not lose.
-	saves bool
+// taskKind says what may stop a task.
+type taskKind int
+
+const (
+	quick   taskKind = iota // esc stops it only once it has begun
+	long                    // esc stops it even before
+	saving                  // nothing stops it, and quitting waits for it
+	jumping                 // it goes to another stop of a scenario, and stops the slow work before it
+	backing                 // it goes back a stop, so it stops long work but waits for a jump
+)
+
+// task is work on the lab. Its result, if any, reaches the model with the next update.
+type task struct {
+	kind   taskKind
+	name   string     // to say that it was stopped; empty if that needs no saying
+	action lab.Action // if it is one
+	run    func(context.Context, *lab.Lab) (tea.Msg, error)
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	result tea.Msg
+	err    error
+	done   atomic.Bool // result and err are set
 }
 
-// report is the state of the lab after some jobs.
-type report struct {
-	jobs     int
-	results  []tea.Msg
+// update is the state of the lab after some tasks.
+type update struct {
+	tasks    int
 	snapshot *lab.Snapshot // nil if err is not
 	err      error
 	took     time.Duration
 	status   scenarios.Status // of the player, if there is one
 }
 
-// applied is what became of an action. If it succeeded, the action is the
-// resolved one, which replays to the same effect.
+// applied is an action that has succeeded, in its resolved form.
 type applied struct {
 	action lab.Action
-	err    error
 	notice string
 	took   time.Duration
 }
 
-// crashed ends the app, so that a fault in a job still restores the terminal.
+// crashed ends the app, so that a fault in a task still restores the terminal.
 type crashed struct{ err error }
-
-// applying returns the job that carries out an action. Every action passes here.
-func (w *worker) applying(a lab.Action) job {
-	return job{run: func(l *lab.Lab) tea.Msg {
-		start, apply := time.Now(), l.Apply
-		if w.player != nil {
-			apply = w.player.Apply
-		}
-		resolved, err := apply(context.Background(), a)
-		w.tape.changed(l, a.Continues)
-		if w.player != nil && a.Verb == lab.Reset {
-			return applied{resolved, err, "", time.Since(start)}
-		}
-		return applied{resolved, err, l.Notice(), time.Since(start)}
-	}}
-}
 
 // worker owns the lab. Its queue has no bound, so that a key never waits.
 type worker struct {
-	lab    *lab.Lab
-	player *scenarios.Player // nil unless a scenario plays
-	look   func(context.Context) (*lab.Snapshot, error)
-	close  func() // may be nil
-	tape   tape
-	wake   chan struct{}
-	done   chan struct{}
+	base     context.Context // of every task and snapshot
+	lab      *lab.Lab
+	player   *scenarios.Player // nil unless a scenario plays
+	look     func(context.Context) (*lab.Snapshot, error)
+	close    func() // may be nil
+	recorder recorder
+	wake     chan struct{}
+	done     chan struct{}
+	percent  atomic.Int32 // of the work in hand
 
-	mu       sync.Mutex
-	queue    []job
-	saving   bool // the job in hand saves a file
-	stopping bool
+	mu         sync.Mutex
+	queue      []*task
+	cancelTask context.CancelFunc // of the latest task
+	cancelLook context.CancelFunc // of the latest snapshot
+	closing    bool
 }
 
 func newWorker(l *lab.Lab) *worker {
-	return &worker{lab: l, look: l.Poll, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	return &worker{
+		base: context.Background(), lab: l, look: l.Poll, wake: make(chan struct{}, 1), done: make(chan struct{}),
+		cancelTask: func() {}, cancelLook: func() {},
+	}
 }
 
-func (w *worker) submit(j job) {
+// apply carries out an action. Every action passes here.
+func (w *worker) apply(ctx context.Context, a lab.Action) (tea.Msg, error) {
+	start, apply := time.Now(), w.lab.Apply
+	if w.player != nil {
+		apply = w.player.Apply
+	}
+	resolved, err := apply(ctx, a)
+	w.recorder.changed(w.lab, a.Continues)
+	if err != nil || w.player != nil && a.Verb == lab.Reset {
+		return nil, err
+	}
+	return applied{resolved, w.lab.Notice(), time.Since(start)}, nil
+}
+
+func (w *worker) newContext() (context.Context, context.CancelFunc) {
+	return context.WithCancel(job.WithProgress(w.base, func(done, total int) {
+		w.percent.Store(int32(100 * float64(done) / float64(max(total, 1))))
+	}))
+}
+
+func (w *worker) submit(t *task) {
+	if t.ctx, t.cancel = w.newContext(); t.kind == saving {
+		t.ctx = context.WithoutCancel(t.ctx)
+	}
 	w.mu.Lock()
-	w.queue = append(w.queue, j)
+	w.queue = append(w.queue, t)
 	w.mu.Unlock()
 	select {
 	case w.wake <- struct{}{}:
@@ -90,18 +120,40 @@ func (w *worker) submit(j job) {
 	}
 }
 
-func (w *worker) next() (j job, ok, stopping bool) {
+// interrupt stops the task or the snapshot in hand.
+func (w *worker) interrupt() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if ok = len(w.queue) > 0; ok {
-		j, w.queue[0] = w.queue[0], job{}
-		w.queue = w.queue[1:]
-	}
-	w.saving = j.saves
-	return j, ok, w.stopping
+	w.cancelTask()
+	w.cancelLook()
 }
 
-// run works until stop is called, and then closes the lab.
+// supersede stops the snapshot in hand if a task waits that will outdate it. A
+// feed's batches do not count, or a slow view of one would never be drawn.
+func (w *worker) supersede() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if slices.ContainsFunc(w.queue, func(t *task) bool { return t.action.Verb != lab.Feed }) {
+		w.cancelLook()
+	}
+}
+
+// next returns the next task, or else the context for a snapshot, unless the worker is closing.
+func (w *worker) next() (t *task, look context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.percent.Store(0)
+	if len(w.queue) > 0 {
+		t, w.queue[0] = w.queue[0], nil
+		w.queue, w.cancelTask = w.queue[1:], t.cancel
+	} else if !w.closing {
+		w.cancelLook()
+		look, w.cancelLook = w.newContext()
+	}
+	return t, look
+}
+
+// run works until shutDown is called, and then closes the lab.
 func (w *worker) run(send func(tea.Msg)) {
 	defer close(w.done)
 	defer func() {
@@ -112,13 +164,13 @@ func (w *worker) run(send func(tea.Msg)) {
 	for open := true; open; {
 		select {
 		case _, open = <-w.wake:
-		case <-w.tape.due:
+		case <-w.recorder.due:
 		}
-		if r, ok := w.catchUp(); ok {
-			send(r)
+		if u, ok := w.catchUp(); ok {
+			send(u)
 		}
-		if lost := w.tape.update(w.lab, !open); lost != nil {
-			send(lost)
+		if changed := w.recorder.update(w.lab); changed != nil {
+			send(changed)
 		}
 	}
 	if w.close != nil {
@@ -126,54 +178,43 @@ func (w *worker) run(send func(tea.Msg)) {
 	}
 }
 
-// catchUp runs jobs until none is left, and only then takes a snapshot.
-func (w *worker) catchUp() (r report, ok bool) {
-	start := time.Now()
-	for {
-		j, ok, stopping := w.next()
-		if !ok && (stopping || r.jobs == 0) {
-			return r, false
+// catchUp runs tasks until none is left, and only then takes a snapshot.
+func (w *worker) catchUp() (u update, ok bool) {
+	for start := time.Now(); ; {
+		t, look := w.next()
+		if t != nil {
+			t.result, t.err = t.run(t.ctx, w.lab)
+			t.done.Store(true)
+			t.cancel()
+			u.tasks++
+			continue
 		}
-		if !ok {
-			break
+		if look == nil || u.tasks == 0 {
+			return u, false
 		}
-		if stopping {
-			w.tape.update(w.lab, true) // the process may not outlast the job
+		if w.player != nil {
+			u.status = w.player.Status()
 		}
-		r.jobs++
-		if result := j.run(w.lab); result != nil {
-			r.results = append(r.results, result)
+		u.snapshot, u.err = w.look(look)
+		if u.took = time.Since(start); !stopped(u.err) || !w.hasTasks() {
+			return u, true
 		}
 	}
-	if w.player != nil {
-		r.status = w.player.Status()
-	}
-	r.snapshot, r.err = w.look(context.Background())
-	r.took = time.Since(start)
-	return r, true
 }
 
-// stop drops the jobs that no file depends on. It waits for those that are
-// left, and a moment for any other. It reports whether the worker has ended.
-func (w *worker) stop(recording bool) bool {
+func (w *worker) hasTasks() bool {
 	w.mu.Lock()
-	for !recording && len(w.queue) > 0 && !w.queue[len(w.queue)-1].saves {
-		w.queue = slices.Delete(w.queue, len(w.queue)-1, len(w.queue))
-	}
-	w.stopping = true
-	w.mu.Unlock()
-	close(w.wake)
-	for {
-		select {
-		case <-w.done:
-			return true
-		case <-time.After(time.Second):
-		}
-		w.mu.Lock()
-		unsaved := w.saving || slices.ContainsFunc(w.queue, func(j job) bool { return j.saves })
-		w.mu.Unlock()
-		if !unsaved {
-			return false
-		}
-	}
+	defer w.mu.Unlock()
+	return len(w.queue) > 0
 }
+
+// shutDown lets the worker end once its queue is empty, with no more snapshots.
+func (w *worker) shutDown() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closing = true
+	w.cancelLook()
+	close(w.wake)
+}
+
+func stopped(err error) bool { return errors.Is(err, context.Canceled) }

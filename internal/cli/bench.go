@@ -15,7 +15,6 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
-	"github.com/quantscope/quantscope/quant"
 )
 
 // benchBudget is the time spent on each operator and size.
@@ -63,7 +62,7 @@ func (a *app) bench(flags *settingFlags, names []string, asJSON bool) error {
 			return usageErrorf("there is no operator %q; the operators are %s", name, strings.Join(bench.Operators(), ", "))
 		}
 	}
-	dev, err := a.benchDevice(knobs.Backend)
+	dev, err := a.device(knobs.Backend)
 	if err != nil {
 		return err
 	}
@@ -98,21 +97,6 @@ func (a *app) bench(flags *settingFlags, names []string, asJSON bool) error {
 		return a.printJSON(report)
 	}
 	return nil
-}
-
-func (a *app) benchDevice(backend string) (*quant.Device, error) {
-	if backend == "cpu" {
-		return quant.CPU(), nil
-	}
-	gpu, err := a.openGPU()
-	switch {
-	case err == nil:
-		return gpu, nil
-	case backend == "cuda":
-		return nil, fmt.Errorf("the backend cuda cannot be used: %w", err)
-	}
-	a.noteBackend(&lab.Snapshot{Fallback: err.Error()})
-	return quant.CPU(), nil
 }
 
 func (a *app) printLatestResult(report *benchReport) {

@@ -6,6 +6,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,10 +47,15 @@ const (
 	exitOK = iota
 	exitFailed
 	exitWrongCall
+	exitInterrupted = 130
 )
 
 // app is one run's surroundings.
 type app struct {
+	ctx context.Context // cancelled by Ctrl-C
+	// finishing tells that the command holds a file or the screen, and is left to end by itself.
+	finishing atomic.Bool
+
 	stdin  io.Reader
 	stdout *checkedWriter
 	stderr io.Writer
@@ -57,15 +65,54 @@ type app struct {
 }
 
 // Main runs the program with the process's arguments, and returns its exit status.
+//
+// Ctrl-C or SIGTERM cancels the command, which has a second to stop, or longer
+// if it has a file or a screen to finish. A second signal ends it at once.
 func Main() int {
 	// A closed pipe then fails a write, instead of killing a run that has a file to finish.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return newApp(os.Stdin, os.Stdout, os.Stderr).run(os.Args[1:])
+	signals := make(chan os.Signal, 1)
+	if signal.Notify(signals, syscall.SIGTERM); !signal.Ignored(os.Interrupt) {
+		signal.Notify(signals, os.Interrupt)
+	}
+	a, status := newApp(os.Stdin, os.Stdout, os.Stderr), make(chan int, 1)
+	ctx, cancel := context.WithCancel(a.ctx)
+	defer cancel()
+	a.ctx = ctx
+	go func() { status <- a.run(os.Args[1:]) }()
+	var caught os.Signal
+	select {
+	case s := <-status:
+		return s
+	case caught = <-signals:
+	}
+	signal.Stop(signals)
+	cancel()
+	if s := a.awaitStop(status); s != exitInterrupted {
+		return s
+	}
+	// A shell leaves its loop or script only if the child dies of the signal.
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(caught) == nil {
+		time.Sleep(time.Second)
+	}
+	return exitInterrupted
+}
+
+func (a *app) awaitStop(status <-chan int) int {
+	select {
+	case s := <-status:
+		return s
+	case <-time.After(time.Second):
+	}
+	if a.finishing.Load() {
+		return <-status
+	}
+	return exitInterrupted
 }
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 	return &app{
-		stdin: stdin, stdout: &checkedWriter{to: stdout}, stderr: stderr,
+		ctx: context.Background(), stdin: stdin, stdout: &checkedWriter{to: stdout}, stderr: stderr,
 		openGPU: sync.OnceValues(cudabackend.Open), probeGPU: cudabackend.Probe,
 	}
 }
@@ -79,6 +126,9 @@ func (a *app) run(args []string) int {
 	}
 	if err == nil || isClosedPipe(a.stdout.err) && errors.Is(err, a.stdout.err) {
 		return exitOK
+	}
+	if errors.Is(err, context.Canceled) {
+		return exitInterrupted
 	}
 	a.notef("%v", err)
 	var ours usageError
@@ -111,6 +161,14 @@ func (a *app) rootCommand() *cobra.Command {
 // notef tells the user something on stderr, in one harmless line.
 func (a *app) notef(format string, args ...any) {
 	fmt.Fprintln(a.stderr, "quantscope:", safetext.Line(strings.TrimSpace(fmt.Sprintf(format, args...))))
+}
+
+// failedRun makes an error count as a failed run, even if it began as a usage error.
+func failedRun(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return errors.New(err.Error())
 }
 
 // usageError is a call that is wrong in itself, as opposed to a failed run.

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -75,17 +72,23 @@ func (r *observeRun) run(cmd *cobra.Command, args []string) error {
 	if !r.plot {
 		r.warnOfUndrawn(r.settings, false)
 	}
-	if err := r.follow(s); err != nil {
+	ctx := r.ctx
+	if s.feed != nil { // Ctrl-C only ends the feed
+		ctx = context.WithoutCancel(ctx)
+		r.finishing.Store(true)
+	}
+	if err := r.follow(ctx, s); err != nil {
 		// A feed cannot be played again, so keep what its batches taught.
 		if s.feed != nil && r.state.save != "" && r.state.write(s.Lab) == nil {
 			r.notef("saved the state of the batches before the failure")
 		}
 		return err
 	}
+	r.finishing.Store(true)
 	if err := r.state.write(s.Lab); err != nil || !r.plot {
 		return err
 	}
-	last, err := s.Snapshot(context.Background())
+	last, err := s.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
@@ -115,14 +118,12 @@ func (r *observeRun) check(cmd *cobra.Command, args []string) error {
 }
 
 // follow prints each batch, from the one that the lab opened on.
-func (r *observeRun) follow(s *session) error {
-	snapshot, err := s.SnapshotOf(context.Background(), lab.ResultOnly)
+func (r *observeRun) follow(ctx context.Context, s *session) error {
+	snapshot, err := s.SnapshotOf(ctx, lab.ResultOnly)
 	if err != nil {
 		return err
 	}
 	r.noteBackend(snapshot)
-	next, stop := batchesOf(s)
-	defer stop()
 	for remaining := r.count(snapshot.Input) - 1; ; remaining-- {
 		// A reader that has had enough need not cost the state file.
 		if err := r.printBatch(snapshot); err != nil && (r.state.save == "" || !isClosedPipe(err)) {
@@ -131,16 +132,16 @@ func (r *observeRun) follow(s *session) error {
 		if remaining == 0 {
 			return nil
 		}
-		action, err := next()
+		action, err := r.nextBatch(s)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if _, err := s.Apply(context.Background(), action); err != nil {
-			return errors.New(err.Error()) // the call was right, whatever this batch is like
+		if _, err := s.Apply(ctx, action); err != nil {
+			return failedRun(err) // the call was right, whatever this batch is like
 		}
-		if snapshot, err = s.SnapshotOf(context.Background(), lab.ResultOnly); err != nil {
+		if snapshot, err = s.SnapshotOf(ctx, lab.ResultOnly); err != nil {
 			return err
 		}
 		if snapshot.Notice != "" {
@@ -166,32 +167,27 @@ func (r *observeRun) count(in lab.DataInfo) int {
 	return builtInBatches
 }
 
-// batchesOf returns the actions that bring each next batch. An interrupt ends
+// nextBatch returns the action that brings the next batch. An interrupt ends
 // a live feed as its end does, since many have no other.
-func batchesOf(s *session) (next func() (lab.Action, error), stop func()) {
+func (r *observeRun) nextBatch(s *session) (lab.Action, error) {
 	if s.feed == nil {
-		return func() (lab.Action, error) { return lab.Action{Verb: lab.Stream, Continues: true}, nil }, func() {}
+		return lab.Action{Verb: lab.Stream, Continues: true}, nil
 	}
-	type arrival struct {
-		batch *lab.Batch
-		err   error
-	}
-	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	return func() (lab.Action, error) {
-		arrived := make(chan arrival, 1)
-		go func() {
-			batch, err := s.feed()
-			arrived <- arrival{batch, err}
-		}()
-		select {
-		case a := <-arrived:
-			if interrupted.Err() == nil { // else the writer was cut off too
-				return lab.Action{Verb: lab.Feed, Batch: a.batch}, a.err
-			}
-		case <-interrupted.Done():
+	var batch *lab.Batch
+	arrived := make(chan error, 1)
+	go func() {
+		var err error
+		batch, err = s.feed()
+		arrived <- err
+	}()
+	select {
+	case err := <-arrived:
+		if r.ctx.Err() == nil { // else the writer was cut off too
+			return lab.Action{Verb: lab.Feed, Batch: batch}, err
 		}
-		return lab.Action{}, io.EOF
-	}, stop
+	case <-r.ctx.Done():
+	}
+	return lab.Action{}, io.EOF
 }
 
 type batchJSON struct {

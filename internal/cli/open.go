@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/quant"
 )
 
 // session is a lab opened from the command line.
@@ -42,15 +42,15 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 	s := &session{}
 	options.OpenGPU, options.Now = a.openGPU, time.Now
 	if knobs.Backend == "cuda" {
-		if _, err := a.openGPU(); err != nil {
-			return nil, fmt.Errorf("the backend cuda cannot be used: %w", err)
+		if _, err := a.device(knobs.Backend); err != nil {
+			return nil, err
 		}
 	}
 	if tensorfile.IsFeed(knobs.Data) {
 		options.FirstBatch, err = a.openFeed(s, knobs.Data)
 	}
 	if err == nil {
-		s.Lab, err = lab.New(context.Background(), options, flags.given...)
+		s.Lab, err = lab.New(a.ctx, options, flags.given...)
 	}
 	if err != nil {
 		s.Close()
@@ -61,6 +61,22 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 	}
 	a.warnOfUnused(flags, &knobs)
 	return s, nil
+}
+
+// device returns the device that a backend stands for. The backend cpu leaves the GPU shut.
+func (a *app) device(backend string) (*quant.Device, error) {
+	if backend == "cpu" {
+		return quant.CPU(), nil
+	}
+	gpu, err := a.openGPU()
+	switch {
+	case err == nil:
+		return gpu, nil
+	case backend == "cuda":
+		return nil, fmt.Errorf("the backend cuda cannot be used: %w", err)
+	}
+	a.noteBackend(&lab.Snapshot{Fallback: err.Error()})
+	return quant.CPU(), nil
 }
 
 func (a *app) warnOfUnused(flags *settingFlags, knobs *lab.Knobs) {

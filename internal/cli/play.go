@@ -132,7 +132,7 @@ func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Player) 
 	if !named {
 		backend = "cpu"
 	}
-	player, err := scenarios.NewPlayer(s, lab.Options{OpenGPU: r.openGPU, KeepBackend: true}, lab.Assignment{Name: "backend", Value: backend})
+	player, err := scenarios.NewPlayer(r.ctx, s, lab.Options{OpenGPU: r.openGPU, KeepBackend: true}, lab.Assignment{Name: "backend", Value: backend})
 	if err != nil {
 		return err
 	}
@@ -142,8 +142,10 @@ func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Player) 
 
 func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) error {
 	var film tui.Film
+	r.finishing.Store(true)
+	defer r.finishing.Store(false)
 	err := atomicfile.Write(r.cast, func(w io.Writer) (err error) {
-		film, err = tui.Cast(w, tui.Show{Player: player, Speed: r.speed}, tui.Options{Look: r.look, Views: Views}, r.cols, r.rows)
+		film, err = tui.Cast(r.ctx, w, tui.Show{Player: player, Speed: r.speed}, tui.Options{Look: r.look, Views: Views}, r.cols, r.rows)
 		return err
 	})
 	if err != nil {
@@ -159,7 +161,7 @@ func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) err
 
 // present plays on the screen, and reports whether the user went on from a lesson's end.
 func (a *app) present(s *scenarios.Scenario, flags *settingFlags, show tui.Show, look tui.Look) (goOn bool, err error) {
-	if show.Player, err = scenarios.NewPlayer(s, lab.Options{OpenGPU: a.openGPU, DeferGPU: true, Now: time.Now}, flags.given...); err != nil {
+	if show.Player, err = scenarios.NewPlayer(a.ctx, s, lab.Options{OpenGPU: a.openGPU, DeferGPU: true, Now: time.Now}, flags.given...); err != nil {
 		return false, err
 	}
 	return tui.Present(show, a.screenOptions(tui.Options{Look: look, Close: show.Player.Close}))

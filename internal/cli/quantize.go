@@ -67,7 +67,7 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer s.Close()
-	snapshot, err := takeSnapshot(s.Lab, r.plot)
+	snapshot, err := r.takeSnapshot(s.Lab, r.plot)
 	if err != nil {
 		return err
 	}
@@ -147,6 +147,11 @@ func (r *quantizeRun) export(l *lab.Lab, upstream *pyscript.Upstream) (lab.Array
 }
 
 func (r *quantizeRun) save(l *lab.Lab, s *lab.Snapshot, result lab.Arrays) error {
+	r.finishing.Store(r.out != "" || r.state.save != "")
+	defer r.finishing.Store(false)
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
 	if r.out != "" {
 		if err := tensorfile.Save(r.out, outputArrays(s, result)); err != nil {
 			return err

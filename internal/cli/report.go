@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -153,8 +152,8 @@ func (f *findings) choose(file *tensorfile.File, name string) ([]tensorfile.Info
 }
 
 // measure moves to the CPU if the GPU fails, unless the backend is cuda.
-func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) error {
-	if err := r.pickDevice(f); err != nil {
+func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) (err error) {
+	if f.Device, err = r.device(f.settings.Backend); err != nil {
 		return err
 	}
 	progress := newProgress(r.app, tensors)
@@ -165,29 +164,13 @@ func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) error {
 			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
 		}
 	}
-	err := f.Run(context.Background(), tensors, emit)
+	err = f.Run(r.ctx, tensors, emit)
 	if errors.As(err, new(*device.Error)) && f.settings.Backend != "cuda" {
 		progress.clear()
 		r.notef("the GPU failed (%v), so the report carries on with the CPU", err)
 		f.Device = quant.CPU()
-		err = f.Run(context.Background(), tensors[progress.done:], emit)
+		err = f.Run(r.ctx, tensors[progress.done:], emit)
 	}
 	progress.clear()
 	return err
-}
-
-func (r *reportRun) pickDevice(f *findings) error {
-	if f.Device = quant.CPU(); f.settings.Backend == "cpu" {
-		return nil
-	}
-	gpu, err := r.openGPU()
-	switch {
-	case err == nil:
-		f.Device = gpu
-	case f.settings.Backend == "cuda":
-		return fmt.Errorf("the backend cuda cannot be used: %w", err)
-	default:
-		r.noteBackend(&lab.Snapshot{Fallback: err.Error()})
-	}
-	return nil
 }

@@ -17,6 +17,7 @@ func (a *app) hasScreen() bool { return isTerminal(a.stdout.to) && os.Getenv("TE
 
 // screenOptions fills in what every screen shares.
 func (a *app) screenOptions(o tui.Options) tui.Options {
+	a.finishing.Store(true)
 	o.Views = Views
 	o.OpenGPU, o.Python, o.Note = a.openGPU, pyscript.Script, a.notef
 	return o

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,11 +12,11 @@ import (
 )
 
 // takeSnapshot computes the open view's charts only if they will be drawn.
-func takeSnapshot(l *lab.Lab, charts bool) (*lab.Snapshot, error) {
+func (a *app) takeSnapshot(l *lab.Lab, charts bool) (*lab.Snapshot, error) {
 	if charts {
-		return l.Snapshot(context.Background())
+		return l.Snapshot(a.ctx)
 	}
-	return l.SnapshotOf(context.Background(), lab.ResultOnly)
+	return l.SnapshotOf(a.ctx, lab.ResultOnly)
 }
 
 func (a *app) printPlot(s *lab.Snapshot, ascii bool) {

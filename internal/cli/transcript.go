@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
@@ -27,7 +26,7 @@ func (a *app) playHeadless(s *scenarios.Scenario, player *scenarios.Player, json
 	if !json && s.Title != "" {
 		fmt.Fprintf(a.stdout, "%s\n\n", s.Title)
 	}
-	failures, err := player.PlayAll(func(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
+	failures, err := player.PlayAll(a.ctx, func(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
 		if len(o.Verdicts) > 0 {
 			t.checked++
 		}
@@ -40,7 +39,7 @@ func (a *app) playHeadless(s *scenarios.Scenario, player *scenarios.Player, json
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("%s", err.Error()) // the call was right, whatever the scenario did
+		return failedRun(err) // the call was right, whatever the scenario did
 	case failures > 0:
 		return fmt.Errorf("%d of %d expectations failed", failures, t.checked)
 	case !json:
@@ -120,7 +119,7 @@ type checkJSON struct {
 }
 
 func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
-	s, err := t.player.Lab().SnapshotOf(context.Background(), lab.ResultOnly)
+	s, err := t.player.Lab().SnapshotOf(t.ctx, lab.ResultOnly)
 	if err != nil {
 		return err
 	}
@@ -130,7 +129,7 @@ func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeO
 		MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR), Clipped: jsonFloat64(s.Result.Clipped), View: s.View,
 	}
 	if s.View == lab.TrainView || o.Step.Key == lab.TrainNetwork || o.Step.Key == lab.RestartTraining {
-		if out.Network, err = networkJSON(t.player.Lab()); err != nil {
+		if out.Network, err = t.networkJSON(); err != nil {
 			return err
 		}
 	}
@@ -146,8 +145,8 @@ func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeO
 	return t.printJSON(out)
 }
 
-func networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
-	s, err := l.SnapshotOf(context.Background(), lab.TrainView)
+func (t *transcript) networkJSON() (map[string]jsonFloat64, error) {
+	s, err := t.player.Lab().SnapshotOf(t.ctx, lab.TrainView)
 	if err != nil {
 		return nil, err
 	}

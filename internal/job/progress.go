@@ -19,3 +19,13 @@ func Step(ctx context.Context, done, total int) error {
 	}
 	return ctx.Err()
 }
+
+// Part returns the context for part i of n equal parts, which reports the
+// part's progress as that of the whole.
+func Part(ctx context.Context, i, n int) context.Context {
+	const fine = 1000
+	_ = Step(ctx, i, n) // the part's own work meets the same error
+	return WithProgress(ctx, func(done, total int) {
+		_ = Step(ctx, i*fine+int(fine*float64(done)/float64(max(total, 1))), n*fine)
+	})
+}
