@@ -41,7 +41,7 @@ var layouts = []device.Layout{
 
 var (
 	integerKinds = []device.Kind{device.Affine, device.FloatZeroPoint, device.Divided}
-	formatKinds  = []device.Kind{device.FP8E4M3, device.FP8E5M2, device.Q8, device.Q4, device.NF4, device.MXFP4, device.NVFP4}
+	formatKinds  = kindsOf(quant.Formats()[1:])
 	allKinds     = slices.Concat(integerKinds, formatKinds)
 
 	grids = []quant.Grid{
@@ -221,4 +221,11 @@ func eachSample(t *testing.T, kinds []device.Kind, f func(s *sample, check check
 			}
 		})
 	}
+}
+
+func kindsOf(formats []quant.Format) (kinds []device.Kind) {
+	for _, f := range formats {
+		kinds = append(kinds, device.Kind(f))
+	}
+	return kinds
 }

@@ -66,14 +66,14 @@ func (q *Quantizer) Backward(g *Gradients, x, dy *Tensor, rule Rule, factor floa
 	if factor != AutoFactor && !(factor >= 0 && factor <= math.MaxFloat32) {
 		return fmt.Errorf("the gradient factor %v is negative or not finite", factor)
 	}
-	g.Scale, g.ZeroPoint = zeroed(g.Scale, q.base().Sets), zeroed(g.ZeroPoint, q.base().Sets)
+	d, p := q.device(), q.base()
+	g.Scale, g.ZeroPoint = zeroed(g.Scale, p.Sets), zeroed(g.ZeroPoint, p.Sets)
 	if x.Len() == 0 {
 		return nil
 	}
-	d := q.device()
 	if factor == AutoFactor {
-		q.base().ZeroPoints = zeroed(q.base().ZeroPoints, q.base().Sets)
-		if err := d.kernels().Download(device.Bytes(q.base().ZeroPoints), b.ZeroPoint); err != nil {
+		p.ZeroPoints = zeroed(p.ZeroPoints, p.Sets)
+		if err := d.kernels().Download(device.Bytes(p.ZeroPoints), b.ZeroPoint); err != nil {
 			return err
 		}
 	}
@@ -81,11 +81,11 @@ func (q *Quantizer) Backward(g *Gradients, x, dy *Tensor, rule Rule, factor floa
 		if err := q.uploadFactors(b.Layout, rule, factor); err != nil {
 			return err
 		}
-		b.Factors = q.base().Factors.Buffer
+		b.Factors = p.Factors.Buffer
 	}
 	if rule != StraightThrough {
-		q.base().Sums = zeroed(q.base().Sums, q.base().Sets)
-		b.Sums = q.base().Sums
+		p.Sums = zeroed(p.Sums, p.Sets)
+		b.Sums = p.Sums
 	}
 	if err := d.kernels().Backward(b); err != nil {
 		return err
@@ -118,7 +118,7 @@ func (q *Quantizer) backward(g *Gradients, x, dy *Tensor, rule Rule) (b device.B
 		return b, err
 	}
 	b.Rule, b.X, b.DY, b.Beta = device.Rule(rule), x.buffer(), dy.buffer(), g.Beta
-	b.DX, b.StepTerms = compute.BufferOf(g.Input.base()), compute.BufferOf(g.StepTerms.base())
+	b.DX, b.StepTerms = g.Input.buffer(), g.StepTerms.buffer()
 	return b, nil
 }
 
@@ -150,16 +150,17 @@ func (q *Quantizer) factorOf(l device.Layout, set int, rule Rule, factor float64
 }
 
 func (q *Quantizer) uploadFactors(l device.Layout, rule Rule, factor float64) (err error) {
-	if q.base().Factors == nil {
-		if q.base().Factors, err = q.device().base().Allocate(4 * q.base().Sets); err != nil {
+	p := q.base()
+	if p.Factors == nil {
+		if p.Factors, err = q.device().base().Allocate(4 * p.Sets); err != nil {
 			return err
 		}
 	}
-	q.base().Staging = zeroed(q.base().Staging, q.base().Sets)
-	for set := range q.base().Staging {
-		q.base().Staging[set] = float32(q.factorOf(l, set, rule, factor))
+	p.Staging = zeroed(p.Staging, p.Sets)
+	for set := range p.Staging {
+		p.Staging[set] = float32(q.factorOf(l, set, rule, factor))
 	}
-	return upload(q.device(), q.base().Factors.Buffer, q.base().Staging)
+	return upload(q.device(), p.Factors.Buffer, p.Staging)
 }
 
 // AutoFactor returns the gradient factor 1/sqrt(n*qmax) for a set of n values.

@@ -1,6 +1,8 @@
 package quant
 
 import (
+	"slices"
+
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -16,7 +18,7 @@ type Device compute.Device
 func (d *Device) base() *compute.Device   { return (*compute.Device)(d) }
 func (d *Device) kernels() device.Kernels { return compute.KernelsOf(d) }
 
-var cpuDevice = (*Device)(compute.NewDevice(cpu.Device{}))
+var cpuDevice = (*Device)(compute.NewDevice(cpu.New()))
 
 // CPU returns the host's processors. Its results do not depend on their number.
 func CPU() *Device { return cpuDevice }
@@ -52,13 +54,16 @@ func download[T device.Element](d *Device, src device.Buffer, n int) ([]T, error
 	return values, nil
 }
 
-func filled(n int, value float32) []float32 {
-	values := make([]float32, n)
-	for i := range values {
-		values[i] = value
+// unlessFailed returns something that was being made, or frees it.
+func unlessFailed[T interface{ Free() }](made T, err error) (none T, _ error) {
+	if err != nil {
+		made.Free()
+		return none, err
 	}
-	return values
+	return made, nil
 }
+
+func filled(n int, value float32) []float32 { return slices.Repeat([]float32{value}, n) }
 
 func asInt32[T uint8 | int8 | float32](values []T) []int32 {
 	out := make([]int32, len(values))

@@ -20,7 +20,7 @@ type FakeQuantize struct {
 	quantizer          *Quantizer
 	sized              bool // the quantizer has as many sets as the batches
 	observe, fakeQuant bool
-	switches           *compute.Memory // their copy on the device, for the fused operator
+	switches           *compute.Memory // for the fused operator: their copy on the device, then two that are off
 }
 
 // NewFakeQuantize returns a module that has seen nothing.
@@ -30,14 +30,10 @@ func (d *Device) NewFakeQuantize(config ObserverConfig) (*FakeQuantize, error) {
 		return nil, err
 	}
 	m := &FakeQuantize{observer: observer}
-	if m.switches, err = d.base().Allocate(8); err != nil {
-		return nil, err
+	if m.switches, err = d.base().Allocate(16); err == nil {
+		err = m.SetState(State{Observe: true, FakeQuant: true})
 	}
-	if err := m.SetState(State{Observe: true, FakeQuant: true}); err != nil {
-		m.switches.Free()
-		return nil, err
-	}
-	return m, nil
+	return unlessFailed(m, err)
 }
 
 // Free releases the module's memory.
@@ -61,7 +57,7 @@ func (m *FakeQuantize) setSwitches(observe, fakeQuant bool) error {
 		return compute.FreedError("the module")
 	}
 	m.observe, m.fakeQuant = observe, fakeQuant
-	return upload(m.observer.device, m.switches.Buffer, []int32{formula.OneIf[int32](observe), formula.OneIf[int32](fakeQuant)})
+	return upload(m.observer.device, m.switches.Buffer, []int32{formula.OneIf[int32](observe), formula.OneIf[int32](fakeQuant), 0, 0})
 }
 
 // Forward observes x and fake-quantizes it, as the switches say. y may be x,
@@ -75,10 +71,9 @@ func (m *FakeQuantize) Forward(y *Tensor, mask *Mask, x *Tensor) error {
 		return err
 	}
 	o := m.observer
+	fused := device.Fused{Forward: forward, Tracking: o.tracking(), Symmetric: o.config.Symmetric, Switches: m.switches.Column(0, 2)}
 	if o.config.Method == Fused {
-		return o.device.kernels().Fused(device.Fused{
-			Forward: forward, Tracking: o.tracking(), Symmetric: o.config.Symmetric, Switches: m.switches.Buffer,
-		})
+		return o.device.kernels().Fused(fused)
 	}
 	if m.observe {
 		if err := o.Observe(x); err != nil {
@@ -91,12 +86,9 @@ func (m *FakeQuantize) Forward(y *Tensor, mask *Mask, x *Tensor) error {
 	if m.fakeQuant {
 		return o.device.kernels().FakeQuantize(forward)
 	}
-	if mask != nil {
-		if err := mask.setAll(); err != nil {
-			return err
-		}
-	}
-	return y.CopyFrom(x)
+	// With both switches off, the fused operator copies x and sets the whole mask.
+	fused.Kind, fused.Switches = device.Affine, m.switches.Column(1, 2)
+	return o.device.kernels().Fused(fused)
 }
 
 // prepare checks a forward pass, and gives each of the first batch's sets a scale.

@@ -25,26 +25,18 @@ func (d *Device) NewQuantizer(p Params) (*Quantizer, error) {
 }
 
 func (d *Device) quantizerOf(p Params) (*Quantizer, error) {
-	q, err := d.blankQuantizer(p, len(p.Scale))
-	if err != nil {
-		return nil, err
+	q, err := d.blankQuantizer(len(p.Scale))
+	if err == nil {
+		err = q.upload(p, make([]float32, 2*len(p.Scale)+1))
 	}
-	if err := q.upload(p, make([]float32, 2*q.base().Sets+1)); err != nil {
-		q.Free()
-		return nil, err
-	}
-	return q, nil
+	return unlessFailed(q, err)
 }
 
-func (d *Device) blankQuantizer(p Params, sets int) (*Quantizer, error) {
-	m, err := d.base().Allocate(4 * (2*sets + 1))
-	if err != nil {
-		return nil, err
-	}
-	q := new(Quantizer)
-	q.base().Sets, q.base().Memory = sets, m
-	q.setFormula(p)
-	return q, nil
+func (d *Device) blankQuantizer(sets int) (q *Quantizer, err error) {
+	q = new(Quantizer)
+	q.base().Sets = sets
+	q.base().Memory, err = d.base().Allocate(4 * (2*sets + 1))
+	return q, err
 }
 
 func (q *Quantizer) setFormula(p Params) {
@@ -69,18 +61,14 @@ func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quanti
 	if err != nil {
 		return nil, err
 	}
-	q, err := d.blankQuantizer(p, layout.Sets())
-	if err != nil {
-		return nil, err
+	q, err := d.blankQuantizer(layout.Sets())
+	if q.setFormula(p); err == nil {
+		err = d.kernels().Zero(q.base().Memory.Buffer)
 	}
-	if err = d.kernels().Zero(q.base().Memory.Buffer); err == nil {
+	if err == nil {
 		err = d.kernels().BlockScales(q.base().Over(layout), x.buffer())
 	}
-	if err != nil {
-		q.Free()
-		return nil, err
-	}
-	return q, nil
+	return unlessFailed(q, err)
 }
 
 // Free releases the quantizer's memory.
@@ -93,26 +81,27 @@ func (q *Quantizer) Free() {
 
 // SetParams replaces the parameters with as many others.
 func (q *Quantizer) SetParams(p Params) error {
-	if q.base().Memory.Freed {
+	b := q.base()
+	if b.Memory.Freed {
 		return compute.FreedError("the quantizer")
 	}
 	if err := p.Validate(); err != nil {
 		return err
 	}
-	if len(p.Scale) != q.base().Sets {
-		return fmt.Errorf("the parameters have %d scales, but the quantizer has %d", len(p.Scale), q.base().Sets)
+	if len(p.Scale) != b.Sets {
+		return fmt.Errorf("the parameters have %d scales, but the quantizer has %d", len(p.Scale), b.Sets)
 	}
-	q.setFormula(p)
-	q.base().Staging = zeroed(q.base().Staging, 2*q.base().Sets+1)
-	return q.upload(p, q.base().Staging)
+	b.Staging = zeroed(b.Staging, 2*b.Sets+1)
+	return q.upload(p, b.Staging)
 }
 
 func (q *Quantizer) upload(p Params, values []float32) error {
-	copy(values, p.Scale)
-	for set := range q.base().Sets {
-		values[q.base().Sets+set] = p.zeroPoint(set)
+	q.setFormula(p)
+	sets := copy(values, p.Scale)
+	for set := range sets {
+		values[sets+set] = p.zeroPoint(set)
 	}
-	values[2*q.base().Sets] = p.TensorScale
+	values[2*sets] = p.TensorScale
 	return upload(q.device(), q.base().Memory.Buffer, values)
 }
 
@@ -166,7 +155,7 @@ func (q *Quantizer) forward(y *Tensor, mask *Mask, x *Tensor) (f device.Forward,
 	if err := checkOutputs(y, mask, x); err != nil {
 		return f, err
 	}
-	f.X, f.Y, f.Mask = x.buffer(), y.buffer(), compute.BufferOf(mask.base())
+	f.X, f.Y, f.Mask = x.buffer(), y.buffer(), compute.BufferOf(mask)
 	return f, nil
 }
 
@@ -194,4 +183,27 @@ func (q *Quantizer) Codes(x *Tensor) ([]int32, error) {
 		return nil, err
 	}
 	return download[int32](d, codes.Buffer, x.Len())
+}
+
+// Measurement says what a quantization does to a tensor's finite values.
+type Measurement struct {
+	MSE  float64 // the mean squared error; NaN with no finite value
+	SQNR float64 // signal power over error power, in dB; +Inf if there is no error
+	// Clipped is the share that rounds to beyond the grid. Flushed is the share
+	// that is not zero but becomes zero.
+	Clipped, Flushed float64
+	NonFinite        int // the values left out
+}
+
+// Measure fake-quantizes x in one pass, and keeps only the statistics.
+func (q *Quantizer) Measure(x *Tensor) (Measurement, error) {
+	bound, err := compute.Bind(q, x)
+	if err != nil {
+		return Measurement{}, err
+	}
+	var totals device.Totals
+	if x.Len() > 0 {
+		totals, err = q.device().kernels().Summarize(device.Summary{Quantizer: bound, X: x.buffer()})
+	}
+	return Measurement(totals.Measure(x.Len())), err
 }

@@ -11,12 +11,21 @@ import (
 // quantized tensor. An 8-bit code is the code of fake quantization, so
 // dequantizing gives exactly the fake-quantized value.
 type Stored struct {
-	array
+	codes     *compute.Array
 	dtype     DType
 	scheme    Scheme
 	bound     device.Quantizer
 	quantizer *Quantizer // owns bound's memory
 }
+
+// Shape returns the size of each axis.
+func (s *Stored) Shape() []int { return (*Tensor)(s.codes).Shape() }
+
+// Len returns the number of values.
+func (s *Stored) Len() int { return s.codes.Len() }
+
+// Device returns the device that holds the values.
+func (s *Stored) Device() *Device { return (*Device)(s.codes.Device()) }
 
 // Quantize stores x as integers, on x's device.
 func Quantize(x *Tensor, e Encoding) (*Stored, error) {
@@ -32,21 +41,17 @@ func Quantize(x *Tensor, e Encoding) (*Stored, error) {
 		return nil, err
 	}
 	if s.bound, err = compute.Bind(s.quantizer, x); err == nil {
-		if *s.base(), err = x.Device().base().NewArray(x.base().Shape(), e.DType.size()); err == nil {
+		if s.codes, err = x.Device().base().NewArray(x.base().Shape(), e.DType.size(), false); err == nil {
 			err = s.CopyFrom(x)
 		}
 	}
-	if err != nil {
-		s.Free()
-		return nil, err
-	}
-	return s, nil
+	return unlessFailed(s, err)
 }
 
 // Free releases the memory, which ends its views too. On a view it does nothing.
 func (s *Stored) Free() {
-	if s != nil && !s.base().IsView() {
-		s.base().Free()
+	if s != nil && (s.codes == nil || !s.codes.IsView()) {
+		s.codes.Free()
 		s.quantizer.Free()
 	}
 }
@@ -57,7 +62,7 @@ func (s *Stored) DType() DType { return s.dtype }
 // Encoding returns how the integers stand for floats. A slice of the channels
 // has only their own parameters.
 func (s *Stored) Encoding() (e Encoding, err error) {
-	if err := s.base().Usable("the stored tensor"); err != nil {
+	if err := s.codes.Usable("the stored tensor"); err != nil {
 		return e, err
 	}
 	e = Encoding{DType: s.dtype, Scheme: s.scheme}
@@ -77,7 +82,7 @@ func (s *Stored) CopyFrom(src *Tensor) error {
 	if err := s.accepts("the source", src); err != nil || s.Len() == 0 {
 		return err
 	}
-	return s.Device().kernels().Quantize(s.buffer(), device.Storage(s.dtype), src.buffer(), s.bound)
+	return s.Device().kernels().Quantize(compute.BufferOf(s.codes), device.Storage(s.dtype), src.buffer(), s.bound)
 }
 
 // Dequantize writes the floats that the integers stand for.
@@ -85,39 +90,39 @@ func (s *Stored) Dequantize(dst *Tensor) error {
 	if err := s.accepts("the destination", dst); err != nil || s.Len() == 0 {
 		return err
 	}
-	return s.Device().kernels().Dequantize(dst.buffer(), s.buffer(), device.Storage(s.dtype), s.bound)
+	return s.Device().kernels().Dequantize(dst.buffer(), compute.BufferOf(s.codes), device.Storage(s.dtype), s.bound)
 }
 
 func (s *Stored) accepts(name string, t *Tensor) error {
-	if err := s.base().Usable("the stored tensor"); err != nil {
+	if err := s.codes.Usable("the stored tensor"); err != nil {
 		return err
 	}
-	return t.base().Matches(name, s.base(), "the stored tensor")
+	return t.base().Matches(name, s.codes, "the stored tensor")
 }
 
 // Ints copies the integers to the host: PyTorch's int_repr.
 func (s *Stored) Ints() ([]int32, error) {
-	if err := s.base().Usable("the stored tensor"); err != nil {
+	if err := s.codes.Usable("the stored tensor"); err != nil {
 		return nil, err
 	}
 	switch s.dtype {
 	case QUInt8:
-		codes, err := download[uint8](s.Device(), s.buffer(), s.Len())
+		codes, err := download[uint8](s.Device(), compute.BufferOf(s.codes), s.Len())
 		return asInt32(codes), err
 	case QInt8:
-		codes, err := download[int8](s.Device(), s.buffer(), s.Len())
+		codes, err := download[int8](s.Device(), compute.BufferOf(s.codes), s.Len())
 		return asInt32(codes), err
 	}
-	return download[int32](s.Device(), s.buffer(), s.Len())
+	return download[int32](s.Device(), compute.BufferOf(s.codes), s.Len())
 }
 
 // Slice returns a view of the indices from … to-1 of the first axis.
 func (s *Stored) Slice(from, to int) (*Stored, error) {
-	a, err := s.base().Rows(from, to)
+	a, err := s.codes.Rows(from, to)
 	if err != nil {
 		return nil, err
 	}
-	view := &Stored{array: array(a), dtype: s.dtype, scheme: s.scheme, bound: s.bound, quantizer: s.quantizer}
+	view := &Stored{codes: a, dtype: s.dtype, scheme: s.scheme, bound: s.bound, quantizer: s.quantizer}
 	g := s.quantizer.base().Granularity
 	if axis, ok := g.Axis(); ok && axis%len(a.Shape()) == 0 {
 		view.narrowSets(from, to)
@@ -161,10 +166,10 @@ func (s *Stored) Set(x float32, index ...int) error {
 
 // item returns a view of one integer, and a tensor beside it that holds x.
 func (s *Stored) item(index []int, x float32) (*Stored, *Tensor, error) {
-	if err := s.base().Usable("the stored tensor"); err != nil {
+	if err := s.codes.Usable("the stored tensor"); err != nil {
 		return nil, nil, err
 	}
-	shape := s.base().Shape()
+	shape := s.codes.Shape()
 	flat, inside := 0, len(index) == len(shape)
 	for axis := 0; inside && axis < len(index); axis++ {
 		inside = index[axis] >= 0 && index[axis] < shape[axis]
@@ -174,7 +179,7 @@ func (s *Stored) item(index []int, x float32) (*Stored, *Tensor, error) {
 		return nil, nil, fmt.Errorf("the index %v is out of range for shape %v", index, shape)
 	}
 	item, set := *s, s.bound.Layout.SetOf(flat)
-	item.array = array(s.base().Part(flat*s.dtype.size(), s.dtype.size(), []int{1}))
+	item.codes = s.codes.Part(flat*s.dtype.size(), s.dtype.size(), []int{1})
 	item.narrowSets(set, set+1)
 	item.bound.Layout = device.Whole(1)
 	value, err := s.Device().TensorOf([]float32{x})

@@ -25,11 +25,8 @@ func (t *Tensor) Device() *Device { return (*Device)(t.base().Device()) }
 
 // NewTensor returns a tensor of zeros. With no shape it is a scalar.
 func (d *Device) NewTensor(shape ...int) (*Tensor, error) {
-	a, err := d.base().NewZeroedArray(shape, 4)
-	if err != nil {
-		return nil, err
-	}
-	return (*Tensor)(&a), nil
+	a, err := d.base().NewArray(shape, 4, true)
+	return (*Tensor)(a), err
 }
 
 // TensorOf copies values into a new tensor. With no shape it is a vector.
@@ -40,16 +37,11 @@ func (d *Device) TensorOf(values []float32, shape ...int) (*Tensor, error) {
 	if device.Product(shape) != len(values) {
 		return nil, fmt.Errorf("the shape %s holds %d values, not %d", compute.ShapeText(shape), device.Product(shape), len(values))
 	}
-	a, err := d.base().NewArray(shape, 4)
-	if err != nil {
-		return nil, err
+	a, err := d.base().NewArray(shape, 4, false)
+	if err == nil {
+		err = (*Tensor)(a).SetValues(values)
 	}
-	t := (*Tensor)(&a)
-	if err := t.SetValues(values); err != nil {
-		t.Free()
-		return nil, err
-	}
-	return t, nil
+	return unlessFailed((*Tensor)(a), err)
 }
 
 // Values copies the tensor to the host.
@@ -88,40 +80,30 @@ func (t *Tensor) CopyFrom(src *Tensor) error {
 // Slice returns a view of the indices from … to-1 of the first axis.
 func (t *Tensor) Slice(from, to int) (*Tensor, error) {
 	a, err := t.base().Rows(from, to)
-	if err != nil {
-		return nil, err
-	}
-	return (*Tensor)(&a), nil
+	return (*Tensor)(a), err
 }
 
 // Free releases the memory, which ends its views too. On a view, or on nil, it does nothing.
 func (t *Tensor) Free() { t.base().Free() }
 
-// array gives a [Mask] and a [Stored] tensor their shape and device.
-type array compute.Array
+// Mask records, for each value of a tensor, whether its gradient passes.
+type Mask compute.Array
 
-func (a *array) base() *compute.Array  { return (*compute.Array)(a) }
-func (a *array) buffer() device.Buffer { return compute.BufferOf(a) }
+func (m *Mask) base() *compute.Array { return (*compute.Array)(m) }
 
 // Shape returns the size of each axis.
-func (a *array) Shape() []int { return (*Tensor)(a).Shape() }
+func (m *Mask) Shape() []int { return (*Tensor)(m).Shape() }
 
 // Len returns the number of values.
-func (a *array) Len() int { return a.base().Len() }
+func (m *Mask) Len() int { return m.base().Len() }
 
 // Device returns the device that holds the values.
-func (a *array) Device() *Device { return (*Tensor)(a).Device() }
-
-// Mask records, for each value of a tensor, whether its gradient passes.
-type Mask struct{ array }
+func (m *Mask) Device() *Device { return (*Tensor)(m).Device() }
 
 // NewMask returns a mask that is false everywhere.
 func (d *Device) NewMask(shape ...int) (*Mask, error) {
-	a, err := d.base().NewZeroedArray(shape, 1)
-	if err != nil {
-		return nil, err
-	}
-	return &Mask{array(a)}, nil
+	a, err := d.base().NewArray(shape, 1, true)
+	return (*Mask)(a), err
 }
 
 // Values copies the mask to the host.
@@ -129,7 +111,7 @@ func (m *Mask) Values() ([]bool, error) {
 	if err := m.base().Usable("the mask"); err != nil {
 		return nil, err
 	}
-	return download[bool](m.Device(), m.buffer(), m.Len())
+	return download[bool](m.Device(), compute.BufferOf(m), m.Len())
 }
 
 // Backward is the straight-through backward pass, dx = dy * mask. dx may be dy.
@@ -143,27 +125,8 @@ func (m *Mask) Backward(dx, dy *Tensor) error {
 	if err := dx.base().Matches("the input gradient", dy.base(), "the upstream gradient"); err != nil || m.Len() == 0 {
 		return err
 	}
-	return m.Device().kernels().MaskGradient(dx.buffer(), dy.buffer(), m.buffer())
-}
-
-// setAll makes a mask that is not empty true everywhere, by doubling a run on
-// its device.
-func (m *Mask) setAll() error {
-	done := min(m.Len(), 4096)
-	err := upload(m.Device(), m.buffer().Slice(0, done), slices.Repeat([]bool{true}, done))
-	for ; err == nil && done < m.Len(); done *= 2 {
-		n := min(done, m.Len()-done)
-		err = m.Device().kernels().Copy(m.buffer().Slice(done, n), m.buffer().Slice(0, n))
-	}
-	return err
+	return m.Device().kernels().MaskGradient(dx.buffer(), dy.buffer(), compute.BufferOf(m))
 }
 
 // Free releases the memory. On nil it does nothing.
 func (m *Mask) Free() { m.base().Free() }
-
-func (m *Mask) base() *compute.Array {
-	if m == nil {
-		return nil
-	}
-	return m.array.base()
-}

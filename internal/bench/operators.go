@@ -53,8 +53,8 @@ var operators = []operator{
 	{"quantize", 0, 5, quantize},
 	{"dequantize", 0, 5, dequantize},
 	{"histogram", 0, 4, histogram},
-	{"histogram-observer", 0, 8, observeAndChoose(quant.Histogram)},
-	{"percentile-observer", 0, 8, observeAndChoose(quant.Percentile)},
+	{"histogram-observer", 0, 8, observe(quant.Histogram, whole)},
+	{"percentile-observer", 0, 8, observe(quant.Percentile, whole)},
 	{"summary", 0, 4, summary(quant.Int, whole, withCodes)},
 	{"summary-gradients", 0, 4, summary(quant.Int, whole, withCodes, withGradients)},
 	{"summary-output", rowLen, 4, summary(quant.Int, byRows, withOutput)},
@@ -81,19 +81,13 @@ func generate(r *rig) func() error {
 	return func() error { return compute.KernelsOf(r.device).Generate(compute.BufferOf(x), gaussian(0)) }
 }
 
+// observe also runs the search of a method that has one.
 func observe(method quant.Method, g quant.Granularity) preparation {
 	return func(r *rig) func() error {
 		x, o := r.random(), r.observer(method, g)
-		return func() error { return o.Observe(x) }
-	}
-}
-
-func observeAndChoose(method quant.Method) preparation {
-	return func(r *rig) func() error {
-		x, o := r.random(), r.observer(method, whole)
 		return func() error {
 			err := o.Observe(x)
-			if err == nil {
+			if err == nil && method.Searches() {
 				_, err = o.Params()
 			}
 			return err
@@ -160,11 +154,7 @@ func withSets(s *device.Summary)      { s.Sets = make([]device.Totals, s.Layout.
 func summary(format quant.Format, g quant.Granularity, extras ...func(*device.Summary)) preparation {
 	return func(r *rig) func() error {
 		x := r.random()
-		s := device.Summary{Quantizer: r.bound(x, format, g)}
-		if r.err != nil {
-			return nil
-		}
-		s.X = compute.BufferOf(x)
+		s := device.Summary{Quantizer: r.bound(x, format, g), X: compute.BufferOf(x)}
 		for _, extra := range extras {
 			extra(&s)
 		}

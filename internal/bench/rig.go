@@ -32,13 +32,7 @@ func (r *rig) free() {
 	}
 }
 
-func (r *rig) len() int {
-	n := 1
-	for _, size := range r.shape {
-		n *= size
-	}
-	return n
-}
+func (r *rig) len() int { return device.Product(r.shape) }
 
 func (r *rig) zeros() *quant.Tensor {
 	return own(r, func() (*quant.Tensor, error) { return r.device.NewTensor(r.shape...) })

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -88,20 +89,29 @@ func Totals(x *quant.Tensor, p quant.Params, axis int) (whole device.Totals, cha
 	return sumOf(channels), channels, nil
 }
 
-func wholeTotals(x *quant.Tensor, p quant.Params) (device.Totals, error) {
+// withBound lends use p's parameters on x's device, laid over x.
+func withBound(x *quant.Tensor, p quant.Params, use func(device.Quantizer) error) error {
 	q, err := x.Device().NewQuantizer(p)
 	if err != nil {
-		return device.Totals{}, err
+		return err
 	}
 	defer q.Free()
 	bound, err := compute.Bind(q, x)
 	if err != nil {
-		return device.Totals{}, err
+		return err
 	}
-	return compute.KernelsOf(x.Device()).Summarize(device.Summary{Quantizer: bound, X: compute.BufferOf(x)})
+	return use(bound)
 }
 
-func channelTotals(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, error) {
+func wholeTotals(x *quant.Tensor, p quant.Params) (whole device.Totals, err error) {
+	err = withBound(x, p, func(q device.Quantizer) error {
+		whole, err = compute.KernelsOf(x.Device()).Summarize(device.Summary{Quantizer: q, X: compute.BufferOf(x)})
+		return err
+	})
+	return whole, err
+}
+
+func channelTotals(x *quant.Tensor, p quant.Params, axis int) (totals []device.Totals, err error) {
 	channels, err := compute.Granularity(quant.PerChannel(axis)).Layout(x.Shape())
 	if err != nil {
 		return nil, err
@@ -110,26 +120,21 @@ func channelTotals(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, 
 		p.Granularity = quant.PerChannel(axis)
 		p.Scale, p.ZeroPoint = slices.Repeat(p.Scale, channels.Channels), slices.Repeat(p.ZeroPoint, channels.Channels)
 	}
-	q, err := x.Device().NewQuantizer(p)
-	if err != nil {
-		return nil, err
-	}
-	defer q.Free()
-	bound, err := compute.Bind(q, x)
-	if err != nil {
-		return nil, err
-	}
-	sets := &bound.Layout
-	if sets.Group > 0 && sets.Channels == 1 && channels.Outer == 1 && channels.Inner%sets.Group == 0 {
-		sets.Channels, sets.Inner = channels.Channels, channels.Inner // flat blocks that end with the rows
-	}
-	if sets.Outer != channels.Outer || sets.Channels != channels.Channels {
-		return nil, nil
-	}
-	if x.Device() == quant.CPU() && sets.Group > 0 && sets.Inner >= longRow && sets.Channels > 1 {
-		return totalsByRow(x, bound)
-	}
-	return totalsBySlab(x, bound)
+	err = withBound(x, p, func(q device.Quantizer) error {
+		sets := &q.Layout
+		if sets.Group > 0 && sets.Channels == 1 && channels.Outer == 1 && channels.Inner%sets.Group == 0 {
+			sets.Channels, sets.Inner = channels.Channels, channels.Inner // flat blocks that end with the rows
+		}
+		switch {
+		case sets.Outer != channels.Outer || sets.Channels != channels.Channels:
+		case x.Device() == quant.CPU() && sets.Group > 0 && sets.Inner >= longRow && sets.Channels > 1:
+			totals, err = totalsByRow(x, q)
+		default:
+			totals, err = totalsBySlab(x, q)
+		}
+		return err
+	})
+	return totals, err
 }
 
 // slabOf asks for the totals of n channels from first on.
@@ -186,25 +191,17 @@ func TotalsOnHost(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, e
 	if err != nil {
 		return nil, err
 	}
-	q, err := x.Device().NewQuantizer(p)
-	if err != nil {
-		return nil, err
-	}
-	defer q.Free()
 	y, err := x.Device().NewTensor(x.Shape()...)
 	if err != nil {
 		return nil, err
 	}
 	defer y.Free()
-	if err := q.FakeQuantize(y, nil, x); err != nil {
-		return nil, err
-	}
-	before, err := onHost(x)
-	if err != nil {
-		return nil, err
-	}
-	after, err := onHost(y)
-	if err != nil {
+	err = withBound(x, p, func(q device.Quantizer) error {
+		return compute.KernelsOf(x.Device()).FakeQuantize(device.Forward{Quantizer: q, X: compute.BufferOf(x), Y: compute.BufferOf(y)})
+	})
+	before, errBefore := onHost(x)
+	after, errAfter := onHost(y)
+	if err := cmp.Or(err, errBefore, errAfter); err != nil {
 		return nil, err
 	}
 	channels := make([]device.Totals, l.Channels)

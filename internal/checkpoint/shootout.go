@@ -75,8 +75,8 @@ type Pick struct {
 	Bytes int64
 }
 
-// bar returns the SQNR below which a candidate of a size cannot become the pick.
-func (p *Pick) bar(target float64, size int64, medianRow bool) float64 {
+// threshold returns the SQNR below which a candidate of a size cannot become the pick.
+func (p *Pick) threshold(target float64, size int64, medianRow bool) float64 {
 	switch {
 	case p.Trial == nil:
 		return target
@@ -89,7 +89,7 @@ func (p *Pick) bar(target float64, size int64, medianRow bool) float64 {
 // cheapest tries the candidates from the smallest up, until both picks are certain.
 // rows are x's totals under any choice.
 func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []device.Totals, stored int64) (*Cheapest, error) {
-	found, screen := &Cheapest{Pick{Bytes: stored}, Pick{Bytes: stored}}, newScreen(x, rows)
+	found, pruner := &Cheapest{Pick{Bytes: stored}, Pick{Bytes: stored}}, newPruner(x, rows)
 	for _, r := range CandidatesFor(x.Shape(), target.Base) {
 		c := r.Choice(target.Base)
 		size := bytesOf(c.BitsPerValue(x.Shape()), x.Len())
@@ -99,7 +99,7 @@ func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []devi
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		quality, err := screen.measure(c, bars{found.Overall.bar(target.SQNR, size, false), found.MedianRow.bar(target.SQNR, size, true)})
+		quality, err := pruner.measure(c, thresholds{found.Overall.threshold(target.SQNR, size, false), found.MedianRow.threshold(target.SQNR, size, true)})
 		if errors.Is(err, errFallsShort) {
 			continue
 		} else if err != nil {

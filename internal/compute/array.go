@@ -20,36 +20,27 @@ type arrayFields = struct {
 	view   bool
 }
 
-// NewArray returns an array with undefined contents.
-func (d *Device) NewArray(shape []int, elementSize int) (Array, error) {
+// NewArray returns an array of zero bytes, or unless zeroed with undefined contents.
+func (d *Device) NewArray(shape []int, elementSize int, zeroed bool) (*Array, error) {
 	n := 1
 	for _, size := range shape {
 		if size < 0 {
-			return Array{}, fmt.Errorf("the shape %s has a negative size", ShapeText(shape))
+			return nil, fmt.Errorf("the shape %s has a negative size", ShapeText(shape))
 		}
 		if size > 0 && n > maxValues/size {
-			return Array{}, fmt.Errorf("the shape %s is too large: %w", ShapeText(shape), device.ErrOutOfMemory)
+			return nil, fmt.Errorf("the shape %s is too large: %w", ShapeText(shape), device.ErrOutOfMemory)
 		}
 		n *= max(size, 1)
 	}
 	m, err := d.Allocate(device.Product(shape) * elementSize)
+	if err == nil && zeroed && m.Buffer.Present() {
+		err = d.kernels.Zero(m.Buffer)
+	}
 	if err != nil {
-		return Array{}, err
+		m.Free()
+		return nil, err
 	}
-	return Array{memory: m, buffer: m.Buffer, shape: append([]int{}, shape...)}, nil
-}
-
-// NewZeroedArray returns an array of zero bytes.
-func (d *Device) NewZeroedArray(shape []int, elementSize int) (Array, error) {
-	a, err := d.NewArray(shape, elementSize)
-	if err != nil || !a.buffer.Present() {
-		return a, err
-	}
-	if err := d.kernels.Zero(a.buffer); err != nil {
-		a.Free()
-		return Array{}, err
-	}
-	return a, nil
+	return &Array{memory: m, buffer: m.Buffer, shape: append([]int{}, shape...)}, nil
 }
 
 // Borrow returns a view of b, which must hold the shape's values and stays the caller's.
@@ -65,17 +56,11 @@ func BufferOf[T ~arrayFields](t *T) device.Buffer {
 	return Array(*t).buffer
 }
 
-// Shape returns the size of each axis. The caller must not change it.
-func (a *Array) Shape() []int { return a.shape }
-
-// Len returns the number of values.
-func (a *Array) Len() int { return device.Product(a.shape) }
-
-// Device returns the device that holds the values.
+// Shape returns a's own slice, which the caller must not change.
+func (a *Array) Shape() []int    { return a.shape }
+func (a *Array) Len() int        { return device.Product(a.shape) }
 func (a *Array) Device() *Device { return a.memory.Device }
-
-// IsView reports whether the memory belongs to another array.
-func (a *Array) IsView() bool { return a.view }
+func (a *Array) IsView() bool    { return a.view }
 
 // Free releases the memory, unless a is nil or a view.
 func (a *Array) Free() {
@@ -86,12 +71,12 @@ func (a *Array) Free() {
 }
 
 // Rows returns a view of the indices from … to-1 of the first axis.
-func (a *Array) Rows(from, to int) (Array, error) {
+func (a *Array) Rows(from, to int) (*Array, error) {
 	if err := a.Usable("the tensor"); err != nil {
-		return Array{}, err
+		return nil, err
 	}
 	if len(a.shape) == 0 || from < 0 || to < from || to > a.shape[0] {
-		return Array{}, fmt.Errorf("the slice %d:%d is out of range for shape %v", from, to, a.shape)
+		return nil, fmt.Errorf("the slice %d:%d is out of range for shape %v", from, to, a.shape)
 	}
 	rowSize := a.buffer.Size / max(a.shape[0], 1)
 	shape := slices.Clone(a.shape)
@@ -100,8 +85,8 @@ func (a *Array) Rows(from, to int) (Array, error) {
 }
 
 // Part returns a view of size bytes, from offset on.
-func (a *Array) Part(offset, size int, shape []int) Array {
-	return Array{memory: a.memory, buffer: a.buffer.Slice(offset, size), shape: shape, view: true}
+func (a *Array) Part(offset, size int, shape []int) *Array {
+	return &Array{memory: a.memory, buffer: a.buffer.Slice(offset, size), shape: shape, view: true}
 }
 
 // Usable checks that a exists and has not been freed.

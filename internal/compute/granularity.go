@@ -8,42 +8,29 @@ import (
 
 // Granularity says which values share a scale. The zero value is per tensor.
 type Granularity struct {
-	kind granularityKind
-	n    int // the axis, or the group size
+	channels, groups bool
+	flat             bool // its groups run across rows, as NF4's blocks do
+	n                int  // the axis, or the group size
 }
-
-type granularityKind int
-
-const (
-	perTensor granularityKind = iota
-	perChannel
-	perGroup
-	perFlatGroup // groups that run across rows, as NF4's blocks do
-)
 
 // PerChannel gives each index of an axis a set.
-func PerChannel(axis int) Granularity { return Granularity{perChannel, axis} }
+func PerChannel(axis int) Granularity { return Granularity{channels: true, n: axis} }
 
 // PerGroup cuts each row into groups, or with flat the whole tensor.
-func PerGroup(size int, flat bool) Granularity {
-	if flat {
-		return Granularity{perFlatGroup, size}
-	}
-	return Granularity{perGroup, size}
-}
+func PerGroup(size int, flat bool) Granularity { return Granularity{groups: true, flat: flat, n: size} }
 
 // Axis returns the axis, if g is per channel.
-func (g Granularity) Axis() (int, bool) { return g.n, g.kind == perChannel }
+func (g Granularity) Axis() (int, bool) { return g.n, g.channels }
 
 // Group returns the size of a group, if g is per group.
-func (g Granularity) Group() (int, bool) { return g.n, g.kind >= perGroup }
+func (g Granularity) Group() (int, bool) { return g.n, g.groups }
 
 // String describes the granularity.
 func (g Granularity) String() string {
-	switch g.kind {
-	case perTensor:
+	switch {
+	case g == Granularity{}:
 		return "per tensor"
-	case perChannel:
+	case g.channels:
 		return fmt.Sprintf("per channel on axis %d", g.n)
 	}
 	return fmt.Sprintf("per group of %d", g.n)
@@ -52,10 +39,10 @@ func (g Granularity) String() string {
 // Layout divides a shape into sets.
 func (g Granularity) Layout(shape []int) (device.Layout, error) {
 	whole := device.Whole(device.Product(shape))
-	switch g.kind {
-	case perTensor:
+	switch {
+	case g == Granularity{}:
 		return whole, nil
-	case perChannel:
+	case g.channels:
 		if g.n < -len(shape) || g.n >= len(shape) {
 			return whole, fmt.Errorf("axis %d is out of range for shape %s", g.n, ShapeText(shape))
 		}
@@ -66,7 +53,7 @@ func (g Granularity) Layout(shape []int) (device.Layout, error) {
 		return whole, err
 	}
 	l := whole
-	if g.kind == perGroup && len(shape) > 1 {
+	if !g.flat && len(shape) > 1 {
 		l.Channels, l.Inner = shape[0], device.Product(shape[1:])
 	}
 	l.Group = max(min(g.n, l.Inner), 1)
@@ -75,7 +62,7 @@ func (g Granularity) Layout(shape []int) (device.Layout, error) {
 
 // Check reports what is wrong with g whatever the shape.
 func (g Granularity) Check() error {
-	if g.kind == perGroup && g.n < 1 {
+	if g.groups && g.n < 1 {
 		return fmt.Errorf("a group must hold at least one value, not %d", g.n)
 	}
 	return nil

@@ -4,7 +4,10 @@ package hostmem
 
 import (
 	"fmt"
+	"os"
 	"runtime/debug"
+	"strconv"
+	"strings"
 )
 
 const (
@@ -27,3 +30,30 @@ func Check(size int64) error {
 }
 
 func gibibytes(size int64) float64 { return float64(size) / (1 << 30) }
+
+// Total returns the bytes of memory that this process may use, or 0 if unknown.
+func Total() int64 { return withinContainer(meminfo("MemTotal:")) }
+
+func available() int64 {
+	if free := meminfo("MemAvailable:"); free > 0 {
+		return withinContainer(free)
+	}
+	return fallbackLimit
+}
+
+// meminfo reads a field of Linux's, and is 0 on other systems.
+func meminfo(field string) int64 {
+	text, _ := os.ReadFile("/proc/meminfo")
+	_, rest, _ := strings.Cut(string(text), field)
+	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	kibibytes, _ := strconv.ParseInt(number, 10, 64)
+	return kibibytes << 10
+}
+
+func withinContainer(size int64) int64 {
+	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
+	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+		return min(size, limit)
+	}
+	return size
+}

@@ -112,7 +112,7 @@ func newTrial(t *testing.T, random *rand.Rand, format device.Kind, l device.Layo
 		}
 		p.Scale, p.ZeroPoint = append(p.Scale, scale), append(p.ZeroPoint, zeroPoint)
 	}
-	c := &trial{T: t, params: p, random: random}
+	c := &trial{T: t, Device: New(), params: p, random: random}
 	c.Quantizer = device.Quantizer{
 		Kind: format, Layout: l, Min: int32(p.Grid.Min), Max: int32(p.Grid.Max), Scale: device.HostBuffer(p.Scale),
 		ZeroPoint: device.HostBuffer(p.ZeroPoint), TensorScale: device.HostBuffer([]float32{p.TensorScale}),

@@ -14,9 +14,10 @@ import (
 //
 // An [operator] cuts a tensor into parts, for the threads, and a part into
 // tiles, which fit the cache. On each tile it calls one or more [loops].
-type Device struct {
-	chosen loops // nil for the fastest that this processor has
-}
+type Device struct{ loops loops }
+
+// New returns the device with the fastest loops that this processor has.
+func New() Device { return Device{fastestLoops()} }
 
 // loops are the steps that operators are made of. Each works on the worker's
 // tile, and its slices start where the tile does. [portable] defines them.
@@ -54,16 +55,9 @@ type loops interface {
 	generate(dst []float32, r device.Recipe, first int)
 }
 
-func (c Device) loops() loops {
-	if c.chosen != nil {
-		return c.chosen
-	}
-	return fastestLoops()
-}
-
 func (c Device) Info() device.Info {
 	return device.Info{
-		Backend: "cpu", Name: c.loops().name(),
+		Backend: "cpu", Name: c.loops.name(),
 		Detail: fmt.Sprintf("%d threads", runtime.GOMAXPROCS(0)), Memory: hostmem.Total(),
 	}
 }

@@ -321,7 +321,7 @@ func TestFormatsAtEveryTie(t *testing.T) {
 	}
 	y, codes, one := make([]float32, len(x)), make([]int32, len(x)), []float32{1}
 	for format := device.FP8E4M3; int(format) < len(formula.Codecs); format++ {
-		c := &trial{T: t, params: params{Format: format, Grid: formula.Codecs[format].Codes, Scale: one, ZeroPoint: one, TensorScale: 1}}
+		c := &trial{T: t, Device: New(), params: params{Format: format, Grid: formula.Codecs[format].Codes, Scale: one, ZeroPoint: one, TensorScale: 1}}
 		q := device.Quantizer{Kind: format, Layout: device.Whole(len(x)), Scale: buffer(one), TensorScale: buffer(one)}
 		c.ok(c.FakeQuantize(device.Forward{Quantizer: q, X: buffer(x), Y: buffer(y), Codes: buffer(codes)}))
 		s := c.params.scalar(0)
@@ -341,9 +341,9 @@ func TestSummariesRepeatWhateverTheThreadsAndCallers(t *testing.T) {
 		summarize := func() []device.Totals {
 			q := device.Quantizer{Layout: l, Min: -8, Max: 7, Scale: buffer(scales), ZeroPoint: buffer(make([]float32, len(scales)))}
 			s := device.Summary{Quantizer: q, X: buffer(x), Rule: device.Learnable}
-			global, _ := Device{}.Summarize(s)
+			global, _ := New().Summarize(s)
 			s.Sets = make([]device.Totals, l.Sets())
-			whole, _ := Device{}.Summarize(s)
+			whole, _ := New().Summarize(s)
 			return append(s.Sets, whole, global)
 		}
 		runtime.GOMAXPROCS(1)

@@ -44,45 +44,40 @@ type storedArgs struct {
 	values  []float32
 	codes   device.Buffer
 	storage device.Storage
+	back    bool // from the codes to the values
 }
 
-var quantizing = operator[storedArgs, none]{long: true, visit: func(a *storedArgs, w *worker, _ []none) {
-	x := tileOf(w, a.values)
-	if a.storage != device.Int32 {
-		w.bytes(w, x, tileOf(w, a.codes.Host))
-		return
-	}
-	codes := tileOf(w, device.View[int32](a.codes))
-	for set, span := range w.spans {
-		s := w.scalar(set)
-		for i := span.from; i < span.to; i += span.step {
-			codes[i] = s.Quantize32(x[i])
-		}
+var converting = operator[storedArgs, none]{long: true, visit: func(a *storedArgs, w *worker, _ []none) {
+	switch values := tileOf(w, a.values); {
+	case a.storage == device.Int32:
+		convert32(w, values, tileOf(w, device.View[int32](a.codes)), a.back)
+	case a.back:
+		w.dequantize(w, values, tileOf(w, a.codes.Host), a.storage)
+	default:
+		w.bytes(w, values, tileOf(w, a.codes.Host))
 	}
 }}
 
+func convert32(w *worker, values []float32, codes []int32, back bool) {
+	for set, span := range w.spans {
+		s := w.scalar(set)
+		for i := span.from; i < span.to; i += span.step {
+			if back {
+				values[i] = s.Dequantize32(codes[i])
+			} else {
+				codes[i] = s.Quantize32(values[i])
+			}
+		}
+	}
+}
+
 func (c Device) Quantize(dst device.Buffer, t device.Storage, x device.Buffer, q device.Quantizer) error {
-	quantizing.run(c, &q, storedArgs{floats(x), dst, t})
+	converting.run(c, &q, storedArgs{floats(x), dst, t, false})
 	return nil
 }
 
-var dequantizing = operator[storedArgs, none]{long: true, visit: func(a *storedArgs, w *worker, _ []none) {
-	y := tileOf(w, a.values)
-	if a.storage != device.Int32 {
-		w.dequantize(w, y, tileOf(w, a.codes.Host), a.storage)
-		return
-	}
-	codes := tileOf(w, device.View[int32](a.codes))
-	for set, span := range w.spans {
-		s := w.scalar(set)
-		for i := span.from; i < span.to; i += span.step {
-			y[i] = s.Dequantize32(codes[i])
-		}
-	}
-}}
-
 func (c Device) Dequantize(y, src device.Buffer, t device.Storage, q device.Quantizer) error {
-	dequantizing.run(c, &q, storedArgs{floats(y), src, t})
+	converting.run(c, &q, storedArgs{floats(y), src, t, true})
 	return nil
 }
 

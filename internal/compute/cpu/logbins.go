@@ -52,13 +52,13 @@ func (c Device) LogHistograms(dst [][]device.LogCount, x device.Buffer, l device
 // countSet gathers a set whose runs are short, to count many of them at a time.
 func countSet(counter *device.LogCounter, x []float32, l device.Layout, set int) {
 	var gathered [256]float32
-	if l.Outer == 1 || l.Inner >= 32 {
-		counter.AddSet(x, l, set)
-		return
-	}
-	n := 0
-	for start := set * l.Inner; start < len(x); start += l.Channels * l.Inner {
-		for _, v := range x[start:][:l.Inner] {
+	n, length := 0, l.SetLen(set)/l.Outer
+	for start, end := l.IndexOf(set, 0), l.Len(); start < end; start += l.Channels * l.Inner {
+		if l.Outer == 1 || length >= 32 {
+			counter.Add(x[start:][:length])
+			continue
+		}
+		for _, v := range x[start:][:length] {
 			gathered[n] = v
 			if n++; n == len(gathered) {
 				counter.Add(gathered[:])

@@ -105,7 +105,7 @@ func (o *operator[A, S]) run(c Device, q *device.Quantizer, args A) A {
 	if !ok {
 		p = &pass[A, S]{operator: o, own: map[*worker][]S{}}
 	}
-	p.loops, p.args = c.loops(), args
+	p.loops, p.args = c.loops, args
 	p.lay(q)
 	runJob(p, p.parts, p.Len() >= minSharedLen)
 	if p.sumsPerPart > 0 {

@@ -70,10 +70,9 @@ func TestLogBinsTileTheFloats(t *testing.T) {
 	}
 }
 
-func TestLogCounterCountsOneSet(t *testing.T) {
+func TestLogCounterCountsFiniteValues(t *testing.T) {
 	var counter LogCounter
-	x := []float32{2, 9, -1, 9, float32(math.Inf(1)), 9, 2, 9}
-	counter.AddSet(x, Layout{Outer: 4, Channels: 2, Inner: 1}, 0)
+	counter.Add([]float32{2, -1, float32(math.Inf(1)), 2})
 	if got, want := counter.Drain(nil), []LogCount{{LogBin(-1), 1}, {LogBin(2), 2}}; !slices.Equal(got, want) {
 		t.Errorf("the counts are %v, want %v", got, want)
 	}

@@ -14,15 +14,6 @@ type LogCounter struct {
 	bins   int // that are not empty
 }
 
-// AddSet counts the finite values of one set of x.
-func (c *LogCounter) AddSet(x []float32, l Layout, set int) {
-	length := l.SetLen(set) / l.Outer
-	for outer := range l.Outer {
-		start := l.IndexOf(set, outer*length)
-		c.Add(x[start : start+length])
-	}
-}
-
 // Add counts the finite values of x.
 func (c *LogCounter) Add(x []float32) {
 	for _, v := range x {

@@ -13,7 +13,7 @@ type pass struct {
 
 	inputs, weights [Layers]matrix // as they were multiplied
 	sums            [Layers]matrix // each layer's output, before ReLU
-	slope           matrix         // of the loss, for the last layer's output
+	gradient        matrix         // of the loss, for the last layer's output
 	score           Score
 }
 
@@ -35,13 +35,13 @@ func (p *pass) forward(parameters parameters, set digits.Set) (err error) {
 			add(p.sums[layer].row(i), bias)
 		}
 	}
-	p.score, p.slope = crossEntropy(p.sums[Layers-1], set.Labels)
+	p.score, p.gradient = crossEntropy(p.sums[Layers-1], set.Labels)
 	return nil
 }
 
 // backward returns the loss's gradients. Those of the scales stay with the quantizers.
 func (p *pass) backward() (parameters, error) {
-	gradients, dy := make(parameters, offset(Layers)), p.slope
+	gradients, dy := make(parameters, offset(Layers)), p.gradient
 	for layer := Layers - 1; ; layer-- {
 		weights, bias := gradients.layer(layer)
 		for i := range dy.rows {
@@ -88,7 +88,7 @@ func add(sum, values []float32) {
 // crossEntropy scores the logits, and returns the mean loss's gradient for them.
 func crossEntropy(logits matrix, labels []uint8) (Score, matrix) {
 	n := float64(len(labels))
-	score, slope := Score{Guesses: make([]uint8, len(labels))}, newMatrix(logits.rows, logits.columns)
+	score, gradient := Score{Guesses: make([]uint8, len(labels))}, newMatrix(logits.rows, logits.columns)
 	for i, label := range labels {
 		row := logits.row(i)
 		top := slices.Max(row)
@@ -101,7 +101,7 @@ func crossEntropy(logits matrix, labels []uint8) (Score, matrix) {
 		total = max(total, 1) // it is less only if the logits have overflowed
 		odds[label] -= total
 		for class := range row {
-			slope.row(i)[class] = float32(odds[class] / total / n)
+			gradient.row(i)[class] = float32(odds[class] / total / n)
 		}
 		score.Loss += (math.Log(total) + float64(top) - float64(row[label])) / n
 		if score.Guesses[i] = uint8(max(slices.Index(row, top), 0)); score.Guesses[i] == label {
@@ -109,5 +109,5 @@ func crossEntropy(logits matrix, labels []uint8) (Score, matrix) {
 		}
 	}
 	score.Accuracy /= n
-	return score, slope
+	return score, gradient
 }

@@ -55,11 +55,8 @@ type quantizers struct {
 func (q *quantizers) free() {
 	for site := range Sites {
 		q.used[site].Free()
-		for _, tensor := range []*quant.Tensor{q.x[site], q.y[site]} {
-			if tensor != nil {
-				tensor.Free()
-			}
-		}
+		q.x[site].Free()
+		q.y[site].Free()
 	}
 }
 

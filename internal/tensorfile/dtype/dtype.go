@@ -1,6 +1,7 @@
 // Package dtype turns the bytes of stored tensors into float32 values.
 //
 // Every decoder reads little-endian data, and rounds to the nearest float32 once.
+// Every supported processor is little-endian too.
 package dtype
 
 import (
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
 // Type is a way of storing values: in blocks of BlockLen values, BlockBytes bytes each.
@@ -24,7 +27,7 @@ var le = binary.LittleEndian
 
 // The types that store one value at a time.
 var (
-	Float32  = plain("float32", 4, func(dst []float32, src []byte) { copy(bytesOf(dst), src) })
+	Float32  = plain("float32", 4, func(dst []float32, src []byte) { copy(device.Bytes(dst), src) })
 	Float64  = plain("float64", 8, convert[float64])
 	Float16  = plain("float16", 2, decodeFloat16)
 	BFloat16 = plain("bfloat16", 2, decodeBFloat16)
@@ -75,13 +78,13 @@ var chunks = sync.Pool{New: func() any { return new([chunkBytes / 8]uint64) }}
 // Read fills dst, a whole number of blocks, from r. It reads no byte more than it needs.
 func (t *Type) Read(dst []float32, r io.Reader) error {
 	if t == Float32 {
-		_, err := io.ReadFull(r, bytesOf(dst))
+		_, err := io.ReadFull(r, device.Bytes(dst))
 		return err
 	}
 	chunk := chunks.Get().(*[chunkBytes / 8]uint64)
 	defer chunks.Put(chunk)
 	for part := range slices.Chunk(dst, chunkBytes/t.BlockBytes*t.BlockLen) {
-		src := bytesOf(chunk[:])[:t.Size(len(part))]
+		src := device.Bytes(chunk[:])[:t.Size(len(part))]
 		if _, err := io.ReadFull(r, src); err != nil {
 			return err
 		}
@@ -99,11 +102,6 @@ type number interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
-// bytesOf views values as bytes. Every supported processor is little-endian, as the files are.
-func bytesOf[T number](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
-}
-
 func convert[T number](dst []float32, src []byte) {
 	for i, value := range unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(src))), len(dst)) {
 		dst[i] = float32(value)
@@ -114,7 +112,7 @@ func convert[T number](dst []float32, src []byte) {
 func decodeBFloat16(dst []float32, src []byte) {
 	const low, high = 0xffff << 16, 0xffff << 48
 	whole := len(dst) &^ 7
-	out := bytesOf(dst)
+	out := device.Bytes(dst)
 	for i := 0; i < whole; i += 8 {
 		from, to := (*[16]byte)(src[2*i:2*i+16]), (*[32]byte)(out[4*i:4*i+32])
 		a, b := le.Uint64(from[:]), le.Uint64(from[8:])

@@ -150,7 +150,7 @@ func unpackQ5K(b *formula.Block, src []byte) {
 // unpackQ6K reads 128 bytes of low four bits, 64 of high two bits, 16 signed sub-block scales, and d.
 func unpackQ6K(b *formula.Block, src []byte) {
 	b.Scale = halfAt(src, 208)
-	copy(bytesOf(b.SubScales[:]), src[192:])
+	copy(device.Bytes(b.SubScales[:]), src[192:])
 	spread(b, src[:128], 64, 4, 0)
 	spread(b, src[128:192], 32, 2, 4)
 }

@@ -23,7 +23,7 @@ const (
 
 var kindNames = []string{"Affine", "FloatZeroPoint", "Divided", "FP8E4M3", "FP8E5M2", "Q8", "Q4", "NF4", "MXFP4", "NVFP4"}
 
-// scalar is quant.Scalar with a vector for each number.
+// scalar is formula.Scalar with a vector for each number.
 type scalar struct {
 	kind                            int
 	anyZero                         bool // the loop does not care whether an output is 0 or -0
@@ -35,13 +35,13 @@ type scalar struct {
 	usable                          vec           // the inverse is finite
 }
 
-// value is quant.Value. Each function emits what a loop needs, when it does.
+// value is formula.Value. Each function emits what a loop needs, when it does.
 type value struct {
 	code, output, mask, clipped func() vec
 	// The integer kinds have a derivative for the scale, given the lanes that count as
 	// outside the grid and y - x. rounded is the code before clamping.
 	scaleDerivative func(outside, miss vec) vec
-	rounded    vec
+	rounded         vec
 }
 
 func (s *scalar) isInt() bool { return s.kind <= divided }
@@ -113,11 +113,11 @@ func (s *scalar) level(x vec) vec {
 func (s *scalar) clampToGrid(rounded vec) value {
 	code := clamp(rounded, s.qmin, s.qmax)
 	return value{
-		code:       func() vec { return toInt(code) },
-		output:     func() vec { return mul(sub(code, s.zeroPoint), s.scale) },
-		mask:       func() vec { return equal(code, rounded) },
-		clipped:    func() vec { return unequal(code, rounded) },
-		rounded:    rounded,
+		code:            func() vec { return toInt(code) },
+		output:          func() vec { return mul(sub(code, s.zeroPoint), s.scale) },
+		mask:            func() vec { return equal(code, rounded) },
+		clipped:         func() vec { return unequal(code, rounded) },
+		rounded:         rounded,
 		scaleDerivative: func(outside, miss vec) vec { return choose(outside, sub(code, s.zeroPoint), mul(miss, s.inverse)) },
 	}
 }
@@ -126,9 +126,9 @@ func (s *scalar) clampToGrid(rounded vec) value {
 func (s *scalar) clampToLevels(rounded vec) value {
 	level := clamp(rounded, s.bottom, s.top)
 	return value{
-		code:       func() vec { return addInt(toInt(level), s.wholeZeroPoint) },
-		output:     func() vec { return mul(level, s.scale) },
-		clipped:    func() vec { return unequal(level, rounded) },
+		code:            func() vec { return addInt(toInt(level), s.wholeZeroPoint) },
+		output:          func() vec { return mul(level, s.scale) },
+		clipped:         func() vec { return unequal(level, rounded) },
 		scaleDerivative: func(outside, miss vec) vec { return choose(outside, level, mul(miss, s.inverse)) },
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 // The loops in this file do an operator's whole work on a tile, with no scratch memory between the steps.
 
-// stretch is the number of terms that a lane sums before it starts afresh. That
+// partialLen is the number of terms that a lane sums before it starts afresh. That
 // happens at most 9 times in a tile, so a term passes through at most 25 roundings.
-const stretch = 16
+const partialLen = 16
 
 // shortSum is a float32 sum for each lane, in two levels.
 type shortSum struct {
@@ -21,7 +21,7 @@ type shortSum struct {
 func (s *shortSum) add(a vec)           { VADDPS(a, s.running, s.running) }
 func (s *shortSum) addProduct(a, b vec) { VFMADD231PS(a, b, s.running) }
 
-func endStretch(sums []*shortSum) {
+func endPartialSums(sums []*shortSum) {
 	for _, s := range sums {
 		store(s.ended, add(s.running, s.ended))
 		VXORPS(s.running, s.running, s.running)
@@ -111,12 +111,12 @@ func (m summary) loop(s *scalar) {
 	walk{step: func(s *scalar, i reg.Register) {
 		m.step(s, i)
 		within := newLabel("within")
-		TESTQ(operand.U32((stretch-1)*lanes), i)
+		TESTQ(operand.U32((partialLen-1)*lanes), i)
 		JNE(within)
-		endStretch(sums)
+		endPartialSums(sums)
 		place(within)
 	}}.emit(s)
-	endStretch(sums)
+	endPartialSums(sums)
 }
 
 func summarize() {

@@ -99,7 +99,7 @@ func low(a vec) vec             { return a.(reg.VecVirtual).AsX() }
 func high(a vec) vec            { return half(VEXTRACTF128, imm(1), a) }
 func store(dst mem, a vec)      { VMOVUPS(a, dst) }
 
-// clamp sends NaN to lo, and keeps the sign of a zero as quant's clamp does.
+// clamp sends NaN to lo, and keeps the sign of a zero as formula.Clamp does.
 func clamp(a, lo, hi vec) vec { return least(hi, greatest(a, lo)) }
 
 var constants = map[[4]uint64]mem{}

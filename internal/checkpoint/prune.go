@@ -19,13 +19,13 @@ const (
 
 var errFallsShort = errors.New("it reaches neither SQNR")
 
-// bars are SQNRs to reach, in dB.
-type bars struct{ overall, medianRow float64 }
+// thresholds are SQNRs to reach, in dB.
+type thresholds struct{ overall, medianRow float64 }
 
-// screen measures candidates on one tensor, and stops as soon as one is out of the
+// pruner measures candidates on one tensor, and stops as soon as one is out of the
 // running. The error in part of a row is at most that in the row, so the first
 // columns, or some of the rows, can prove that an SQNR is out of reach.
-type screen struct {
+type pruner struct {
 	x      *quant.Tensor
 	rows   []device.Totals // of x, under any choice
 	strips []strip         // the narrowest first
@@ -38,9 +38,9 @@ type strip struct {
 	values []float32 // nil until they are needed
 }
 
-// newScreen has no strips on a GPU, where a pass costs less than making one.
-func newScreen(x *quant.Tensor, rows []device.Totals) *screen {
-	s, l := &screen{x: x, rows: rows}, rowsOf(x.Shape())
+// newPruner has no strips on a GPU, where a pass costs less than making one.
+func newPruner(x *quant.Tensor, rows []device.Totals) *pruner {
+	s, l := &pruner{x: x, rows: rows}, rowsOf(x.Shape())
 	if x.Device() != quant.CPU() || l.Channels == 1 {
 		return s
 	}
@@ -53,8 +53,8 @@ func newScreen(x *quant.Tensor, rows []device.Totals) *screen {
 	return s
 }
 
-// measure returns c's quality, or it may return errFallsShort if c misses both bars.
-func (s *screen) measure(c Choice, b bars) (Quality, error) {
+// measure returns c's quality, or it may return errFallsShort if c misses both thresholds.
+func (s *pruner) measure(c Choice, b thresholds) (Quality, error) {
 	params := sync.OnceValues(func() (quant.Params, error) { return s.params(c) })
 	if err := s.tryStrips(c, params, b); err != nil {
 		return Quality{}, err
@@ -71,7 +71,7 @@ func (s *screen) measure(c Choice, b bars) (Quality, error) {
 }
 
 // params saves a pass over the tensor where only the rows' extremes count.
-func (s *screen) params(c Choice) (quant.Params, error) {
+func (s *pruner) params(c Choice) (quant.Params, error) {
 	byExtremes := !c.Format.IsInt() || !c.Method.Searches()
 	g := c.Format.Granularity(c.Granularity)
 	if s.strips == nil || !byExtremes || g != quant.PerTensor() && g != quant.PerChannel(0) {
@@ -93,7 +93,7 @@ func (s *screen) params(c Choice) (quant.Params, error) {
 	return p, err
 }
 
-func (s *screen) tryStrips(c Choice, params func() (quant.Params, error), b bars) error {
+func (s *pruner) tryStrips(c Choice, params func() (quant.Params, error), b thresholds) error {
 	_, grouped := setsWithinRows(c, s.x.Shape())
 	if c.Format.Block() > 0 && !grouped {
 		return nil // a strip's blocks or scales would not be the tensor's
@@ -128,7 +128,7 @@ func stripTotals(x *quant.Tensor, c Choice, grouped bool, params func() (quant.P
 	return channelTotals(x, p, 0)
 }
 
-func (s *screen) measureByBands(c Choice, b bars) (Quality, error) {
+func (s *pruner) measureByBands(c Choice, b thresholds) (Quality, error) {
 	rows := make([]device.Totals, len(s.rows))
 	// No fewer than half of the rows say anything about the median.
 	for first, end := 0, len(rows)/2+1; first < len(rows); first, end = end, min(end+len(rows)/8+1, len(rows)) {
@@ -142,7 +142,7 @@ func (s *screen) measureByBands(c Choice, b bars) (Quality, error) {
 	return qualityOf(s.x, c, sumOf(rows), rows), nil
 }
 
-func (s *screen) tensorOf(part *strip) *quant.Tensor {
+func (s *pruner) tensorOf(part *strip) *quant.Tensor {
 	if part.values == nil {
 		all, inner := device.View[float32](compute.BufferOf(s.x)), s.x.Len()/len(s.rows)
 		part.values = make([]float32, len(s.rows)*part.width)
@@ -153,8 +153,8 @@ func (s *screen) tensorOf(part *strip) *quant.Tensor {
 	return borrow(s.x.Device(), device.HostBuffer(part.values), len(s.rows), part.width)
 }
 
-// fallsShort reports whether both bars are missed if each row's error is at least factor times that of its part.
-func (s *screen) fallsShort(parts []device.Totals, factor float64, b bars) bool {
+// fallsShort reports whether both thresholds are missed if each row's error is at least factor times that of its part.
+func (s *pruner) fallsShort(parts []device.Totals, factor float64, b thresholds) bool {
 	var signal, noise float64
 	ranked, short, rowRatio := 0, 0, math.Pow(10, b.medianRow/10)
 	for i, row := range s.rows {
