@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -45,4 +48,27 @@ func TestGPUTakesOverMidStream(t *testing.T) {
 
 func TestGPUComparesEqual(t *testing.T) {
 	openWithGPU(t).send("c").match(` 0 of 65,536 values differ between the backends. The CPU took [\d.]+ \S+ and the GPU [\d.]+`)
+}
+
+func TestGPUStaysShutOnTheBackendCPU(t *testing.T) {
+	holdsGPU := func(s *terminal) bool {
+		files, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", s.cmd.Process.Pid))
+		s.check(err)
+		return slices.ContainsFunc(files, func(file string) bool {
+			target, _ := os.Readlink(file)
+			return strings.HasPrefix(target, "/dev/nvidia")
+		})
+	}
+	for _, args := range [][]string{{}, {"play", "bits"}, {"learn", "bits"}} {
+		s := openWithGPU(t, append(args, "--backend", "cpu")...)
+		// A second lab takes as long to adopt the GPU as this one would have.
+		openWithGPU(t).see("batch 0 · cuda").send("q").exits()
+		if holdsGPU(s) {
+			t.Errorf("%v opened the GPU on the backend cpu", args)
+		}
+		if s.send(":backend auto", enter).see("· cuda"); !holdsGPU(s) {
+			t.Errorf("%v is on the GPU, but holds none of its files", args)
+		}
+		s.send("q").exits().restored()
+	}
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,7 +33,7 @@ func TestTerminalIsRestored(t *testing.T) {
 		t.Run(name+" while busy", func(t *testing.T) {
 			t.Parallel()
 			s := open(t, "--size", "2^24")
-			s.send(":stream 1000", enter, right).see("catching up", "bits ◀ 5 ▶")
+			s.send(":stream 1000", enter, right).see("esc stop", "bits ◀ 5 ▶")
 			leave(s)
 			s.exits().restored()
 		})
@@ -57,5 +58,24 @@ func TestSuspend(t *testing.T) {
 			s.send(enter).see("bits ◀ 5 ▶", "q quit").send(right).see("of 64")
 			s.send("q").exits().restored()
 		})
+	}
+}
+
+func TestCtrlCKeepsAFileThatWaitsForSlowWork(t *testing.T) {
+	s := open(t, "--size", "2^24")
+	s.send(right, ":stream 1000", enter, ":save m.yaml", enter, "q").see("Quitting once the file is saved").match(`(catching up|busy) \d+ %`)
+	s.send(ctrlC).exits().see("left undone: stream 1000", "Saved this moment").restored()
+	mustContain(t, s.file("m.yaml"), "{bits: 5}")
+}
+
+func TestAnInterruptedCastLeavesNothing(t *testing.T) {
+	s := prepare(t, binary, "play", "slow.yaml", "--cast", "out.cast")
+	s.with("slow.yaml", "version: 1\nsettings: {size: 4194304}\nsteps: [stream: 100000]").start()
+	files := func() int { entries, _ := os.ReadDir(s.cmd.Dir); return len(entries) }
+	s.until("the cast to begin", func() bool { return files() > 1 })
+	s.send(ctrlC)
+	<-s.exited
+	if status := s.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGINT || files() != 1 {
+		t.Errorf("%v, leaving %d files", s.cmd.ProcessState, files())
 	}
 }

@@ -71,9 +71,10 @@ func (d *drawing) status(r canvas.Rect) {
 		deviceStyle = canvas.Good
 	}
 	var timing []canvas.Span
+	percent := onlyIf(d.percent > 0, " "+strconv.Itoa(d.percent)+" %")
 	switch {
 	case d.stale:
-		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up" + onlyIf(d.percent > 0, " "+strconv.Itoa(d.percent)+" %"))}
+		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up" + percent)}
 	case d.outdated:
 		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("out of date")}
 	case d.took > 0:
@@ -89,6 +90,9 @@ func (d *drawing) status(r canvas.Rect) {
 	variants := [][]canvas.Span{slices.Concat(state, batch, device), slices.Concat(state, batch, brief), slices.Concat(state, brief), device, brief, brief[:1], backend}
 	if d.stale || d.outdated {
 		variants = append(variants[:len(variants)-2], timing[1:])
+	}
+	if percent != "" {
+		variants = append(variants, []canvas.Span{canvas.Warning.Bold().Span("busy" + percent)})
 	}
 	if d.stage != nil && d.stage.filmed {
 		variants = [][]canvas.Span{slices.Concat(batch, backend), backend} // the same on any machine

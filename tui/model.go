@@ -172,19 +172,14 @@ func (m *model) do(a lab.Action) {
 	}
 	m.pacing.cancel()
 	t := &task{action: a, run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) { return m.worker.apply(ctx, a) }}
-	if !a.Continues {
+	if m.playback.left == 0 {
 		t.name = a.String()
 	}
-	if count, err := a.Count(); err == nil && count > 1 && repeats(a) || m.stage != nil && m.stage.Moving {
+	if verb, _ := lab.LookUpVerb(a.Verb); verb.Kind == lab.Integer && a.Arg != "" && a.Arg != "1" || m.stage != nil && m.stage.Moving {
 		t.kind = long
 	}
 	m.enqueue(t)
 	m.setPreview(m.preview.Preview(a))
-}
-
-func repeats(a lab.Action) bool {
-	verb, _ := lab.LookUpVerb(a.Verb)
-	return verb.Kind == lab.Integer
 }
 
 func (m *model) receive(u update) {
@@ -215,6 +210,8 @@ func (m *model) receive(u update) {
 	if m.resume(); m.quitting && !m.unsaved() {
 		m.farewell = m.message.text
 		m.later(tea.Quit)
+	} else if m.quitting {
+		m.message = quittingMessage
 	}
 }
 

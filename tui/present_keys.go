@@ -25,11 +25,11 @@ func scenarioKeys() []binding {
 		return func(d *drawing) string { return onlyIf(d.attempt() == nil, text) }
 	}
 	return staged(func(s *screen) bool { return s.stage != nil }, group("Scenarios and lessons", inLab,
-		bind("space  pgdn", "Go on, from exactly where the script left off.", plain((*model).next), "space", "pgdown").
+		bind("space  pgdn", "Go on, from exactly where the scenario left off.", plain((*model).next), "space", "pgdown").
 			hintedBy(0, "space", (*drawing).nextHint),
 		bind("pgup  backspace", "Go back.", plain((*model).back), "pgup", "backspace").hintedBy(1, "pgup", narrating("back")),
 		bind("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*drawing).autoplayHint),
-		bind("( )", "Play the script slower or faster.", (*model).changePace, "(", ")").
+		bind("( )", "Play the scenario slower or faster.", (*model).changePace, "(", ")").
 			hintedBy(1, "( )", func(d *drawing) string { return onlyIf(d.autoplayHint() == "pause", "speed") }),
 		bind("j", "Jump, by an outline.", plain((*model).showOutline)).hintedBy(1, "j", narrating("jump")),
 		bind("home end", "Jump to either end.", ends, "home", "end"),
@@ -151,7 +151,7 @@ func (s *screen) allowedKnobs() []string {
 	return nil
 }
 
-// stressedKnobs are those that a challenge allows, or else that the script has just changed.
+// stressedKnobs are those that a challenge allows, or else that the scenario has just changed.
 func (s *screen) stressedKnobs() []string {
 	if s.stage == nil || s.stage.Attempt != nil {
 		return s.allowedKnobs()

@@ -11,7 +11,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/internal/numfmt"
 )
 
 // staleAfter is how long the charts may lag before the header says so.
@@ -58,12 +57,12 @@ func (m *model) stopWork() {
 		m.stopLongTasks()
 		m.worker.interrupt()
 	}
-	switch left := m.playback.left; {
+	switch {
 	case m.stage != nil && (m.stage.Moving || m.stale):
 		m.halt()
 		m.notify("Stopped. Space goes on from here.")
-	case left > 0:
-		m.notify(fmt.Sprintf("Stopped, with %s to go.", numfmt.Count(left)))
+	case m.playback.left > 0:
+		m.notify("Stopped. The steps so far are kept.")
 	case m.stale:
 		m.message = message{text: "Stopping…", transient: true}
 	default:
@@ -101,6 +100,8 @@ func (m *model) unsaved() bool {
 	})
 }
 
+var quittingMessage = message{text: "Quitting once the file is saved. Esc stops the work before it, and saves what is done.", transient: true}
+
 // quit leaves, but stays on screen while a file waits for the work before it.
 func (m *model) quit() {
 	if m.quitting || !m.unsaved() {
@@ -109,7 +110,7 @@ func (m *model) quit() {
 	}
 	m.pause()
 	m.quitting = true
-	m.message = message{text: "Quitting once the file is saved. Esc stops the work before it, and saves what is done.", transient: true}
+	m.message = quittingMessage
 }
 
 // finish ends the worker once the screen is gone. It stops long work, waits for

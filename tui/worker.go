@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -103,7 +104,7 @@ func (w *worker) apply(ctx context.Context, a lab.Action) (tea.Msg, error) {
 
 func (w *worker) newContext() (context.Context, context.CancelFunc) {
 	return context.WithCancel(job.WithProgress(w.base, func(done, total int) {
-		w.percent.Store(int32(100 * float64(done) / float64(max(total, 1))))
+		w.percent.Store(int32(min(math.Ceil(100*float64(done)/float64(max(total, 1))), 99)))
 	}))
 }
 
@@ -184,7 +185,9 @@ func (w *worker) catchUp() (u update, ok bool) {
 		t, look := w.next()
 		if t != nil {
 			t.result, t.err = t.run(t.ctx, w.lab)
-			t.done.Store(true)
+			if t.done.Store(true); t.ctx.Err() != nil {
+				start = time.Now() // stopped work is no part of the time shown
+			}
 			t.cancel()
 			u.tasks++
 			continue

@@ -66,7 +66,7 @@ type app struct {
 
 // Main runs the program with the process's arguments, and returns its exit status.
 //
-// Ctrl-C or SIGTERM cancels the command, which has a second to stop, or longer
+// Ctrl-C or SIGTERM cancels the command, which has a moment to stop, or longer
 // if it has a file or a screen to finish. A second signal ends it at once.
 func Main() int {
 	// A closed pipe then fails a write, instead of killing a run that has a file to finish.
@@ -102,7 +102,7 @@ func (a *app) awaitStop(status <-chan int) int {
 	select {
 	case s := <-status:
 		return s
-	case <-time.After(time.Second):
+	case <-time.After(300 * time.Millisecond):
 	}
 	if a.finishing.Load() {
 		return <-status

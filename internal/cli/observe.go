@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"os/signal"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -124,6 +126,11 @@ func (r *observeRun) follow(ctx context.Context, s *session) error {
 		return err
 	}
 	r.noteBackend(snapshot)
+	if s.feed != nil { // a script's background job starts with SIGINT ignored, which Main respects
+		var stop func()
+		r.ctx, stop = signal.NotifyContext(r.ctx, os.Interrupt)
+		defer stop()
+	}
 	for remaining := r.count(snapshot.Input) - 1; ; remaining-- {
 		// A reader that has had enough need not cost the state file.
 		if err := r.printBatch(snapshot); err != nil && (r.state.save == "" || !isClosedPipe(err)) {
