@@ -92,7 +92,7 @@ func (d *drawing) status(r canvas.Rect) {
 		variants = append(variants[:len(variants)-2], timing[1:])
 	}
 	if percent != "" {
-		variants = append(variants, []canvas.Span{canvas.Warning.Bold().Span("busy" + percent)})
+		variants = append(variants, []canvas.Span{canvas.Warning.Bold().Span("busy" + percent)}, []canvas.Span{canvas.Warning.Bold().Span(percent)})
 	}
 	if d.stage != nil && d.stage.filmed {
 		variants = [][]canvas.Span{slices.Concat(batch, backend), backend} // the same on any machine
