@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/inspect"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 // These verbs cannot solve a challenge, so they are always permitted.
-var harmlessVerbs = []string{lab.Undo, lab.Redo, lab.Find, lab.Compare}
+var harmlessVerbs = []string{lab.Undo, lab.Redo, inspect.Find, tensor.Compare}
 
 // settingsOf names the settings that an action sets or turns.
 func settingsOf(a lab.Action) (names []string) {
@@ -34,8 +37,8 @@ func (s *Step) permits(a lab.Action) error {
 	// A goal that is measured against the pin would be met by moving the pin.
 	pinFree := !slices.ContainsFunc(s.Checks, func(c Check) bool { return c.Metric.Name == "sqnr-gain-db" })
 	for _, name := range names {
-		setting, _ := lab.LookUpSetting(name)
-		free := setting.Display || name == "backend" || slices.Contains(harmlessVerbs, name) || pinFree && (name == lab.PinResult || name == lab.Unpin)
+		setting, _ := feature.All.Setting(name)
+		free := setting.Display || name == "backend" || slices.Contains(harmlessVerbs, name) || pinFree && (name == tensor.Pin || name == tensor.Unpin)
 		if s.Allow != nil && !free && !slices.Contains(s.Allow, name) {
 			return fmt.Errorf("this challenge allows only %s, not %s", strings.Join(s.Allow, ", "), name)
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 )
@@ -28,7 +29,7 @@ type sweep struct {
 
 func sweepableNames() []string {
 	var names []string
-	for _, s := range lab.AllSettings() {
+	for _, s := range feature.All.Settings {
 		if s.Kind == lab.Integer || s.Kind == lab.Number || s.Kind == lab.Numbers {
 			names = append(names, s.Name)
 		}
@@ -71,7 +72,7 @@ func (s sweep) frames(ctx context.Context, l *lab.Lab, duration time.Duration) (
 		return nil, err
 	}
 	if s.from == "" {
-		s.from = now.Shown(s.setting)
+		s.from = s.setting.Show(now.State)
 	}
 	to, _ := strconv.ParseFloat(s.to, 64)
 	from, err := strconv.ParseFloat(s.from, 64)

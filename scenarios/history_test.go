@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 )
@@ -31,7 +32,7 @@ func describe(t *testing.T, p *Player) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprint(p.Status(), s.Input.Batch, s.Params, s.Result)
+	return fmt.Sprint(p.Status(), tensor.Of(s).Input.Batch, tensor.Of(s).Params, tensor.Of(s).Result)
 }
 
 func TestGoingBackReplaysWhatTheHistoryDropped(t *testing.T) {

@@ -3,6 +3,8 @@ package scenarios
 import (
 	"path/filepath"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -22,8 +24,8 @@ func (s *Scenario) actions() []lab.Action {
 func (s *Scenario) Data() (paths []string) {
 	for _, a := range s.actions() {
 		for _, set := range a.Set {
-			if set.Name == "data" && !lab.IsBuiltIn(set.Value) && !lab.IsLiteral(set.Value) {
-				path, _ := lab.SplitData(set.Value, s.Dir)
+			if set.Name == "data" && !dataset.IsBuiltIn(set.Value) && !dataset.IsLiteral(set.Value) {
+				path, _ := dataset.Split(set.Value, s.Dir)
 				paths = append(paths, path)
 			}
 		}
@@ -38,7 +40,7 @@ func (s *Scenario) Files() []string {
 	}
 	paths, states := []string{s.Name}, []string{s.StateFile}
 	for _, a := range s.actions() {
-		if a.Verb == lab.LoadState {
+		if a.Verb == tensor.LoadState {
 			states = append(states, a.Arg)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -27,10 +28,10 @@ func quotedNames(text string) []string {
 
 var quotableNames = sync.OnceValue(func() []string {
 	var names []string
-	for _, metric := range lab.Metrics() {
+	for _, metric := range feature.All.Metrics {
 		names = append(names, metric.Name)
 	}
-	for _, setting := range lab.AllSettings() {
+	for _, setting := range feature.All.Settings {
 		names = append(names, setting.Name)
 	}
 	return names
@@ -77,13 +78,13 @@ func (r *reading) narrate(text string) (string, error) {
 }
 
 func (r *reading) quote(name, rest string) string {
-	if metric, err := lab.LookUpMetric(name); err == nil {
+	if metric, err := feature.All.Metric(name); err == nil {
 		if s, ok := r.snapshot(metric.View); ok {
 			return metric.Quote(metric.Of(s), rest)
 		}
-	} else if setting, err := lab.LookUpSetting(name); err == nil {
+	} else if setting, err := feature.All.Setting(name); err == nil {
 		if s, ok := r.snapshot(lab.ResultOnly); ok {
-			return safetext.Line(s.Shown(setting))
+			return safetext.Line(setting.Show(s.State))
 		}
 	}
 	return name

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/textfile"
@@ -179,7 +180,7 @@ func (p *parser) assignment(e entry) (lab.Assignment, bool) {
 	if p.full() {
 		return lab.Assignment{}, false
 	}
-	setting, err := lab.LookUpSetting(e.name)
+	setting, err := feature.All.Setting(e.name)
 	if err != nil {
 		p.add(placeOf(e.key), "%v", err)
 		return lab.Assignment{}, false
@@ -201,7 +202,7 @@ func (p *parser) checks(n *yaml.Node, what string) []Check {
 		if p.full() {
 			break
 		}
-		metric, err := lab.LookUpMetric(e.name)
+		metric, err := feature.All.Metric(e.name)
 		if err != nil {
 			p.add(placeOf(e.key), "%v", err)
 			continue

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 )
@@ -43,7 +45,7 @@ func command(l interface {
 	Apply(context.Context, lab.Action) (lab.Action, error)
 }, line string,
 ) error {
-	a, err := lab.ParseCommand(line)
+	a, err := feature.All.ParseCommand(line)
 	if err == nil {
 		_, err = l.Apply(context.Background(), a)
 	}
@@ -52,9 +54,10 @@ func command(l interface {
 
 func numbers(t testing.TB, l *lab.Lab) string {
 	t.Helper()
-	s, err := l.Snapshot(t.Context())
+	s, err := l.SnapshotOf(t.Context(), lab.ResultOnly)
 	must(t, err)
-	return fmt.Sprint(s.View, s.Origin, s.Input.Batch, s.Range, s.Params, s.Result)
+	own := tensor.Of(s)
+	return fmt.Sprint(s.View, own.Origin(), own.Input.Batch, own.Range, own.Params, own.Result)
 }
 
 func TestNextAnimatesInVirtualTime(t *testing.T) {

@@ -17,6 +17,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -54,7 +57,7 @@ func (r *Recorder) Path() string { return r.path }
 // check. Call it after each action that Update does not follow.
 func (r *Recorder) Note(l *lab.Lab) {
 	actions := l.Trail().Actions
-	if last := len(actions) - 1; last >= 0 && actions[last].Verb == lab.PinResult {
+	if last := len(actions) - 1; last >= 0 && actions[last].Verb == tensor.Pin {
 		if w, err := newWriter(l, r.path); err == nil { // Update reports a lab that cannot be read
 			r.pins[last] = pinCheck{actions, w.expectation()}
 		}
@@ -132,6 +135,7 @@ func save(path string, text []byte) error {
 // writer puts a lab's trail into YAML, for a file at path.
 type writer struct {
 	trail lab.Trail
+	batch *tensor.Snapshot
 	now   *lab.Snapshot
 	path  string
 }
@@ -142,7 +146,10 @@ func newWriter(l *lab.Lab, path string) (*writer, error) {
 		return nil, errors.New("a live feed cannot be replayed, so it cannot be recorded")
 	}
 	var err error
-	if w.now, err = l.SnapshotOf(context.Background(), lab.ResultOnly); err == nil && viewChecks[w.now.View] != nil {
+	if w.now, err = l.SnapshotOf(context.Background(), lab.ResultOnly); err != nil {
+		return nil, err
+	}
+	if w.batch = tensor.Of(w.now); viewChecks[w.now.View] != nil {
 		w.now, err = l.Snapshot(context.Background())
 	}
 	return w, err
@@ -179,7 +186,7 @@ func (w *writer) step(a lab.Action) *yaml.Node {
 		return mapping(0, plain("view"), plain(a.Set[0].Value))
 	case a.Verb == lab.Set:
 		return mapping(0, plain("set"), w.settings(a.Set))
-	case a.Verb == lab.LoadState:
+	case a.Verb == tensor.LoadState:
 		return mapping(0, plain(a.Verb), quotedIfNeeded(w.relocated(a.Arg, w.trail.Dir)))
 	case a.Arg == "":
 		return plain(a.Verb)
@@ -190,7 +197,7 @@ func (w *writer) step(a lab.Action) *yaml.Node {
 func (w *writer) doStep(actions []lab.Action) *yaml.Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, a := range actions {
-		if a.Verb == lab.LoadState {
+		if a.Verb == tensor.LoadState {
 			a.Arg = w.relocated(a.Arg, w.trail.Dir)
 		}
 		if a.Verb == lab.Set {
@@ -210,8 +217,8 @@ func (w *writer) settings(assignments []lab.Assignment) *yaml.Node {
 			continue
 		}
 		value := plain(a.Value)
-		if a.Name == "data" && !lab.IsBuiltIn(a.Value) {
-			if value = quotedIfNeeded(a.Value); !lab.IsLiteral(a.Value) {
+		if a.Name == "data" && !dataset.IsBuiltIn(a.Value) {
+			if value = quotedIfNeeded(a.Value); !dataset.IsLiteral(a.Value) {
 				value = quotedIfNeeded(w.relocatedData(a.Value))
 			}
 		}
@@ -224,10 +231,10 @@ func (w *writer) settings(assignments []lab.Assignment) *yaml.Node {
 // itself. The bounds allow for sums and learned parameters, which differ
 // slightly between devices.
 func (w *writer) expectation() *yaml.Node {
-	checks := mapping(yaml.FlowStyle, plain("batch"), plain(strconv.Itoa(w.now.Input.Batch)))
-	if sqnr := w.now.Result.SQNR; numfmt.Finite(sqnr) {
+	checks := mapping(yaml.FlowStyle, plain("batch"), plain(strconv.Itoa(w.batch.Input.Batch)))
+	if sqnr := w.batch.Result.SQNR; numfmt.Finite(sqnr) {
 		within := "0.01"
-		if w.now.Origin == lab.Learned {
+		if w.batch.Origin() == tensor.Learned {
 			within = "0.5"
 		}
 		checks.Content = append(checks.Content, plain("sqnr-db"), near(fmt.Sprintf("%.2f", sqnr), within))
@@ -240,10 +247,10 @@ func (w *writer) expectation() *yaml.Node {
 
 // viewChecks are for the views that show something other than the lab's tensor.
 // Each returns nil while its view has no numbers.
-var viewChecks = map[string]func(*lab.Snapshot) *yaml.Node{lab.TrainView: trainingChecks}
+var viewChecks = map[string]func(*lab.Snapshot) *yaml.Node{train.View: trainingChecks}
 
 func trainingChecks(s *lab.Snapshot) *yaml.Node {
-	t := s.Train
+	t := s.Charts.(*train.Charts)
 	if t.Unavailable != "" {
 		return nil
 	}
@@ -263,9 +270,9 @@ func near(value, within string) *yaml.Node {
 }
 
 func (w *writer) relocatedData(spec string) string {
-	path, tensor := lab.SplitData(spec, w.trail.Dir)
+	path, tensor := dataset.Split(spec, w.trail.Dir)
 	moved := w.relocated(path, "")
-	if lab.IsBuiltIn(moved) {
+	if dataset.IsBuiltIn(moved) {
 		moved = "./" + moved
 	}
 	if tensor == "" {

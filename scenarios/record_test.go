@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios"
@@ -25,7 +26,7 @@ func replay(t *testing.T, path string) (*scenarios.Scenario, string) {
 func TestARecordingReplaysToTheSameNumbersAtEveryMoment(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.Mkdir("out", 0o700), tensorfile.Save("w: #1.safetensors", []tensorfile.Array{{Name: "a'b", Shape: []int{2, 2}, Data: []float32{1, -2, 3, 0.3}}}))
-	l, err := lab.New(t.Context(), lab.Options{}, lab.Assignment{Name: "size", Value: "512"}, lab.Assignment{Name: "bits", Value: "4"})
+	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "size", Value: "512"}, lab.Assignment{Name: "bits", Value: "4"})
 	must(t, err, command(l, "stream 2"), command(l, "symmetric"))
 	recorder, err := scenarios.Record(l, "out/demo.yaml")
 	must(t, err)
@@ -76,7 +77,7 @@ func TestProgress(t *testing.T) {
 
 func TestARecordingKeepsWhatCameBeforeAResetOrARestart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "demo.yaml")
-	l, err := lab.New(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "2"})
+	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "2"})
 	must(t, err)
 	recorder, err := scenarios.Record(l, path)
 	must(t, err)
@@ -94,7 +95,7 @@ func TestARecordingKeepsWhatCameBeforeAResetOrARestart(t *testing.T) {
 
 func TestARecordingChecksEachPinAndFailsIfTrainingDoesNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "demo.yaml")
-	l, err := lab.New(t.Context(), lab.Options{})
+	l, err := feature.All.Open(t.Context(), lab.Options{})
 	must(t, err)
 	recorder, err := scenarios.Record(l, path)
 	must(t, err)

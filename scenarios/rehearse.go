@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -21,7 +23,7 @@ func (s *Scenario) open(ctx context.Context, options lab.Options, overrides []la
 	if s.StateFile != "" && !filepath.IsAbs(s.StateFile) {
 		options.StateFile = filepath.Join(s.Dir, s.StateFile)
 	}
-	return lab.New(ctx, options, slices.Concat(s.Settings, overrides)...)
+	return feature.All.Open(ctx, options, slices.Concat(s.Settings, overrides)...)
 }
 
 // rehearse runs the actions on the CPU, with every stream cut to one batch.
@@ -53,7 +55,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 			if _, counted := repetitions(a); counted {
 				a.Arg = "1"
 			}
-			if a.Verb == lab.Compare {
+			if a.Verb == tensor.Compare {
 				continue
 			}
 			// What undo takes back depends on the devices that the real play has.
@@ -71,7 +73,8 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 				p.add(step.at, "%v", err)
 			}
 			const setCost = 64 // a set's parameters take about as long as so many values
-			values, sets := l.Extent()
+			now := tensor.StateOf(l.State())
+			values, sets := now.Len(), len(now.IntParams.Scale)
 			if p.rehearsed += values + setCost*sets; values > maxRehearsedSize || p.rehearsed > maxRehearsedValues {
 				return false
 			}
@@ -103,7 +106,7 @@ func tooLargeToRehearse(assignments []lab.Assignment) bool {
 		if a.Name != "size" {
 			return false
 		}
-		knobs, err := lab.Resolve(a)
-		return err == nil && knobs.Size > maxRehearsedSize
+		knobs, err := feature.All.Resolve(a)
+		return err == nil && tensor.StateOf(knobs).Size > maxRehearsedSize
 	})
 }

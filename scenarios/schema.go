@@ -3,6 +3,7 @@ package scenarios
 import (
 	"encoding/json"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -85,7 +86,7 @@ func valueSchema(s lab.Setting) object {
 
 func settingsSchema() object {
 	properties := object{}
-	for _, s := range lab.AllSettings() {
+	for _, s := range feature.All.Settings {
 		properties[s.Name] = described(s.Help, valueSchema(s))
 	}
 	return record(properties)
@@ -93,7 +94,7 @@ func settingsSchema() object {
 
 func checksSchema() object {
 	properties := object{}
-	for _, m := range lab.Metrics() {
+	for _, m := range feature.All.Metrics {
 		properties[m.Name] = described(m.Help, reference("bounds"))
 	}
 	return record(properties)
@@ -123,7 +124,7 @@ func textListSchema(Panels) object {
 }
 
 func viewSchema(Panels) object {
-	view, _ := lab.LookUpSetting("view")
+	view, _ := feature.All.Setting("view")
 	return valueSchema(view)
 }
 
@@ -150,7 +151,7 @@ func printSchema(Panels) object {
 
 func challengeSchema(Panels) object {
 	return record(object{
-		"task": textSchema(nil), "goal": reference("checks"), "allow": listOf(object{"enum": lab.CommandNames()}),
+		"task": textSchema(nil), "goal": reference("checks"), "allow": listOf(object{"enum": feature.All.CommandNames()}),
 		"hints": listOf(textSchema(nil)), "solution": reference("steps"),
 	}, "task", "goal", "solution")
 }

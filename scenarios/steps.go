@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -34,7 +35,7 @@ func stepTypes() []stepType {
 		{"challenge", "Sets the learner a goal.", Challenge, false, parseChallenge, challengeSchema},
 		{"do", "Runs a list of commands, as typed after a colon in the lab, at once.", Act, false, parseDo, textListSchema},
 	}
-	for _, verb := range lab.Verbs() {
+	for _, verb := range feature.All.Verbs {
 		if !verb.Internal {
 			types = append(types, stepType{verb.Name, verb.Help, Act, !verb.Required, parseVerb, verbSchema(verb)})
 		}
@@ -101,7 +102,7 @@ func (p *parser) step(n *yaml.Node) Step {
 		for _, t := range types {
 			keys = append(keys, t.key)
 		}
-		if _, err := lab.LookUpSetting(e.name); err == nil {
+		if _, err := feature.All.Setting(e.name); err == nil {
 			p.add(placeOf(e.key), "%s is a setting; did you mean set: {%[1]s: …}?", e.name)
 		} else {
 			p.add(placeOf(e.key), "%s", unknownWord("step", e.name, keys))
@@ -126,7 +127,7 @@ func (p *parser) step(n *yaml.Node) Step {
 // repetitions returns the N of a verb that repeats, such as stream.
 func repetitions(a lab.Action) (count int, counted bool) {
 	count, err := a.Count()
-	verb, _ := lab.LookUpVerb(a.Verb)
+	verb, _ := feature.All.Verb(a.Verb)
 	return count, err == nil && verb.Kind == lab.Integer
 }
 
@@ -149,7 +150,7 @@ func parseVerb(p *parser, s *Step, n *yaml.Node) {
 		if a.Arg, ok = p.scalar(n, s.Key); !ok {
 			return
 		}
-		if err := a.Check(); err != nil {
+		if err := feature.All.Check(a); err != nil {
 			p.add(placeOf(n), "%v", err)
 		}
 	}
@@ -165,7 +166,7 @@ func parseDo(p *parser, s *Step, n *yaml.Node) {
 		if resolved(item).Kind == yaml.MappingNode {
 			s.Actions = append(s.Actions, lab.Action{Verb: lab.Set, Set: p.assignments(item, s.Key)})
 		} else if line, ok := p.scalar(item, s.Key); ok {
-			a, err := lab.ParseCommand(line)
+			a, err := feature.All.ParseCommand(line)
 			if err != nil {
 				p.add(placeOf(item), "%v", err)
 			}
@@ -256,7 +257,7 @@ func parseSweep(p *parser, s *Step, n *yaml.Node) {
 		p.add(placeOf(entries[index].value), "%s", unknownWord("numeric setting", name, sweepableNames()))
 		return
 	}
-	s.sweep.setting, _ = lab.LookUpSetting(name)
+	s.sweep.setting, _ = feature.All.Setting(name)
 	for _, e := range entries {
 		end := func() string {
 			value, ok := p.number(e.value, e.name, math.Inf(-1), math.Inf(1))
@@ -299,8 +300,8 @@ func parseChallenge(p *parser, s *Step, n *yaml.Node) {
 			}
 			for _, item := range items(e.value) {
 				name, ok := p.scalar(item, e.name)
-				if ok && !slices.Contains(lab.CommandNames(), name) {
-					p.add(placeOf(item), "%s", unknownWord("setting or command", name, lab.CommandNames()))
+				if ok && !slices.Contains(feature.All.CommandNames(), name) {
+					p.add(placeOf(item), "%s", unknownWord("setting or command", name, feature.All.CommandNames()))
 				}
 				s.Allow = append(s.Allow, name)
 			}

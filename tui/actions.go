@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 )
@@ -79,7 +80,7 @@ func (m *model) paste(text string) {
 	case text == "":
 	case m.prompt != nil:
 		m.prompt.Edit(tea.PasteMsg{Content: text})
-	case lab.IsLiteral(text):
+	case dataset.IsLiteral(text):
 		m.pager = nil
 		m.do(lab.SetAction("data", text))
 	case strings.ContainsAny(text, "\r\n"):

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -75,7 +76,7 @@ func (s screen) promptGuide() []canvas.Span {
 		if setting.Kind != lab.Choice && setting.Kind != lab.Text {
 			spans = append(spans, canvas.Muted.Span(" Takes "+setting.Values()+"."))
 		}
-		return append(spans, canvas.Muted.Span(" Now "), canvas.Text.Bold().Span(safetext.Line(s.preview.Shown(setting))), canvas.Muted.Span("."))
+		return append(spans, canvas.Muted.Span(" Now "), canvas.Text.Bold().Span(safetext.Line(setting.Show(s.preview.State))), canvas.Muted.Span("."))
 	}
 	usage := func(arg, help string) []canvas.Span {
 		if arg != "" {
@@ -83,7 +84,7 @@ func (s screen) promptGuide() []canvas.Span {
 		}
 		return []canvas.Span{canvas.Accent.Span(name + arg + ": "), canvas.Muted.Span(help)}
 	}
-	if verb, err := lab.LookUpVerb(name); err == nil && !verb.Internal {
+	if verb, err := feature.All.Verb(name); err == nil && !verb.Internal {
 		return usage(verb.Arg, verb.Help)
 	}
 	commands := Commands()

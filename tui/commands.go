@@ -12,6 +12,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -29,11 +31,13 @@ type Command struct {
 	run func(m *model, arg string)
 }
 
-// Commands returns what the command line takes besides [lab.CommandNames].
+// Commands returns what the command line takes besides [lab.Catalog.CommandNames].
 func Commands() []Command {
 	return []Command{
 		{"save-state", fileArg, "Saves the state_dict of a FakeQuantize module as a safetensors file.",
-			func(m *model, path string) { m.save(path, "the state", (*lab.Lab).SaveState) }},
+			func(m *model, path string) {
+				m.save(path, "the state", func(_ context.Context, l *lab.Lab, w io.Writer) error { return tensor.SaveState(l, w) })
+			}},
 		{"save-python", fileArg, "Saves a PyTorch script that reproduces the result.", (*model).savePython},
 		{"record", optionalFileArg, "Records what you do as a scenario in a new file. Without FILE, it picks a name, or stops a recording.", (*model).record},
 		{"save", optionalFileArg, "Saves this moment as a scenario of one step, in a new file.", (*model).saveMoment},
@@ -56,7 +60,7 @@ func (m *model) execute(line string) {
 	if name == "q" {
 		name = "quit"
 	}
-	names := lab.CommandNames()
+	names := feature.All.CommandNames()
 	for _, command := range Commands() {
 		if command.Name == name {
 			m.runCommand(command, arg)
@@ -68,10 +72,10 @@ func (m *model) execute(line string) {
 		m.fail(fmt.Errorf("there is no command %q: did you mean %s?", name, meant))
 		return
 	}
-	if arg != "" && (name == "data" || name == lab.LoadState) {
+	if verb, _ := feature.All.Verb(name); arg != "" && (name == "data" || verb.IsPath) {
 		line = name + " " + typedPath(arg)
 	}
-	a, err := lab.ParseCommand(line)
+	a, err := feature.All.ParseCommand(line)
 	switch {
 	case err != nil:
 		m.fail(err)
@@ -104,15 +108,12 @@ func typedPath(path string) string {
 }
 
 // save writes a file once the actions before it are applied, and never over data.
-func (m *model) save(path, what string, write func(*lab.Lab, io.Writer) error) {
+func (m *model) save(path, what string, write func(context.Context, *lab.Lab, io.Writer) error) {
 	path, inputs := typedPath(path), slices.Clone(m.inputs)
 	m.enqueue(&task{kind: saving, run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
-		now, err := l.SnapshotOf(ctx, lab.ResultOnly)
+		err := refuseInputs(path, append(inputs, l.State().Files...))
 		if err == nil {
-			err = refuseInputs(path, append(inputs, now.Input.File.Paths...))
-		}
-		if err == nil {
-			err = atomicfile.Write(path, func(w io.Writer) error { return write(l, w) })
+			err = atomicfile.Write(path, func(w io.Writer) error { return write(ctx, l, w) })
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot save %s: %w", what, err)
@@ -140,20 +141,17 @@ func refuseInputs(path string, inputs []string) error {
 // pythonText is the result of copying as PyTorch.
 type pythonText string
 
-func (o Options) python(l *lab.Lab) (string, error) {
+func (o Options) python(ctx context.Context, l *lab.Lab) (string, error) {
 	if o.Python == nil {
 		return "", errors.New("this lab cannot write PyTorch scripts")
 	}
-	if now, err := l.SnapshotOf(context.Background(), lab.ResultOnly); err == nil && now.Input.Kind == lab.WholeCheckpoint {
-		return "", errors.New("a script is for one tensor: open one first, with enter")
-	}
-	return o.Python(l)
+	return o.Python(ctx, l)
 }
 
 func (m *model) savePython(path string) {
 	python := m.options.python
-	m.save(path, "the script", func(l *lab.Lab, w io.Writer) error {
-		text, err := python(l)
+	m.save(path, "the script", func(ctx context.Context, l *lab.Lab, w io.Writer) error {
+		text, err := python(ctx, l)
 		if err == nil {
 			_, err = io.WriteString(w, text)
 		}
@@ -163,8 +161,8 @@ func (m *model) savePython(path string) {
 
 func (m *model) copyPython() {
 	python := m.options.python
-	m.enqueue(&task{run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
-		text, err := python(l)
+	m.enqueue(&task{run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+		text, err := python(ctx, l)
 		if err != nil {
 			return nil, err
 		}

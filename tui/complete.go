@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/prompt"
@@ -55,7 +57,7 @@ func commandCompletions() (all []completion) {
 	for _, setting := range settings {
 		all = append(all, completion{Line: setting.Name + " ", Label: setting.Name, Help: setting.Help})
 	}
-	for _, verb := range lab.Verbs() {
+	for _, verb := range feature.All.Verbs {
 		if !verb.Internal {
 			all = append(all, completion{Line: verb.Name + " ", Label: verb.Name, Help: verb.Help})
 		}
@@ -76,7 +78,7 @@ func words(choices ...string) (all []completion) {
 // values returns the completions of a command's argument.
 func (m *model) values(name, arg string, files fileCache) []completion {
 	var all []completion
-	verb, _ := lab.LookUpVerb(name)
+	verb, _ := feature.All.Verb(name)
 	switch setting := settingNamed(name); {
 	case name == "data":
 		return files.data(arg)
@@ -84,12 +86,12 @@ func (m *model) values(name, arg string, files fileCache) []completion {
 		for word, label := range m.summary.Arguments[name] {
 			all = append(all, completion{Line: word, Label: label})
 		}
-	case verb.Arg == fileArg, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && c.Arg != "" }):
+	case verb.IsPath, slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name && c.Arg != "" }):
 		return files.paths(arg)
 	case name == lab.Turn:
 		all = commandCompletions()[:len(settings)]
 	case name == "view":
-		for _, view := range lab.Views() {
+		for _, view := range feature.All.Views {
 			all = append(all, completion{Line: view.Name, Label: view.Name, Help: view.Help})
 		}
 	case setting.Kind == lab.Switch:
@@ -101,7 +103,7 @@ func (m *model) values(name, arg string, files fileCache) []completion {
 }
 
 func (cache fileCache) data(arg string) []completion {
-	if strings.ContainsAny(arg, "[(") && lab.IsLiteral(arg) {
+	if strings.ContainsAny(arg, "[(") && dataset.IsLiteral(arg) {
 		return nil
 	}
 	for colon, r := range arg {
@@ -113,7 +115,7 @@ func (cache fileCache) data(arg string) []completion {
 		}
 	}
 	var all []completion
-	for _, source := range lab.BuiltIns() {
+	for _, source := range dataset.BuiltIns() {
 		if strings.HasPrefix(source.Name, arg) {
 			all = append(all, completion{Line: source.Name, Label: source.Name, Help: source.Help})
 		}
@@ -154,13 +156,13 @@ func (cache fileCache) tensors(path string) []completion {
 		return known
 	}
 	cache[key] = nil
-	file, _, err := lab.OpenData(typedPath(path), "")
+	file, _, err := dataset.Open(typedPath(path), "")
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
 	for _, t := range file.Tensors() {
-		cache[key] = append(cache[key], completion{Line: key + lab.TensorWord(t.Name), Label: t.Name, Help: t.DType + " " + numfmt.Shape(t.Shape)})
+		cache[key] = append(cache[key], completion{Line: key + dataset.TensorWord(t.Name), Label: t.Name, Help: t.DType + " " + numfmt.Shape(t.Shape)})
 	}
 	return cache[key]
 }

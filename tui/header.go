@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -19,7 +19,7 @@ var dot = canvas.Faint.Span(" · ")
 func (d *drawing) header(r canvas.Rect) {
 	const brand, leastStatus, fullStatus = " quantscope ", 20, 44
 	tabs := 0
-	for _, view := range lab.Views() {
+	for _, view := range feature.All.Views {
 		tabs += len(" 1  ") + canvas.Width(view.Title)
 	}
 	if r.W >= len(brand)+tabs+fullStatus {
@@ -28,7 +28,7 @@ func (d *drawing) header(r canvas.Rect) {
 	}
 	const tightStatus = 16
 	tight := r.W < tabs+leastStatus
-	r = d.tabs(r, r.W >= tabs-2*len(lab.Views())+1+tightStatus, tight)
+	r = d.tabs(r, r.W >= tabs-2*len(feature.All.Views)+1+tightStatus, tight)
 	r = r.Inset(1, 0)
 	if d.recording != "" {
 		var mark canvas.Rect
@@ -41,7 +41,7 @@ func (d *drawing) header(r canvas.Rect) {
 // tabs draws them and returns the rest of the row. Untitled, only the open
 // one has its name. Tight, the titles touch their numbers.
 func (d *drawing) tabs(r canvas.Rect, titled, tight bool) canvas.Rect {
-	for i, view := range lab.Views() {
+	for i, view := range feature.All.Views {
 		number, title := canvas.Accent.Dim(0.3), canvas.Muted
 		open := view.Name == d.preview.View
 		if open {
@@ -67,7 +67,7 @@ func (d *drawing) tabs(r canvas.Rect, titled, tight bool) canvas.Rect {
 // status says as much as fits of the stream, the device and its time.
 func (d *drawing) status(r canvas.Rect) {
 	deviceStyle := canvas.Text
-	if d.snapshot.DeviceBackend != "cpu" {
+	if d.snapshot.Device.Backend() != "cpu" {
 		deviceStyle = canvas.Good
 	}
 	var timing []canvas.Span
@@ -80,9 +80,9 @@ func (d *drawing) status(r canvas.Rect) {
 	case d.took > 0:
 		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.took)))} // padded, so that nothing jumps
 	}
-	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device))}, timing...)
-	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device), d.snapshot.DeviceBackend))}, timing...)
-	backend := []canvas.Span{deviceStyle.Span(d.snapshot.DeviceBackend)}
+	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device.String()))}, timing...)
+	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device.String()), d.snapshot.Device.Backend()))}, timing...)
+	backend := []canvas.Span{deviceStyle.Span(d.snapshot.Device.Backend())}
 	var batch, state []canvas.Span
 	if d.summary.Unit != "" {
 		batch, state = []canvas.Span{canvas.Muted.Span(d.progress()), dot}, []canvas.Span{d.activitySpan(), dot}

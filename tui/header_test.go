@@ -7,6 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -26,7 +27,7 @@ func TestANarrowHeaderNamesTheCard(t *testing.T) {
 		"NVIDIA TITAN RTX": "cuda · 0.3 ms",
 	} {
 		gpu := (*quant.Device)(compute.NewDevice(namedCard{compute.KernelsOf(quant.CPU()), name}))
-		l, err := lab.New(t.Context(), lab.Options{OpenGPU: func() (*quant.Device, error) { return gpu, nil }}, lab.Assignment{Name: "size", Value: "64"})
+		l, err := feature.All.Open(t.Context(), lab.Options{OpenGPU: func() (*quant.Device, error) { return gpu, nil }}, lab.Assignment{Name: "size", Value: "64"})
 		if err != nil {
 			t.Fatal(err)
 		}

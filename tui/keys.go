@@ -8,6 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 )
@@ -132,7 +134,7 @@ func knobKeys() []binding {
 
 func tabKeys() []binding {
 	var keys []binding
-	for i, view := range lab.Views() {
+	for i, view := range feature.All.Views {
 		keys = append(keys, bind(strconv.Itoa(i+1), view.Title+". "+view.Help, plain(func(m *model) { m.open(view.Name) })))
 	}
 	return group("Views", inLab, append(keys,
@@ -143,10 +145,10 @@ func tabKeys() []binding {
 
 func resultKeys() []binding {
 	return group("Result", inLab,
-		bind("p", "Pin the result, to see changes against it.", doing(lab.PinResult)).with(panel.KeyHint{Rank: 4, Text: "pin", Local: true}),
-		bind("P", "Drop the pin.", doing(lab.Unpin)),
+		bind("p", "Pin the result, to see changes against it.", doing(tensor.Pin)).with(panel.KeyHint{Rank: 4, Text: "pin", Local: true}),
+		bind("P", "Drop the pin.", doing(tensor.Unpin)),
 		bind("b", "Switch between the CPU and the GPU.", func(m *model, d int) { m.do(lab.TurnAction("backend", d, false)) }).hinted(6, "b", "backend"),
-		bind("c", "Compare the two: times, and values that differ.", doing(lab.Compare)).with(panel.KeyHint{Rank: 9, Text: "compare", Local: true}),
+		bind("c", "Compare the two: times, and values that differ.", doing(tensor.Compare)).with(panel.KeyHint{Rank: 9, Text: "compare", Local: true}),
 		bind("*", "Record what you do as a scenario, or stop.", plain(func(m *model) { m.record("") })).
 			hintedBy(1, "*", func(d *drawing) string { return onlyIf(d.recording != "", "stop recording") }),
 		bind("M", "Save this moment as a scenario.", plain(func(m *model) { m.saveMoment("") })),

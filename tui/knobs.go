@@ -3,12 +3,13 @@ package tui
 import (
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
-var settings = lab.AllSettings()
+var settings = feature.All.Settings
 
 // settingNamed returns the zero Setting if there is none of that name.
 func settingNamed(name string) lab.Setting {
@@ -94,7 +95,7 @@ func (d *drawing) knobs(r canvas.Rect, rows []knobRow) {
 }
 
 func (d *drawing) knobLine(line canvas.Rect, setting lab.Setting) {
-	name, value := setting.Name, safetext.Line(d.preview.Shown(setting))
+	name, value := setting.Name, safetext.Line(setting.Show(d.preview.State))
 	nameStyle, valueStyle := d.knobStyles(setting, value)
 	if own := d.summary.Knobs[name]; own.Text != "" {
 		value, valueStyle = own.Text, own.Style

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
@@ -175,7 +176,7 @@ func (m *model) do(a lab.Action) {
 	if m.playback.left == 0 {
 		t.name = a.String()
 	}
-	if verb, _ := lab.LookUpVerb(a.Verb); verb.Kind == lab.Integer && a.Arg != "" && a.Arg != "1" || m.stage != nil && m.stage.Moving {
+	if verb, _ := feature.All.Verb(a.Verb); verb.Kind == lab.Integer && a.Arg != "" && a.Arg != "1" || m.stage != nil && m.stage.Moving {
 		t.kind = long
 	}
 	m.enqueue(t)
@@ -234,7 +235,7 @@ func (m *model) keepSnapshot(done []*task, err error) {
 // explains its own steps, but not a GPU that fails during them.
 func (m *model) isNews(next *lab.Snapshot, acted bool) bool {
 	if m.stage != nil {
-		return next.DeviceBackend != m.snapshot.DeviceBackend && next.Backend == "cpu"
+		return next.Device.Backend() != m.snapshot.Device.Backend() && next.Backend == "cpu"
 	}
 	return acted || next.Notice != m.snapshot.Notice
 }
@@ -266,7 +267,7 @@ func (m *model) show(snapshot *lab.Snapshot, took time.Duration) {
 			return gpuOpened{}
 		}))
 	}
-	for _, path := range m.summary.Files {
+	for _, path := range snapshot.Files {
 		if !slices.Contains(m.inputs, path) {
 			m.inputs = append(m.inputs, path)
 		}

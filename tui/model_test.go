@@ -13,6 +13,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/gradients"
+	"github.com/quantscope/quantscope/internal/feature/observe"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -35,12 +40,12 @@ func TestBurstLandsInOrder(t *testing.T) {
 	r := newRig(t, Options{})
 	r.keys(":bits 3", "enter", "right", "?", "alt+:", "stream 7", "enter", "n", "u", "shift+right", "2")
 	equal(t, "bits", r.snapshot.Bits, 8)
-	equal(t, "batch", r.snapshot.Input.Batch, 7)
-	equal(t, "view", r.snapshot.View, lab.ObserveView)
+	equal(t, "batch", r.data().Input().Batch, 7)
+	equal(t, "view", r.snapshot.View, observe.View)
 }
 
 func TestEveryKnobCanBeReachedAndIsExplainedInFull(t *testing.T) {
-	for _, view := range lab.Views() {
+	for _, view := range feature.All.Views {
 		r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: view.Name})
 		seen := map[string]bool{}
 		for range len(settings) - 1 {
@@ -106,7 +111,7 @@ func TestCompletionAndHistory(t *testing.T) {
 	r.keys(":data "+filepath.Dir(path)+"/mo", "tab", ":")
 	r.want("conv.weight", "head.bias")
 	r.keys("h", "tab", "enter")
-	equal(t, "data", r.snapshot.Data, path+":head.bias")
+	equal(t, "data", r.data().Data, path+":head.bias")
 	r.keys(":", "up", "up", "ctrl+w", "off", "enter")
 	equal(t, "symmetric", r.snapshot.Symmetric, false)
 }
@@ -118,14 +123,14 @@ func TestSaving(t *testing.T) {
 		t.Fatal(err)
 	}
 	contents := func(path string) string { text, _ := os.ReadFile(path); return string(text) }
-	r := newRig(t, Options{Python: func(*lab.Lab) (string, error) { return "import torch\n", nil }})
+	r := newRig(t, Options{Python: func(context.Context, *lab.Lab) (string, error) { return "import torch\n", nil }})
 	for _, command := range []string{":save-state ./in.csv", ":save-python in.csv"} {
 		r.keys(":data in.csv", "enter", command, "enter")
 		r.want("holds the input data")
 		equal(t, "the input", contents("in.csv"), data)
 	}
 	r.keys(":scale 0.5", "enter", ":save-state s.safetensors", "enter", ":scale 2", "enter", ":load-state s.safetensors", "enter")
-	equal(t, "scale", r.snapshot.Scale(), 0.5)
+	equal(t, "scale", tensor.Of(r.snapshot).Scale(), 0.5)
 	r.keys("y")
 	r.want("import torch", ":save-python")
 
@@ -168,7 +173,7 @@ func TestPlayback(t *testing.T) {
 	r := newRig(t, Options{}, lab.Assignment{Name: "speed", Value: "300"})
 	r.keys("space")
 	r.frames(30)
-	equal(t, "batches after a second", r.snapshot.Input.Batch, 1+300)
+	equal(t, "batches after a second", r.data().Input().Batch, 1+300)
 
 	id := r.playback.id
 	for i := range 10 {
@@ -176,7 +181,7 @@ func TestPlayback(t *testing.T) {
 	}
 	equal(t, "jobs for a busy lab", len(r.pending), 1)
 	r.keys("u")
-	equal(t, "batch after one undo", r.snapshot.Input.Batch, 0)
+	equal(t, "batch after one undo", r.data().Input().Batch, 0)
 	_, command := r.Update(tick{id, time.Now()})
 	equal(t, "a stale tick does nothing", command == nil && len(r.pending) == 0, true)
 }
@@ -192,7 +197,7 @@ func TestLearningStopsOnAnError(t *testing.T) {
 	r.keys("3")
 	r.keys("L")
 	r.frames(9)
-	equal(t, "steps", r.snapshot.Gradients.Learning.Steps, 10)
+	equal(t, "steps", tensor.ChartsOf[gradients.Charts](r.snapshot).Learning.Steps, 10)
 	r.keys(":gradient ste", "enter")
 	r.frames(1)
 	equal(t, "activity", r.activity, nil)
@@ -201,7 +206,7 @@ func TestLearningStopsOnAnError(t *testing.T) {
 
 func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
 	first := &lab.Batch{Values: []float32{-1, 1}, Shape: []int{2}}
-	l, err := lab.New(t.Context(), lab.Options{FirstBatch: first}, lab.Assignment{Name: "data", Value: "-"})
+	l, err := feature.All.Open(t.Context(), lab.Options{FirstBatch: first}, lab.Assignment{Name: "data", Value: "-"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -213,18 +218,18 @@ func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
 
 func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	batch := func(x float32) *lab.Batch { return &lab.Batch{Values: []float32{0, x}, Shape: []int{2}} }
-	l, err := lab.New(t.Context(), lab.Options{FirstBatch: batch(1)}, lab.Assignment{Name: "data", Value: "-"})
+	l, err := feature.All.Open(t.Context(), lab.Options{FirstBatch: batch(1)}, lab.Assignment{Name: "data", Value: "-"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r := rigOn(t, l, Options{Feed: func() (*lab.Batch, error) { return nil, io.EOF }})
 	r.Init()
-	equal(t, "activity", r.activity.Verb, lab.Stream)
+	equal(t, "activity", r.activity.Verb, tensor.Stream)
 	r.keys("space")
 	r.send(fed{batch: batch(7)})
-	equal(t, "batch while paused", r.snapshot.Input.Batch, 0)
+	equal(t, "batch while paused", r.data().Input().Batch, 0)
 	r.keys("n")
-	equal(t, "the held batch's greatest value", r.snapshot.Input.Range.Hi, 7)
+	equal(t, "the held batch's greatest value", r.data().Input().Range.Hi, 7)
 	r.keys("space")
 	r.send(fed{err: io.EOF})
 	r.want("The feed has ended.")
@@ -272,9 +277,9 @@ func TestViewsAnswerTheMouseUnlessCovered(t *testing.T) {
 	row := r.at("[0,3]")
 	r.keys(":")
 	r.send(tea.MouseClickMsg(row))
-	equal(t, "index after a click that closes the prompt", r.snapshot.Index, 0)
+	equal(t, "index after a click that closes the prompt", r.data().Index, 0)
 	r.send(tea.MouseClickMsg(row))
-	equal(t, "index", r.snapshot.Index, 3)
+	equal(t, "index", r.data().Index, 3)
 }
 
 func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
@@ -283,19 +288,19 @@ func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
 	for r.activity != nil {
 		r.frames(1)
 	}
-	if batch := r.snapshot.Input.Batch; batch != 1500 {
+	if batch := r.data().Input().Batch; batch != 1500 {
 		t.Errorf("it ended at batch %d", batch)
 	}
 	r.keys(":stream 100000", "enter", "space")
-	if batch := r.snapshot.Input.Batch; r.activity != nil || batch > 3000 {
+	if batch := r.data().Input().Batch; r.activity != nil || batch > 3000 {
 		t.Errorf("it went on to batch %d", batch)
 	}
 }
 
 func TestAPinLeavesTheTrainViewsNumbersWhole(t *testing.T) {
-	r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: lab.TrainView})
+	r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: train.View})
 	r.keys("p")
-	for _, row := range r.views.Named(lab.TrainView).Metrics[:briefMetrics] {
+	for _, row := range r.views.Named(train.View).Metrics[:briefMetrics] {
 		metric := r.metrics[row.Name]
 		r.want(" " + metric.Format(metric.Of(r.snapshot)) + " =")
 	}

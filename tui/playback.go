@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 )
@@ -153,7 +154,7 @@ func (p *playback) earn(elapsed time.Duration, rate float64) int {
 // plays reports whether a verb is the one that plays by itself now.
 func (m *model) plays(verb string) bool {
 	a := m.activity
-	return a != nil && (verb == a.Verb || verb == lab.Feed && a.Streams)
+	return a != nil && (verb == a.Verb || verb == tensor.Feed && a.Streams)
 }
 
 // pace learns from an action how long a step takes.
@@ -196,7 +197,7 @@ func (m *model) readFeed() {
 		f.wanted = 0
 	}
 	if f.wanted > 0 && f.held != nil {
-		m.do(lab.Action{Verb: lab.Feed, Batch: f.held})
+		m.do(lab.Action{Verb: tensor.Feed, Batch: f.held})
 		f.wanted, f.held = f.wanted-1, nil
 	}
 	if f.wanted > 0 && !f.reading && len(m.pending) < backlog {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -11,6 +12,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -55,8 +58,12 @@ func (r rig) checkUndo(t *testing.T) {
 	t.Helper()
 	numbers := func() string {
 		r.work()
-		s := r.snapshot
-		return fmt.Sprint(s.Knobs, s.Input.Batch, s.Origin, s.Params, s.Result)
+		s, err := r.worker.lab.SnapshotOf(t.Context(), lab.ResultOnly)
+		if err != nil {
+			t.Fatal(err)
+		}
+		own := tensor.Of(s)
+		return fmt.Sprint(s.Knobs, own.Data, own.Size, own.Race, own.Input.Batch, own.Origin(), own.Params, own.Result)
 	}
 	r.pause()
 	r.burst("esc")
@@ -76,7 +83,9 @@ func TestRandomUse(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random, ascii := rand.New(rand.NewPCG(seed, 1)), seed%2 == 1
-			python := func(*lab.Lab) (string, error) { return strings.Repeat("# 長い\tline\nx = 1 ", 40), nil }
+			python := func(context.Context, *lab.Lab) (string, error) {
+				return strings.Repeat("# 長い\tline\nx = 1 ", 40), nil
+			}
 			r := newRig(t, Options{Look: Look{ASCII: ascii}, Python: python})
 			if seed >= 4 {
 				r = newStage(t, talk, Show{})
@@ -84,7 +93,7 @@ func TestRandomUse(t *testing.T) {
 			}
 			for step := range *events {
 				r.doSomething(random)
-				if r.preview.Size > 4096 {
+				if tensor.StateOf(r.preview.State).Size > 4096 {
 					r.do(lab.SetAction("size", "256"))
 				}
 				if random.IntN(3) == 0 {
@@ -107,7 +116,7 @@ func TestRandomUse(t *testing.T) {
 }
 
 func BenchmarkView(b *testing.B) {
-	for _, view := range lab.Views() {
+	for _, view := range feature.All.Views {
 		b.Run(view.Name, func(b *testing.B) {
 			r := newRig(b, Options{}, lab.Assignment{Name: "size", Value: "65536"})
 			r.keys("N", ":view "+view.Name, "enter")

@@ -6,6 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/view/viewtest"
@@ -20,7 +22,7 @@ type rig struct {
 func newRig(t testing.TB, o Options, assignments ...lab.Assignment) rig {
 	t.Helper()
 	opening := []lab.Assignment{{Name: "bits", Value: "4"}, {Name: "size", Value: "1024"}}
-	l, err := lab.New(t.Context(), lab.Options{}, append(opening, assignments...)...)
+	l, err := feature.All.Open(t.Context(), lab.Options{}, append(opening, assignments...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,3 +127,5 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 		t.Fatalf("%s = %v, want %v", what, got, want)
 	}
 }
+
+func (r *rig) data() tensor.State { return tensor.StateOf(r.snapshot.State) }

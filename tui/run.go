@@ -39,7 +39,7 @@ type Options struct {
 	// Feed blocks for the next batch of a live feed, and returns io.EOF at its end.
 	Feed func() (*lab.Batch, error)
 	// Python returns a script that reproduces the lab's result in PyTorch.
-	Python func(*lab.Lab) (string, error)
+	Python func(context.Context, *lab.Lab) (string, error)
 	// Close releases the lab. It is called once nothing uses the lab, which may
 	// be after Run has returned, or never.
 	Close func()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/pager"
@@ -48,7 +49,7 @@ func newScreen(views panel.Views) (s screen, err error) {
 	s = screen{views: views, keyTable: keyTableOf(views), metrics: map[string]lab.Metric{}, memory: new(panel.Memory)}
 	for _, view := range views {
 		for _, metric := range view.Metrics {
-			if s.metrics[metric.Name], err = lab.LookUpMetric(metric.Name); err != nil {
+			if s.metrics[metric.Name], err = feature.All.Metric(metric.Name); err != nil {
 				return s, err
 			}
 		}

@@ -73,11 +73,11 @@ func TestEscStopsLongWorkAndKeepsTheKnobsBehindIt(t *testing.T) {
 	})
 	r.keys("right", "N")
 	r.want("Stopped, and left undone: stream 90; stream 100.")
-	equal(t, "batch", r.snapshot.Input.Batch, 0)
+	equal(t, "batch", r.data().At.Batch, 0)
 	equal(t, "bits", r.snapshot.Bits, 5)
 
 	r.keys("N", "esc")
-	equal(t, "batch after an esc that came before the work was late", r.snapshot.Input.Batch, 100)
+	equal(t, "batch after an esc that came before the work was late", r.data().At.Batch, 100)
 }
 
 // slowLook makes the next snapshot call during before it begins.
@@ -137,7 +137,7 @@ func TestALongStepOfAPresentationCanBeLeft(t *testing.T) {
 			equal(t, "the step's error after "+key, slowTask.ctx.Err(), context.Canceled)
 		})
 		r.work()
-		equal(t, "after "+key, fmt.Sprint(r.stage.Stop, r.stage.Moving, r.snapshot.Input.Batch), fmt.Sprint(stop, false, 0))
+		equal(t, "after "+key, fmt.Sprint(r.stage.Stop, r.stage.Moving, r.data().At.Batch), fmt.Sprint(stop, false, 0))
 	}
 }
 
@@ -163,7 +163,7 @@ func TestCtrlCSavesWhatIsDone(t *testing.T) {
 		notes := ""
 		r := newRig(t, Options{
 			Note:   func(format string, args ...any) { notes += fmt.Sprintf(format, args...) },
-			Python: func(*lab.Lab) (string, error) { return "import torch\n", nil },
+			Python: func(context.Context, *lab.Lab) (string, error) { return "import torch\n", nil },
 		})
 		r.burst(":stream 1000", "enter")
 		begun, stream := make(chan struct{}), r.pending[0]

@@ -8,11 +8,13 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
 func trainRig(t *testing.T) rig {
-	return newRig(t, Options{}, lab.Assignment{Name: "view", Value: lab.TrainView}, lab.Assignment{Name: "bits", Value: "2"})
+	return newRig(t, Options{}, lab.Assignment{Name: "view", Value: train.View}, lab.Assignment{Name: "bits", Value: "2"})
 }
 
 func TestASmallScreenShowsThePinnedRun(t *testing.T) {
@@ -26,7 +28,7 @@ func TestASmallScreenShowsThePinnedRun(t *testing.T) {
 }
 
 func TestAPinCutsNoMetricsName(t *testing.T) {
-	for _, view := range []string{lab.QuantizeView, lab.TrainView} {
+	for _, view := range []string{tensor.QuantizeView, train.View} {
 		r := trainRig(t)
 		r.keys(":view "+view, "enter", "p", "right", "n", "left", "n")
 		for _, size := range [][2]int{{80, 24}, {80, 40}, {120, 40}} {

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -14,7 +15,7 @@ import (
 // The lab must know the view's name, so this one takes the place of the first.
 func TestAViewIsOneValue(t *testing.T) {
 	view := &panel.View{
-		Name:    lab.QuantizeView,
+		Name:    tensor.QuantizeView,
 		Knobs:   []string{"seed", "bits"},
 		Metrics: []panel.Metric{{Name: "bits-per-value"}},
 		Layouts: func(s *panel.Scene) []panel.Layout {

@@ -13,6 +13,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
@@ -134,7 +135,7 @@ func (w *worker) interrupt() {
 func (w *worker) supersede() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if slices.ContainsFunc(w.queue, func(t *task) bool { return t.action.Verb != lab.Feed }) {
+	if slices.ContainsFunc(w.queue, func(t *task) bool { return t.action.Verb != tensor.Feed }) {
 		w.cancelLook()
 	}
 }

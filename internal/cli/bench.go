@@ -12,6 +12,8 @@ import (
 
 	"github.com/quantscope/quantscope/internal/bench"
 	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -39,7 +41,7 @@ func (a *app) benchCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addSettingFlags(cmd, func(s lab.Setting) bool { return s.Name == "backend" })
-	size, _ := lab.LookUpSetting("size")
+	size, _ := feature.All.Setting("size")
 	size.Default = ""
 	cmd.Flags().Var(plainValue{&settingValue{size, flags}}, "size", "Times every operator on `N` values, rounded down to whole rows.")
 	names := cmd.Flags().StringSlice("operator", nil, "Times only these `NAMES`, with commas between: "+strings.Join(bench.Operators(), ", ")+".")
@@ -53,7 +55,7 @@ func (a *app) benchCommand() *cobra.Command {
 type plainValue struct{ *settingValue }
 
 func (a *app) bench(flags *settingFlags, names []string, asJSON bool) error {
-	knobs, err := lab.Resolve(flags.given...)
+	knobs, err := feature.All.Resolve(flags.given...)
 	if err != nil {
 		return err
 	}
@@ -68,7 +70,7 @@ func (a *app) bench(flags *settingFlags, names []string, asJSON bool) error {
 	}
 	size := 0
 	if flags.has("size") {
-		size = knobs.Size
+		size = tensor.StateOf(knobs).Size
 	}
 	info := compute.KernelsOf(dev).Info()
 	report := benchReport{Backend: info.Backend, Device: info.Name, Detail: info.Detail, Skipped: []bench.Skipped{}}

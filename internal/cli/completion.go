@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -74,7 +75,7 @@ func completeDataArgument(cmd *cobra.Command, args []string, typed string) ([]co
 // completeData offers built-in data, files and tensors.
 func completeData(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var words []cobra.Completion
-	for _, source := range lab.BuiltIns() {
+	for _, source := range dataset.BuiltIns() {
 		if strings.HasPrefix(source.Name, typed) {
 			words = append(words, cobra.CompletionWithDesc(source.Name, source.Help))
 		}
@@ -140,14 +141,14 @@ func tensorsOf(data, prefix, lead string) ([]cobra.Completion, cobra.ShellCompDi
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(data, "~/") {
 		data = home + data[1:] // fish leaves it unexpanded
 	}
-	file, _, err := lab.OpenData(data, "")
+	file, _, err := dataset.Open(data, "")
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	defer file.Close()
 	var words []cobra.Completion
 	for _, t := range file.Tensors() {
-		if word := lab.TensorWord(t.Name); strings.HasPrefix(word, prefix) && isPrintable(word) {
+		if word := dataset.TensorWord(t.Name); strings.HasPrefix(word, prefix) && isPrintable(word) {
 			words = append(words, cobra.CompletionWithDesc(lead+word, numfmt.Shape(t.Shape)+" "+t.DType))
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/cpu"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -113,14 +115,14 @@ func examineKernels(d *quant.Device) finding {
 // the scale 1, and halves round to even.
 func checkKernels(d *quant.Device) error {
 	options := lab.Options{KeepBackend: true, OpenGPU: func() (*quant.Device, error) { return d, nil }}
-	l, err := lab.New(context.Background(), options,
+	l, err := feature.All.Open(context.Background(), options,
 		lab.Assignment{Name: "data", Value: "[-1, -0.75, 0.5, 0.75, 1.5, 2]"},
 		lab.Assignment{Name: "bits", Value: "2"}, lab.Assignment{Name: "backend", Value: d.Backend()})
 	if err != nil {
 		return err
 	}
 	defer l.Close()
-	result, err := l.Export(nil)
+	result, err := tensor.Export(context.Background(), l, nil)
 	if want := []float32{-1, -1, 0, 1, 2, 2}; err == nil && !slices.Equal(result.Output, want) {
 		err = fmt.Errorf("the output is %v, not %v", result.Output, want)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -40,13 +40,13 @@ func filesOf(specs ...string) []string {
 	var paths []string
 	for _, spec := range specs {
 		switch {
-		case spec == "" || slices.Contains(lab.SourceNames(), spec):
+		case spec == "" || slices.Contains(dataset.SourceNames(), spec):
 		case spec == "-":
 			paths = append(paths, "/dev/stdin")
 		case tensorfile.IsFeed(spec):
 			paths = append(paths, spec)
 		default:
-			if file, _, err := lab.OpenData(spec, ""); err == nil {
+			if file, _, err := dataset.Open(spec, ""); err == nil {
 				paths = append(paths, file.Paths()...)
 				_ = file.Close()
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
@@ -87,8 +88,8 @@ func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 	if cmd.Annotations[takesData] != "" {
 		page.heading("DATA")
 		page.entry("FILE, FILE:TENSOR", "safetensors, .npy, .npz, PyTorch, GGUF, CSV or a model's folder")
-		page.entry("a built-in source", strings.Join(lab.SourceNames(), ", "))
-		page.entry(lab.ToyModel, "a small synthetic checkpoint, built in")
+		page.entry("a built-in source", strings.Join(dataset.SourceNames(), ", "))
+		page.entry(dataset.ToyModel, "a small synthetic checkpoint, built in")
 		page.entry("'[1, 2.5, -3]'", "the numbers themselves")
 		page.entry("- or a named pipe", "a live feed of .npy arrays")
 	}

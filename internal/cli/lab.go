@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/feature/observe"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -80,7 +82,7 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 		if r.record != "" {
 			return usageErrorf("a live feed cannot be replayed, so it cannot be recorded")
 		}
-		r.settings.setUnlessGiven("view", lab.ObserveView)
+		r.settings.setUnlessGiven("view", observe.View)
 		r.settings.setUnlessGiven("speed", "1000") // the job waits for each batch to be taken
 	}
 	s, err := r.openLab(r.settings, lab.Options{DeferGPU: true, StateFile: r.loadState})
@@ -102,10 +104,10 @@ func mistypedCommand(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	word := args[0]
-	if _, err := os.Stat(word); err == nil || lab.IsBuiltIn(word) {
+	if _, err := os.Stat(word); err == nil || dataset.IsBuiltIn(word) {
 		return nil
 	}
-	if near := safetext.Suggest(word, slices.Concat(commandNames(cmd), lab.SourceNames())); near != "" {
+	if near := safetext.Suggest(word, slices.Concat(commandNames(cmd), dataset.SourceNames())); near != "" {
 		return usageErrorf("%q is not a command, a file or a built-in source; did you mean %s?", word, near)
 	}
 	return usageErrorf("%q is not a command, a file or a built-in source; see quantscope --help", word)
@@ -113,10 +115,10 @@ func mistypedCommand(cmd *cobra.Command, args []string) error {
 
 // listIfSeveral prints the tensors of a checkpoint that was given without one's name.
 func (a *app) listIfSeveral(data string) (listed bool, err error) {
-	if slices.Contains(lab.SourceNames(), data) || tensorfile.IsFeed(data) {
+	if slices.Contains(dataset.SourceNames(), data) || tensorfile.IsFeed(data) {
 		return false, nil
 	}
-	file, name, err := lab.OpenData(data, "")
+	file, name, err := dataset.Open(data, "")
 	if err != nil {
 		return false, err
 	}

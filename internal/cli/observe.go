@@ -12,6 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/observe"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -60,11 +64,11 @@ func (r *observeRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	data, _ := r.settings.lookUp("data")
-	if !r.settings.has("slices") && !slices.Contains(lab.SourceNames(), data) && !tensorfile.IsFeed(data) {
+	if !r.settings.has("slices") && !slices.Contains(dataset.SourceNames(), data) && !tensorfile.IsFeed(data) {
 		r.settings.set("slices", "true")
 	}
 	if r.plot {
-		r.settings.setUnlessGiven("view", lab.ObserveView)
+		r.settings.setUnlessGiven("view", observe.View)
 	}
 	s, err := r.openLab(r.settings, lab.Options{KeepBackend: true, OneTensor: true, StateFile: r.state.load})
 	if err != nil {
@@ -90,13 +94,7 @@ func (r *observeRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.state.write(s.Lab); err != nil || !r.plot {
 		return err
 	}
-	last, err := s.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	r.printPlot(last, r.ascii)
-	r.printSummary(last, lab.Arrays{}, r.ascii)
-	return nil
+	return r.printPlot(ctx, s.Lab, tensor.Arrays{}, r.ascii)
 }
 
 func (r *observeRun) check(cmd *cobra.Command, args []string) error {
@@ -109,14 +107,14 @@ func (r *observeRun) check(cmd *cobra.Command, args []string) error {
 	if err := oneOutputForm(cmd, "json", "plot"); err != nil {
 		return err
 	}
-	knobs, err := lab.Resolve(r.settings.given...)
+	knobs, err := feature.All.Resolve(r.settings.given...)
 	if err != nil {
 		return err
 	}
 	if knobs.Format != quant.Int {
 		return usageErrorf("the format %v takes its scales from each tensor, and has no observer; use quantize", knobs.Format)
 	}
-	return r.state.check(r.settings, r.state.inputs(knobs.Data))
+	return r.state.check(r.settings, r.state.inputs(tensor.StateOf(knobs).Data))
 }
 
 // follow prints each batch, from the one that the lab opened on.
@@ -131,9 +129,9 @@ func (r *observeRun) follow(ctx context.Context, s *session) error {
 		r.ctx, stop = signal.NotifyContext(r.ctx, os.Interrupt)
 		defer stop()
 	}
-	for remaining := r.count(snapshot.Input) - 1; ; remaining-- {
+	for remaining := r.count(tensor.Of(snapshot).Input) - 1; ; remaining-- {
 		// A reader that has had enough need not cost the state file.
-		if err := r.printBatch(snapshot); err != nil && (r.state.save == "" || !isClosedPipe(err)) {
+		if err := r.printBatch(tensor.Of(snapshot)); err != nil && (r.state.save == "" || !isClosedPipe(err)) {
 			return err
 		}
 		if remaining == 0 {
@@ -157,18 +155,18 @@ func (r *observeRun) follow(ctx context.Context, s *session) error {
 	}
 }
 
-func (r *observeRun) count(in lab.DataInfo) int {
+func (r *observeRun) count(in tensor.DataInfo) int {
 	switch {
 	case r.batches > 0:
-		if in.Kind == lab.SlicedFile && r.batches > in.Slices {
+		if in.Kind == dataset.SlicedFile && r.batches > in.Slices {
 			r.notef("warning: the data ends after %d slices, so the batches start over from there", in.Slices)
 		}
 		return r.batches
-	case in.Kind == lab.SlicedFile:
+	case in.Kind == dataset.SlicedFile:
 		return in.Slices
-	case in.Kind == lab.WholeFile:
+	case in.Kind == dataset.WholeFile:
 		return 1
-	case in.Kind == lab.LiveFeed:
+	case in.Kind == dataset.LiveFeed:
 		return math.MaxInt
 	}
 	return builtInBatches
@@ -178,7 +176,7 @@ func (r *observeRun) count(in lab.DataInfo) int {
 // a live feed as its end does, since many have no other.
 func (r *observeRun) nextBatch(s *session) (lab.Action, error) {
 	if s.feed == nil {
-		return lab.Action{Verb: lab.Stream, Continues: true}, nil
+		return lab.Action{Verb: tensor.Stream, Continues: true}, nil
 	}
 	var batch *lab.Batch
 	arrived := make(chan error, 1)
@@ -190,7 +188,7 @@ func (r *observeRun) nextBatch(s *session) (lab.Action, error) {
 	select {
 	case err := <-arrived:
 		if r.ctx.Err() == nil { // else the writer was cut off too
-			return lab.Action{Verb: lab.Feed, Batch: batch}, err
+			return lab.Action{Verb: tensor.Feed, Batch: batch}, err
 		}
 	case <-r.ctx.Done():
 	}
@@ -209,8 +207,8 @@ type batchJSON struct {
 	NonFinite int          `json:"non_finite"`
 }
 
-func (r *observeRun) printBatch(s *lab.Snapshot) error {
-	lo, hi := s.Ranges()
+func (r *observeRun) printBatch(s *tensor.Snapshot) error {
+	lo, hi := s.RangeLo, s.RangeHi
 	if len(lo) == 0 {
 		infinity := float32(math.Inf(1))
 		lo, hi = slices.Repeat([]float32{infinity}, s.Sets()), slices.Repeat([]float32{-infinity}, s.Sets())
@@ -229,7 +227,7 @@ func (r *observeRun) printBatch(s *lab.Snapshot) error {
 }
 
 // printRow has fixed columns, since a live feed's later rows cannot be waited for.
-func (r *observeRun) printRow(s *lab.Snapshot, lo, hi float32) {
+func (r *observeRun) printRow(s *tensor.Snapshot, lo, hi float32) {
 	width := 11
 	if s.Sets() > 1 {
 		width = 19
@@ -243,7 +241,7 @@ func (r *observeRun) printRow(s *lab.Snapshot, lo, hi float32) {
 	if lo <= hi {
 		ends = [2]string{numfmt.Sig(float64(lo), 6), numfmt.Sig(float64(hi), 6)}
 	}
-	sqnr, _ := lab.LookUpMetric("sqnr-db")
+	sqnr, _ := feature.All.Metric("sqnr-db")
 	row(fmt.Sprint(s.Input.Batch), ends[0], ends[1], span(s.Params.Scale), span(s.Params.ZeroPoint),
 		sqnr.Format(s.Result.SQNR), numfmt.Percent(s.Result.Clipped))
 }

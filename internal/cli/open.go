@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
@@ -35,7 +37,7 @@ func (s *session) Close() {
 // effect. It fills in the options' GPU, clock and first batch. The backend cuda
 // is an error if it cannot be had.
 func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error) {
-	knobs, err := lab.Resolve(flags.given...)
+	knobs, err := feature.All.Resolve(flags.given...)
 	if err != nil {
 		return nil, err
 	}
@@ -46,11 +48,11 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 			return nil, err
 		}
 	}
-	if tensorfile.IsFeed(knobs.Data) {
-		options.FirstBatch, err = a.openFeed(s, knobs.Data)
+	if tensorfile.IsFeed(tensor.StateOf(knobs).Data) {
+		options.FirstBatch, err = a.openFeed(s, tensor.StateOf(knobs).Data)
 	}
 	if err == nil {
-		s.Lab, err = lab.New(a.ctx, options, flags.given...)
+		s.Lab, err = feature.All.Open(a.ctx, options, flags.given...)
 	}
 	if err != nil {
 		s.Close()
@@ -59,7 +61,7 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 		}
 		return nil, err
 	}
-	a.warnOfUnused(flags, &knobs)
+	a.warnOfUnused(flags, knobs)
 	return s, nil
 }
 
@@ -75,16 +77,14 @@ func (a *app) device(backend string) (*quant.Device, error) {
 	case backend == "cuda":
 		return nil, fmt.Errorf("the backend cuda cannot be used: %w", err)
 	}
-	a.noteBackend(&lab.Snapshot{Fallback: err.Error()})
+	a.noteBackend(&lab.Snapshot{State: &lab.State{}, Fallback: err.Error()})
 	return quant.CPU(), nil
 }
 
-func (a *app) warnOfUnused(flags *settingFlags, knobs *lab.Knobs) {
-	view, _ := flags.lookUp("view")
-	opening := lab.Settings{Knobs: *knobs, Display: lab.Display{View: view}}
+func (a *app) warnOfUnused(flags *settingFlags, knobs *lab.State) {
 	for _, given := range flags.given {
-		setting, _ := lab.LookUpSetting(given.Name)
-		if reason := opening.Unused(setting); reason != "" {
+		setting, _ := feature.All.Setting(given.Name)
+		if reason := knobs.Unused(setting); reason != "" {
 			a.notef("warning: --%s has no effect: %s", given.Name, reason)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -67,7 +69,7 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer s.Close()
-	snapshot, err := r.takeSnapshot(s.Lab, r.plot)
+	snapshot, err := s.SnapshotOf(r.ctx, lab.ResultOnly)
 	if err != nil {
 		return err
 	}
@@ -77,7 +79,7 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 	}
 	script := ""
 	if r.python {
-		if script, err = pyscript.WithUpstream(s.Lab, upstream); err != nil {
+		if script, err = pyscript.WithUpstream(r.ctx, s.Lab, upstream); err != nil {
 			return err
 		}
 	}
@@ -85,19 +87,18 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 	if !r.plot {
 		r.warnOfUndrawn(r.settings, r.python)
 	}
-	if err := r.save(s.Lab, snapshot, arrays); err != nil {
+	if err := r.save(s.Lab, tensor.Of(snapshot), arrays); err != nil {
 		return err
 	}
 	switch {
 	case r.json:
-		return r.printJSON(quantizeJSONOf(snapshot, arrays))
+		return r.printJSON(quantizeJSONOf(tensor.Of(snapshot), arrays))
 	case r.python:
 		fmt.Fprint(r.stdout, script)
 	case r.plot:
-		r.printPlot(snapshot, r.ascii)
-		fallthrough
+		return r.printPlot(r.ctx, s.Lab, arrays, r.ascii)
 	default:
-		r.printSummary(snapshot, arrays, r.ascii)
+		r.printSummary(snapshot, snapshot.Insight, arrays, r.ascii)
 	}
 	return nil
 }
@@ -126,7 +127,7 @@ func readUpstream(spec string) (*pyscript.Upstream, error) {
 	if spec == "" {
 		return nil, nil
 	}
-	batch, file, err := lab.ReadTensor(spec)
+	batch, file, err := dataset.ReadTensor(spec)
 	if errors.Is(err, tensorfile.ErrSeveralTensors) {
 		return nil, usageErrorf("--upstream: %w", err)
 	} else if err != nil {
@@ -136,17 +137,17 @@ func readUpstream(spec string) (*pyscript.Upstream, error) {
 }
 
 // export brings the whole result to the host, if a flag needs it.
-func (r *quantizeRun) export(l *lab.Lab, upstream *pyscript.Upstream) (lab.Arrays, error) {
+func (r *quantizeRun) export(l *lab.Lab, upstream *pyscript.Upstream) (tensor.Arrays, error) {
 	switch {
 	case upstream != nil:
-		return l.Export(&upstream.Batch)
+		return tensor.Export(r.ctx, l, &upstream.Batch)
 	case r.out != "":
-		return l.Export(nil)
+		return tensor.Export(r.ctx, l, nil)
 	}
-	return lab.Arrays{}, nil
+	return tensor.Arrays{}, nil
 }
 
-func (r *quantizeRun) save(l *lab.Lab, s *lab.Snapshot, result lab.Arrays) error {
+func (r *quantizeRun) save(l *lab.Lab, s *tensor.Snapshot, result tensor.Arrays) error {
 	r.finishing.Store(r.out != "" || r.state.save != "")
 	defer r.finishing.Store(false)
 	if err := r.ctx.Err(); err != nil {
@@ -160,7 +161,7 @@ func (r *quantizeRun) save(l *lab.Lab, s *lab.Snapshot, result lab.Arrays) error
 	return r.state.write(l)
 }
 
-func outputArrays(s *lab.Snapshot, result lab.Arrays) []tensorfile.Array {
+func outputArrays(s *tensor.Snapshot, result tensor.Arrays) []tensorfile.Array {
 	shape, sets := s.Input.Shape, []int{s.Sets()}
 	var zeroPoint any = s.Params.ZeroPoint
 	if s.Params.Format != quant.IntFloatZeroPoint {
@@ -187,33 +188,33 @@ func outputArrays(s *lab.Snapshot, result lab.Arrays) []tensorfile.Array {
 }
 
 type quantizeJSON struct {
-	Backend       string       `json:"backend"`
-	Device        string       `json:"device"`
-	Shape         []int        `json:"shape"`
-	Format        string       `json:"format"`
-	QMin          int          `json:"qmin"`
-	QMax          int          `json:"qmax"`
-	Scale         jsonFloat32s `json:"scale"`
-	ZeroPoint     jsonFloat32s `json:"zero_point"`
-	TensorScale   *jsonFloat32 `json:"tensor_scale,omitempty"`
-	Origin        lab.Origin   `json:"origin"`
-	MSE           jsonFloat64  `json:"mse"`
-	SQNR          jsonFloat64  `json:"sqnr_db"`
-	Clipped       jsonFloat64  `json:"clipped"`
-	Flushed       jsonFloat64  `json:"flushed"`
-	NonFinite     int          `json:"non_finite"`
-	CodesUsed     int          `json:"codes_used"`
-	BitsPerValue  jsonFloat64  `json:"bits_per_value"`
-	GradScale     jsonFloat64s `json:"grad_scale,omitempty"`
-	GradZeroPoint jsonFloat64s `json:"grad_zero_point,omitempty"`
+	Backend       string        `json:"backend"`
+	Device        string        `json:"device"`
+	Shape         []int         `json:"shape"`
+	Format        string        `json:"format"`
+	QMin          int           `json:"qmin"`
+	QMax          int           `json:"qmax"`
+	Scale         jsonFloat32s  `json:"scale"`
+	ZeroPoint     jsonFloat32s  `json:"zero_point"`
+	TensorScale   *jsonFloat32  `json:"tensor_scale,omitempty"`
+	Origin        tensor.Origin `json:"origin"`
+	MSE           jsonFloat64   `json:"mse"`
+	SQNR          jsonFloat64   `json:"sqnr_db"`
+	Clipped       jsonFloat64   `json:"clipped"`
+	Flushed       jsonFloat64   `json:"flushed"`
+	NonFinite     int           `json:"non_finite"`
+	CodesUsed     int           `json:"codes_used"`
+	BitsPerValue  jsonFloat64   `json:"bits_per_value"`
+	GradScale     jsonFloat64s  `json:"grad_scale,omitempty"`
+	GradZeroPoint jsonFloat64s  `json:"grad_zero_point,omitempty"`
 }
 
-func quantizeJSONOf(s *lab.Snapshot, arrays lab.Arrays) quantizeJSON {
+func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {
 	result := s.Result
 	j := quantizeJSON{
-		Backend: s.DeviceBackend, Device: s.Device, Shape: append([]int{}, s.Input.Shape...),
+		Backend: s.Device.Backend(), Device: s.Device.String(), Shape: append([]int{}, s.Input.Shape...),
 		Format: s.Format.String(), QMin: s.Params.Grid.Min, QMax: s.Params.Grid.Max,
-		Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint, Origin: s.Origin,
+		Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint, Origin: s.Origin(),
 		MSE: jsonFloat64(result.MSE), SQNR: jsonFloat64(result.SQNR),
 		Clipped: jsonFloat64(result.Clipped), Flushed: jsonFloat64(result.Flushed),
 		NonFinite: result.NonFinite, CodesUsed: result.CodesUsed, BitsPerValue: jsonFloat64(result.BitsPerValue),

@@ -11,6 +11,10 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/model"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -27,7 +31,8 @@ type reportRun struct {
 // findings is a finished report.
 type findings struct {
 	checkpoint.Survey
-	settings     lab.Settings
+	settings     tensor.State
+	display      model.Display
 	file, format string
 	tensors      []*checkpoint.Tensor // those that were measured
 	skipped      []tensorfile.Skipped
@@ -65,7 +70,7 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	file, name, err := lab.OpenData(f.settings.Data, "")
+	file, name, err := dataset.Open(f.settings.Data, "")
 	if err != nil {
 		return err
 	}
@@ -78,11 +83,11 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.measure(f, tensors); err != nil {
 		return err
 	}
-	order := f.settings.Sort
+	order := f.display.Sort
 	if (r.json || r.csv) && !r.settings.has("sort") {
 		order = checkpoint.ByFile
 	}
-	order.Sort(f.tensors, f.settings.Reverse)
+	order.Sort(f.tensors, f.display.Reverse)
 	switch {
 	case r.json:
 		err = r.printJSON(f.asJSON())
@@ -105,14 +110,15 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 	if err := errors.Join(r.settings.takeData(args), oneOutputForm(cmd, "json", "csv")); err != nil {
 		return nil, err
 	}
-	settings, err := lab.ResolveAll(r.settings.given...)
+	resolved, err := feature.All.Resolve(r.settings.given...)
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(lab.SourceNames(), settings.Data) || tensorfile.IsFeed(settings.Data) {
-		return nil, usageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", lab.ToyModel, shellWord(settings.Data))
+	settings := tensor.StateOf(resolved)
+	if slices.Contains(dataset.SourceNames(), settings.Data) || tensorfile.IsFeed(settings.Data) {
+		return nil, usageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", dataset.ToyModel, shellWord(settings.Data))
 	}
-	f := &findings{settings: settings, Survey: checkpoint.Survey{Choice: settings.Choice(), Adjust: settings.Adjustment()}}
+	f := &findings{settings: settings, display: model.DisplayOf(resolved), Survey: checkpoint.Survey{Choice: tensor.ChoiceOf(settings.Knobs), Adjust: settings.Adjustment()}}
 	if err := r.checkTyped(f); err != nil {
 		return nil, err
 	}
@@ -120,9 +126,9 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 		if !numfmt.Finite(r.minSQNR) {
 			return nil, usageErrorf("--min-sqnr takes a number of decibels, not %v", r.minSQNR)
 		}
-		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: settings.Rules()}
+		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: tensor.BaseChoice(settings.Knobs)}
 	}
-	r.warnOfUnused(r.settings, &settings.Knobs)
+	r.warnOfUnused(r.settings, resolved)
 	return f, nil
 }
 
@@ -143,10 +149,10 @@ func (f *findings) choose(file *tensorfile.File, name string) ([]tensorfile.Info
 		info, err := file.Find(name)
 		return []tensorfile.Info{info}, err
 	}
-	tensors := slices.DeleteFunc(file.Tensors(), func(t tensorfile.Info) bool { return !f.settings.Shows(t.Name) })
-	f.skipped = slices.DeleteFunc(file.Skipped(), func(t tensorfile.Skipped) bool { return !f.settings.Shows(t.Name) })
-	if len(tensors)+len(f.skipped) == 0 && f.settings.Filter != lab.NoFilter {
-		return nil, fmt.Errorf("no tensor of %s matches the filter %q", f.file, f.settings.Filter)
+	tensors := slices.DeleteFunc(file.Tensors(), func(t tensorfile.Info) bool { return !f.display.Shows(t.Name) })
+	f.skipped = slices.DeleteFunc(file.Skipped(), func(t tensorfile.Skipped) bool { return !f.display.Shows(t.Name) })
+	if len(tensors)+len(f.skipped) == 0 && f.display.Filter != model.NoFilter {
+		return nil, fmt.Errorf("no tensor of %s matches the filter %q", f.file, f.display.Filter)
 	}
 	return tensors, nil
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/model"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -77,7 +78,7 @@ func (f *findings) asText(width int) string {
 	say := func(format string, args ...any) {
 		fmt.Fprintln(&b, canvas.WrapText(prose, safetext.Line(fmt.Sprintf(format, args...))))
 	}
-	if f.file == lab.ToyModel {
+	if f.file == dataset.ToyModel {
 		f.format = "synthetic"
 	}
 	count := numfmt.Count(total.Tensors) + " tensors"
@@ -109,7 +110,7 @@ func (f *findings) conclusions(total checkpoint.Total) []string {
 	size := func(bytes int64) string {
 		return fmt.Sprintf("%s (%.2f bits a value)", numfmt.Bytes(bytes), 8*float64(bytes)/float64(total.Values))
 	}
-	caveats := strings.TrimSpace(lab.NonFiniteWarning(f.tensors) + " Weight SQNR is a proxy: confirm on the model's own task.")
+	caveats := strings.TrimSpace(model.NonFiniteWarning(f.tensors) + " Weight SQNR is a proxy: confirm on the model's own task.")
 	if f.Target != nil {
 		return []string{
 			fmt.Sprintf("In all, %s becomes %s overall, or %s at the median row.", numfmt.Bytes(total.Bytes), size(total.Cheapest), size(total.CheapestByRow)),
@@ -118,7 +119,7 @@ func (f *findings) conclusions(total checkpoint.Total) []string {
 	}
 	sentences := []string{fmt.Sprintf("In all, %s becomes %s, with the scales.", numfmt.Bytes(total.Bytes), size(total.QuantizedBytes))}
 	if total.Worst != nil {
-		sentences = append(sentences, lab.TensorInsight(total.Worst, total.Tensors > 1))
+		sentences = append(sentences, model.TensorInsight(total.Worst, total.Tensors > 1))
 	}
 	if noted := slices.DeleteFunc(slices.Clone(f.tensors), func(t *checkpoint.Tensor) bool { return t.Note == "" }); len(noted) > 0 {
 		others := ""

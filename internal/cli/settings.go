@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -21,7 +22,7 @@ type settingFlags struct {
 // addSettingFlags gives cmd a flag for each setting that keep accepts; for all if it is nil.
 func addSettingFlags(cmd *cobra.Command, keep func(lab.Setting) bool) *settingFlags {
 	flags := &settingFlags{}
-	for _, setting := range lab.AllSettings() {
+	for _, setting := range feature.All.Settings {
 		if keep != nil && !keep(setting) {
 			continue
 		}
@@ -135,7 +136,7 @@ func joinSwitchValues(args []string) []string {
 
 func isSwitch(arg string) bool {
 	name, isFlag := strings.CutPrefix(arg, "--")
-	setting, err := lab.LookUpSetting(strings.ReplaceAll(name, "_", "-"))
+	setting, err := feature.All.Setting(strings.ReplaceAll(name, "_", "-"))
 	return isFlag && err == nil && setting.Kind == lab.Switch
 }
 

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -17,12 +21,12 @@ func (f *stateFiles) addFlags(cmd *cobra.Command) {
 
 // check reports what would keep the state from being saved.
 func (f *stateFiles) check(settings *settingFlags, inputs []string) error {
-	knobs, err := lab.Resolve(settings.given...)
+	knobs, err := feature.All.Resolve(settings.given...)
 	if err != nil || f.save == "" {
 		return err
 	}
-	observer, _ := lab.LookUpSetting("observer")
-	if reason := knobs.Unused(observer); reason != "" {
+	observer, _ := feature.All.Setting("observer")
+	if reason := observer.UnusedIn(knobs); reason != "" {
 		return usageErrorf("there is no state to save: %s", reason)
 	}
 	return checkOutput("save-state", f.save, inputs, ".safetensors")
@@ -40,5 +44,5 @@ func (f *stateFiles) write(l *lab.Lab) error {
 	if f.save == "" {
 		return nil
 	}
-	return atomicfile.Write(f.save, l.SaveState)
+	return atomicfile.Write(f.save, func(w io.Writer) error { return tensor.SaveState(l, w) })
 }

@@ -1,33 +1,40 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
-// takeSnapshot computes the open view's charts only if they will be drawn.
-func (a *app) takeSnapshot(l *lab.Lab, charts bool) (*lab.Snapshot, error) {
-	if charts {
-		return l.Snapshot(a.ctx)
+// printPlot prints the open view, and under it the tensor's summary.
+func (a *app) printPlot(ctx context.Context, l *lab.Lab, arrays tensor.Arrays, ascii bool) error {
+	s, err := l.Snapshot(ctx)
+	measured := s
+	if err == nil && tensor.Of(s) == nil {
+		measured, err = l.SnapshotOf(ctx, lab.ResultOnly)
 	}
-	return l.SnapshotOf(a.ctx, lab.ResultOnly)
-}
-
-func (a *app) printPlot(s *lab.Snapshot, ascii bool) {
+	if err != nil {
+		return err
+	}
 	width := min(max(a.width(100), 60), 240)
 	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(Views.Text(s, width, 0, ascii), "\n"))
+	a.printSummary(measured, s.Insight, arrays, ascii)
+	return nil
 }
 
 // warnOfUndrawn is for a run without --plot. A script, too, follows the view.
 func (a *app) warnOfUndrawn(settings *settingFlags, script bool) {
 	for _, given := range settings.given {
-		setting, _ := lab.LookUpSetting(given.Name)
+		setting, _ := feature.All.Setting(given.Name)
 		onlyDrawn := setting.Display || slices.Contains([]string{"race", "weight-target", "weight-rate"}, given.Name)
 		if onlyDrawn && (!script || given.Name != "view") {
 			a.notef("warning: --%s has no effect without --plot", given.Name)
@@ -35,7 +42,8 @@ func (a *app) warnOfUndrawn(settings *settingFlags, script bool) {
 	}
 }
 
-func (a *app) printSummary(s *lab.Snapshot, arrays lab.Arrays, ascii bool) {
+func (a *app) printSummary(measured *lab.Snapshot, insight string, arrays tensor.Arrays, ascii bool) {
+	s := tensor.Of(measured)
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n%s, on %s\n\n", describeInput(s.Input), describeQuantizer(s), s.Device)
 	row := func(cells ...string) { b.WriteString("  " + table{1, []int{-13, -13, left}}.row(cells...)) }
@@ -44,8 +52,8 @@ func (a *app) printSummary(s *lab.Snapshot, arrays lab.Arrays, ascii bool) {
 		row("zero point", exactOrSpan(s.Params.ZeroPoint), "")
 	}
 	for _, name := range []string{"sqnr-db", "mse", "clipped", "flushed", "codes-used", "bits-per-value", "non-finite"} {
-		metric, _ := lab.LookUpMetric(name)
-		value := metric.Format(metric.Of(s))
+		metric, _ := feature.All.Metric(name)
+		value := metric.Format(metric.Of(measured))
 		switch {
 		case name == "codes-used":
 			row(metric.Label, value+" of "+numfmt.Count(s.Result.Levels), "")
@@ -59,15 +67,15 @@ func (a *app) printSummary(s *lab.Snapshot, arrays lab.Arrays, ascii bool) {
 		row("dL/ds", span(arrays.GradScale), "by the rule "+s.Rule().String())
 		row("dL/dz", span(arrays.GradZeroPoint), "")
 	}
-	if s.Insight != "" {
-		fmt.Fprintf(&b, "\n%s\n", canvas.WrapText(min(a.width(80), 100), s.Insight))
+	if insight != "" {
+		fmt.Fprintf(&b, "\n%s\n", canvas.WrapText(min(a.width(80), 100), insight))
 	}
 	a.printText(b.String(), ascii)
 }
 
-func describeInput(in lab.DataInfo) string {
+func describeInput(in tensor.DataInfo) string {
 	facts := []string{strings.TrimSpace(numfmt.Shape(in.Shape) + " " + in.File.DType)}
-	if in.Kind == lab.SlicedFile {
+	if in.Kind == dataset.SlicedFile {
 		facts = append(facts, fmt.Sprintf("slice %d of %d", in.Batch%in.Slices, in.Slices))
 	}
 	if !in.Range.Empty() {
@@ -76,16 +84,16 @@ func describeInput(in lab.DataInfo) string {
 	return in.Label + ": " + strings.Join(facts, ", ")
 }
 
-func describeQuantizer(s *lab.Snapshot) string {
+func describeQuantizer(s *tensor.Snapshot) string {
 	if s.Format != quant.Int || !s.FakeQuant {
 		return s.Describe()
 	}
 	return fmt.Sprintf("%s, codes %d to %d", s.Describe(), s.Params.Grid.Min, s.Params.Grid.Max)
 }
 
-func describeOrigin(s *lab.Snapshot) string {
-	origin := string(s.Origin)
-	if s.Origin == lab.Observed {
+func describeOrigin(s *tensor.Snapshot) string {
+	origin := string(s.Origin())
+	if s.Origin() == tensor.Observed {
 		origin += " by " + s.Observer.String()
 	}
 	if s.Sets() > 1 {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 )
@@ -119,16 +122,17 @@ type checkJSON struct {
 }
 
 func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
-	s, err := t.player.Lab().SnapshotOf(t.ctx, lab.ResultOnly)
+	measured, err := t.player.Lab().SnapshotOf(t.ctx, lab.ResultOnly)
 	if err != nil {
 		return err
 	}
+	s := tensor.Of(measured)
 	out := stepJSON{
 		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, OK: scenarios.AllPassed(o.Verdicts),
 		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint,
 		MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR), Clipped: jsonFloat64(s.Result.Clipped), View: s.View,
 	}
-	if s.View == lab.TrainView || o.Step.Key == lab.TrainNetwork || o.Step.Key == lab.RestartTraining {
+	if s.View == train.View || o.Step.Key == train.Train || o.Step.Key == train.Restart {
 		if out.Network, err = t.networkJSON(); err != nil {
 			return err
 		}
@@ -146,13 +150,13 @@ func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeO
 }
 
 func (t *transcript) networkJSON() (map[string]jsonFloat64, error) {
-	s, err := t.player.Lab().SnapshotOf(t.ctx, lab.TrainView)
+	s, err := t.player.Lab().SnapshotOf(t.ctx, train.View)
 	if err != nil {
 		return nil, err
 	}
 	fields := map[string]jsonFloat64{}
-	for _, metric := range lab.Metrics() {
-		if metric.View == lab.TrainView {
+	for _, metric := range feature.All.Metrics {
+		if metric.View == train.View {
 			fields[strings.ReplaceAll(metric.Name, "-", "_")] = jsonFloat64(metric.Of(s))
 		}
 	}

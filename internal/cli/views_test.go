@@ -4,12 +4,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
 
 func TestEveryViewIsRegisteredAndTested(t *testing.T) {
-	for _, view := range lab.Views() {
+	for _, view := range feature.All.Views {
 		if Views.Named(view.Name).Name != view.Name {
 			t.Errorf("nothing draws the view %s", view.Name)
 		}

@@ -12,27 +12,28 @@ const noPreset = "none"
 // Assignment gives a setting a value, as text.
 type Assignment struct{ Name, Value string }
 
-// names is the settings that one call assigns.
-type names []string
+// Names is the settings that one call assigns.
+type Names []string
 
-func (n names) any(candidates ...string) bool {
+// Any reports whether one of the candidates is among them.
+func (n Names) Any(candidates ...string) bool {
 	return slices.ContainsFunc(candidates, func(name string) bool { return slices.Contains(n, name) })
 }
 
 // assign parses one call's values into s. They are taken as given, in whatever
 // order; settings from earlier calls give way to them.
-func (s *Settings) assign(assignments []Assignment) (given names, err error) {
+func (s *State) assign(assignments []Assignment) (given Names, err error) {
 	before := s.Knobs
 	for _, presets := range []bool{true, false} {
 		for _, a := range assignments {
 			if (a.Name == "preset") != presets {
 				continue
 			}
-			setting, err := LookUpSetting(a.Name)
+			setting, err := s.catalog.Setting(a.Name)
 			if err != nil {
 				return nil, err
 			}
-			if err := setting.parse(s, strings.TrimSpace(a.Value)); err != nil {
+			if err := setting.Parse(s, strings.TrimSpace(a.Value)); err != nil {
 				return nil, err
 			}
 			if given = append(given, a.Name); presets {
@@ -43,36 +44,33 @@ func (s *Settings) assign(assignments []Assignment) (given names, err error) {
 	if err := s.resolveConflicts(given); err != nil {
 		return nil, err
 	}
-	if !given.any("preset") && s.ObserverConfig() != before.ObserverConfig() {
+	if !given.Any("preset") && s.ObserverConfig() != before.ObserverConfig() {
 		s.Preset = noPreset
 	}
 	return given, s.validate()
 }
 
-func (s *Settings) resolveConflicts(given names) error {
+func (s *State) resolveConflicts(given Names) error {
 	if s.Axis.Set && s.Group.Set {
 		switch {
-		case given.any("axis") && given.any("group"):
-			return usageErrorf("axis and group exclude each other: scales are per channel or per group")
-		case given.any("group"):
+		case given.Any("axis") && given.Any("group"):
+			return UsageErrorf("axis and group exclude each other: scales are per channel or per group")
+		case given.Any("group"):
 			s.Axis = Optional[int]{}
 		default:
 			s.Group = Optional[int]{}
 		}
 	}
-	if given.any("bits", "signed", "reduce-range") && !given.any("qmin", "qmax") {
+	if given.Any("bits", "signed", "reduce-range") && !given.Any("qmin", "qmax") {
 		s.QMin, s.QMax = Optional[int]{}, Optional[int]{}
 	}
-	if !given.any("scale", "zero-point") {
-		return nil
+	for _, f := range s.catalog.features {
+		if f.Resolve != nil {
+			if err := f.Resolve(s, given); err != nil {
+				return err
+			}
+		}
 	}
-	if reason := unlessInt(&s.Knobs); reason != "" {
-		return usageErrorf("the scale and the zero point cannot be set: %s", reason)
-	}
-	if given.any("observe") && s.Observe {
-		return usageErrorf("a typed scale or zero point turns observe off, so observe cannot be set on with it")
-	}
-	s.Observe = false
 	return nil
 }
 
@@ -83,6 +81,6 @@ func (k *Knobs) applyPreset() {
 	}
 	k.Format, k.Bits, k.Observer = quant.Int, 8, config.Method
 	k.Symmetric, k.ReduceRange, k.FloatZeroPoint = config.Symmetric, config.Grid.Bits() < 8, false
-	k.Signed, k.QMin, k.QMax, k.Group = some(config.Grid.Min < 0), Optional[int]{}, Optional[int]{}, Optional[int]{}
+	k.Signed, k.QMin, k.QMax, k.Group = Some(config.Grid.Min < 0), Optional[int]{}, Optional[int]{}, Optional[int]{}
 	k.Axis = Optional[int]{0, config.Granularity != quant.PerTensor()}
 }

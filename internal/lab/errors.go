@@ -2,8 +2,8 @@ package lab
 
 import (
 	"fmt"
-	"strings"
 
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -12,37 +12,38 @@ type UsageError struct{ message string }
 
 func (e *UsageError) Error() string { return e.message }
 
-func usageErrorf(format string, args ...any) error {
+// UsageErrorf returns a [UsageError].
+func UsageErrorf(format string, args ...any) error {
 	return &UsageError{fmt.Sprintf(format, args...)}
 }
 
-// asUsage marks a validation error from package quant.
-func asUsage(err error) error {
+// AsUsage marks a validation error from package quant.
+func AsUsage(err error) error {
 	if err == nil {
 		return nil
 	}
 	return &UsageError{err.Error()}
 }
 
-// dataError is a fault of a file, which another device would not mend.
-type dataError struct{ error }
-
-func (e *dataError) Unwrap() error { return e.error }
-
-// unknown is the error for a word that is not among the known ones.
-func unknown(what, word string, known []string) error {
+// Unknown is the error for a word that is not among the known ones.
+func Unknown(what, word string, known []string) error {
 	advice := ""
 	if len(known) <= 12 {
-		advice = "choose " + listed(known, "or")
+		advice = "choose " + numfmt.Listed(known, "or")
 	}
 	return &UsageError{safetext.Unknown(what, word, known, advice)}
 }
 
-func quoted(text string) string { return safetext.Quoted(text) }
-
-func listed(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
+// LookUp finds a table's row by name, or suggests one.
+func LookUp[T any](what, name string, table []T, nameOf func(T) string) (row T, err error) {
+	for _, row := range table {
+		if nameOf(row) == name {
+			return row, nil
+		}
 	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
+	names := make([]string, len(table))
+	for i := range table {
+		names[i] = nameOf(table[i])
+	}
+	return row, Unknown(what, name, names)
 }

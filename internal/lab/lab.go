@@ -2,19 +2,17 @@
 //
 // Keys, the mouse, commands, flags and scenario steps all become an [Action].
 // A [Lab] applies it and yields an immutable [Snapshot], from which screens,
-// JSON and expectations are read. The lab knows no terminal and no clock.
-//
-// Four tables describe it: [AllSettings], [Verbs], [Metrics] and [Views].
+// JSON and expectations are read. The lab knows no terminal and no clock, and
+// no feature by name: each [Feature] brings its own state, settings, verbs,
+// metrics and views to a [Catalog].
 package lab
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -26,7 +24,7 @@ type Options struct {
 	DeferGPU bool
 	// KeepBackend makes a failure of the backend cuda an error, not a move to the CPU.
 	KeepBackend bool
-	// OneTensor makes a checkpoint with no tensor named an error, not the Model view.
+	// OneTensor makes data that is not one tensor an error.
 	OneTensor bool
 	// Dir is the folder that relative paths start from.
 	Dir string
@@ -43,25 +41,16 @@ type Options struct {
 // A call that is cancelled returns its context's error, and changes nothing.
 type Lab struct {
 	options Options
-	state   state
-	memory
-	gpuPending bool
-
-	datasets []*dataset // the current one, and during an action the next
-	loaded   *batch
-	survey   surveyCache
-	network  networkCache
-	polling  bool
-	ctx      context.Context // of the call in hand
+	state   *State
+	history
+	caches []any
 }
 
-// New opens a lab with the default settings changed by assignments, and gives
-// the observer its first batch.
-func New(ctx context.Context, options Options, assignments ...Assignment) (*Lab, error) {
-	l := &Lab{options: options, gpuPending: options.DeferGPU}
-	l.state = state{Settings: defaultSettings(), fed: options.FirstBatch}
-	err := l.change(ctx, func(s *state) error { return l.start(s, assignments) })
-	if err != nil {
+// Open opens a lab with the default settings changed by assignments.
+func (c *Catalog) Open(ctx context.Context, options Options, assignments ...Assignment) (*Lab, error) {
+	l := &Lab{options: options, state: c.defaults.Clone()}
+	l.state.Fed, l.state.Opening = options.FirstBatch, assignments
+	if err := l.change(ctx, (*Env).start); err != nil {
 		l.Close()
 		return nil, err
 	}
@@ -70,113 +59,53 @@ func New(ctx context.Context, options Options, assignments ...Assignment) (*Lab,
 
 // Close releases the lab's tensors, but not the GPU, which is the caller's.
 func (l *Lab) Close() {
-	l.unload()
-	l.datasets = nil
-	l.survey.close()
-	l.network.close()
+	for _, cache := range l.caches {
+		if closer, ok := cache.(interface{ Close() }); ok {
+			closer.Close()
+		}
+	}
+	l.caches = nil
 }
+
+// State returns the present state, which may not be changed.
+func (l *Lab) State() *State { return l.state }
+
+// Notice tells of the last action's side effects, or is empty.
+func (l *Lab) Notice() string { return l.state.Notice }
 
 // Apply carries out an action, wholly or not at all. It returns the action to
 // record: one that has the same effect, with relative steps made absolute.
 func (l *Lab) Apply(ctx context.Context, a Action) (Action, error) {
-	verb, err := a.lookUp()
-	if err == nil {
-		err = l.state.checkTensorFor(a.Verb)
+	before, given := l.state, a
+	verb, err := before.catalog.verbOf(a)
+	if err == nil && verb.Resolve != nil {
+		if a, err = verb.Resolve(before, a); err == nil {
+			verb, err = before.catalog.Verb(a.Verb)
+		}
 	}
 	if err != nil {
 		return a, err
 	}
-	given := a
-	if verb.resolve != nil {
-		if a, err = verb.resolve(&l.state, a); err != nil {
-			return a, err
-		}
-		verb, _ = LookUpVerb(a.Verb)
+	if own := before.OpenView().Verbs[a.Verb]; own != nil {
+		verb.Apply = own
 	}
-	before := l.state
-	err = l.change(ctx, func(s *state) error {
-		s.comparison = nil
-		if err := verb.apply(l, s, a); err != nil {
+	err = l.change(ctx, func(env *Env, s *State) error {
+		s.Notice, s.lasting = "", false
+		if err := verb.Apply(env, s, a); err != nil {
 			return err
 		}
-		s.log(&before, given, a)
+		s.log(before, given, a)
 		return nil
 	})
-	if err != nil {
-		return a, err
-	}
-	l.remember(&before, verb, a)
-	return a, nil
-}
-
-// Notice tells of the last action's side effects, or is empty.
-func (l *Lab) Notice() string { return l.state.notice }
-
-// Extent returns the number of values in the current batch, and of its scales.
-func (l *Lab) Extent() (values, sets int) { return l.state.len(), len(l.state.params.Scale) }
-
-// change runs edit on a copy of the state, and keeps the copy if it succeeds.
-func (l *Lab) change(ctx context.Context, edit func(*state) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	l.ctx = ctx
-	next := l.state
-	next.notice = ""
-	err := edit(&next)
-	if err != nil && ctx.Err() != nil {
-		err = ctx.Err()
-	} else if l.gpuFailed(&next, err) {
-		failure := err
-		next = l.state
-		next.notice, next.forcedToCPU = "", true
-		next.device = quant.CPU()
-		if err = edit(&next); err == nil {
-			next.Backend, next.device = "cpu", quant.CPU()
-			next.notify("The GPU failed (%v), so the lab carries on with the CPU.", failure)
-		}
-		next.forcedToCPU = false
-	}
 	if err == nil {
-		l.state = next
+		l.remember(before, verb, a)
 	}
-	l.datasets = slices.DeleteFunc(l.datasets, func(d *dataset) bool { return d.key != l.state.dataKey() })
-	return err
+	return a, err
 }
 
-// gpuFailed reports whether err is the GPU's, and the CPU should take over.
-func (l *Lab) gpuFailed(s *state, err error) bool {
-	var usage *UsageError
-	var data *dataError
-	return err != nil && s.device != nil && s.device != quant.CPU() &&
-		!errors.As(err, &usage) && !errors.As(err, &data) &&
-		(!l.options.KeepBackend || s.Backend != "cuda")
-}
-
-// pickDevice settles the device that the backend setting stands for.
-func (l *Lab) pickDevice(s *state, values int) error {
-	const smallData = 1 << 22
-	s.device = quant.CPU()
-	if s.Backend == "cpu" || s.forcedToCPU || s.Backend == "auto" && l.gpuPending && values <= smallData {
-		return nil
-	}
-	gpu, err := l.openGPU()
-	switch {
-	case err == nil:
-		s.device = gpu
-	case s.Backend == "cuda":
-		return fmt.Errorf("the backend cuda cannot be used: %w", err)
-	default:
-		s.fallback = err.Error()
-	}
-	return nil
-}
-
-func (l *Lab) openGPU() (*quant.Device, error) {
-	if l.options.OpenGPU == nil {
-		return nil, errors.New("this run has no GPU")
-	}
-	return l.options.OpenGPU()
+// Read lends the present state to work that changes nothing, such as an export.
+func (l *Lab) Read(ctx context.Context, read func(*Env, *State) error) error {
+	return l.change(ctx, read)
 }
 
 // AdoptGPU ends [Options.DeferGPU]. Call it once OpenGPU no longer blocks.
@@ -184,28 +113,40 @@ func (l *Lab) AdoptGPU(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	l.gpuPending = false
-	notice := l.state.notice
-	return l.change(ctx, func(s *state) error {
-		s.notice = notice
-		return l.moveToDevice(s)
-	})
+	l.options.DeferGPU = false
+	return l.change(ctx, (*Env).resume)
 }
 
-// moveToDevice picks the device and loads the batch there, so that a lack of
-// memory shows now.
-func (l *Lab) moveToDevice(s *state) error {
-	data, err := l.dataset(s)
-	if err != nil {
+// change runs edit on a clone of the state, and keeps the clone if it succeeds.
+// If the GPU fails, it tries once more on the CPU.
+func (l *Lab) change(ctx context.Context, edit func(*Env, *State) error) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := l.pickDevice(s, data.batchLen(s)); err != nil {
-		return err
+	env, next := &Env{Ctx: ctx, Options: l.options, lab: l}, l.state.Clone()
+	err := edit(env, next)
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err()
+	} else if failure := err; l.gpuFailed(next, err) {
+		env.forcedToCPU, next = true, l.state.Clone()
+		next.Device = quant.CPU()
+		if err = edit(env, next); err == nil {
+			next.Backend, next.Device = "cpu", quant.CPU()
+			next.Notify("The GPU failed (%v), so the lab carries on with the CPU.", failure)
+		}
 	}
-	_, err = l.batch(s)
+	if err == nil {
+		l.state = next
+	}
+	for _, cache := range l.caches {
+		if trimmer, ok := cache.(interface{ Trim(*State) }); ok {
+			trimmer.Trim(l.state)
+		}
+	}
 	return err
 }
 
-// SaveState writes the observer, the parameters and the switches as the
-// state_dict of a PyTorch FakeQuantize module.
-func (l *Lab) SaveState(w io.Writer) error { return l.state.save(w) }
+func (l *Lab) gpuFailed(s *State, err error) bool {
+	_, isDevices := errors.AsType[*device.Error](err)
+	return isDevices && s.Device != nil && s.Device != quant.CPU() && (!l.options.KeepBackend || s.Backend != "cuda")
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 // Kind is the type of a setting's value, or of a verb's argument.
@@ -37,41 +38,69 @@ type Setting struct {
 	Min, Max float64
 	Default  string // empty if the lab derives it
 	Help     string
-	Display  bool // it changes only what is shown
+	Display  bool // it changes only what is shown, and undo leaves it alone
+	// Before names the setting that it stands before, if not at its section's end.
+	Before string
 
-	parse func(s *Settings, text string) error
-	// text returns the value as parse reads it.
-	text func(s *state) string
-	// effective, if set, returns what a screen should show instead.
-	effective func(s *state) string
-	// turn returns the value one step up or down.
-	turn func(s *state, direction int, coarse bool) string
-	// unused, if set, says why the setting has no effect at present.
-	unused func(k *Knobs) string
+	Parse func(s *State, text string) error
+	// Text returns the value as Parse reads it.
+	Text func(*State) string
+	Turn TurnFunc
+	// Effective, if set, returns what a screen should show instead of Text.
+	Effective func(*State) string
+	// Unused, if set, says why the setting has no effect at present.
+	Unused func(*State) string
+	// Same, if set, compares two values more quickly than Text would.
+	Same func(a, b *State) bool
+
+	catalog *Catalog
 }
 
-// AllSettings returns the table of settings, in the order of the panel.
-func AllSettings() []Setting { return slices.Clone(settingTable) }
+// TurnFunc returns a setting's value one step up (direction 1) or down (-1).
+type TurnFunc func(s *State, direction int, coarse bool) string
 
-// LookUpSetting finds a setting by name, or suggests one.
-func LookUpSetting(name string) (Setting, error) {
-	return lookUp("setting", name, settingTable, func(s Setting) string { return s.Name })
-}
+// DisplaySection holds the settings that change only what is shown.
+const DisplaySection = "Display"
 
-func lookUp[T any](what, name string, table []T, nameOf func(T) string) (T, error) {
-	var names []string
-	for _, row := range table {
-		if nameOf(row) == name {
-			return row, nil
-		}
-		names = append(names, nameOf(row))
+// InSection puts rows in a section of the table.
+func InSection(section string, rows ...Setting) []Setting {
+	for i := range rows {
+		rows[i].Section, rows[i].Display = section, section == DisplaySection
 	}
-	var none T
-	return none, unknown(what, name, names)
+	return rows
+}
+
+// Show returns the value as a screen should show it: on for true, the effective
+// value for auto, the selected set's scale.
+func (d Setting) Show(s *State) string {
+	switch {
+	case d.Effective != nil:
+		return d.Effective(s)
+	case d.Kind == Switch:
+		return onOff(d.Text(s) == "true")
+	}
+	return d.Text(s)
+}
+
+// UnusedIn says why the setting has no effect with these knobs, in any view, or is empty.
+func (d Setting) UnusedIn(s *State) string {
+	if d.Unused == nil {
+		return ""
+	}
+	return d.Unused(s)
+}
+
+func (d Setting) same(a, b *State) bool {
+	if d.Same != nil {
+		return d.Same(a, b)
+	}
+	return d.Text(a) == d.Text(b)
 }
 
 // Check reports whether text is a value of the setting, whatever the others are.
-func (d Setting) Check(text string) error { return d.parse(&Settings{}, strings.TrimSpace(text)) }
+func (d Setting) Check(text string) error {
+	return d.Parse(d.catalog.defaults.Clone(), strings.TrimSpace(text))
+}
 
 // Values describes what the setting takes: "2 to 16, or auto".
 func (d Setting) Values() string {
@@ -82,7 +111,7 @@ func (d Setting) Values() string {
 	case Integer, Number, Numbers:
 		words = append([]string{limitText(d.Min) + " to " + limitText(d.Max)}, words...)
 	}
-	return listed(words, "or")
+	return numfmt.Listed(words, "or")
 }
 
 func limitText(limit float64) string {
@@ -92,23 +121,6 @@ func limitText(limit float64) string {
 	return numfmt.Sig(limit, 3)
 }
 
-func (d Setting) show(s *state) string {
-	if d.effective != nil {
-		return d.effective(s)
-	}
-	if d.Kind == Switch {
-		return onOff(d.text(s) == "true")
-	}
-	return d.text(s)
-}
-
-func onOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
-}
-
 func parseSwitch(name, text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "on", "yes", "1":
@@ -116,7 +128,7 @@ func parseSwitch(name, text string) (bool, error) {
 	case "false", "off", "no", "0":
 		return false, nil
 	}
-	return false, usageErrorf("%s is on or off (true or false), not %s", name, quoted(text))
+	return false, UsageErrorf("%s is on or off (true or false), not %s", name, safetext.Quoted(text))
 }
 
 // parseNumber reads a decimal number, or a power such as 2^20.
@@ -130,8 +142,8 @@ func parseNumber(text string, bitSize int) (float64, bool) {
 	return value, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// number reads a value within the setting's limits.
-func (d Setting) number(text string) (float64, error) {
+// Number reads a value within the setting's limits.
+func (d Setting) Number(text string) (float64, error) {
 	bitSize := 64
 	if d.Kind == Numbers {
 		bitSize = 32 // rounding twice could miss the float32 that was printed
@@ -139,19 +151,20 @@ func (d Setting) number(text string) (float64, error) {
 	value, ok := parseNumber(text, bitSize)
 	switch {
 	case !ok || math.IsNaN(value):
-		return 0, usageErrorf("%s takes a number (%s), not %s", d.Name, d.Values(), quoted(text))
+		return 0, UsageErrorf("%s takes a number (%s), not %s", d.Name, d.Values(), safetext.Quoted(text))
 	case value < d.Min || value > d.Max:
-		return 0, usageErrorf("%s must be %s, not %s", d.Name, d.Values(), quoted(text))
+		return 0, UsageErrorf("%s must be %s, not %s", d.Name, d.Values(), safetext.Quoted(text))
 	case d.Kind == Integer && value != math.Trunc(value):
-		return 0, usageErrorf("%s takes a whole number, not %s", d.Name, quoted(text))
+		return 0, UsageErrorf("%s takes a whole number, not %s", d.Name, safetext.Quoted(text))
 	}
 	return value, nil
 }
 
-func (d Setting) numbers(text string) ([]float32, error) {
+// Numbers reads one number, or a comma list.
+func (d Setting) Numbers(text string) ([]float32, error) {
 	var values []float32
 	for field := range strings.SplitSeq(strings.Trim(text, "[] "), ",") {
-		value, err := d.number(field)
+		value, err := d.Number(field)
 		if err != nil {
 			return nil, err
 		}
@@ -164,20 +177,29 @@ func (d Setting) choice(text string) (int, error) {
 	if index := slices.Index(d.Choices, strings.ToLower(text)); index >= 0 {
 		return index, nil
 	}
-	return 0, unknown(d.Name, text, d.Choices)
+	return 0, Unknown(d.Name, text, d.Choices)
 }
 
-func numberText[T int | float64](value T) string {
+// NumberText writes a number as a setting reads it.
+func NumberText[T int | float64](value T) string {
 	if whole := float64(value); whole == math.Trunc(whole) && math.Abs(whole) <= 1<<53 {
 		return strconv.FormatInt(int64(value), 10)
 	}
 	return fmt.Sprint(value)
 }
 
-func numbersText(values []float32) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = numfmt.Float32(value)
+func onOff(on bool) string {
+	if on {
+		return "on"
 	}
-	return strings.Join(texts, ",")
+	return "off"
+}
+
+// ParseFloat32 takes any value that a tensor can hold, inf and nan included.
+func ParseFloat32(name, text string) (float32, error) {
+	value, ok := parseNumber(text, 32)
+	if !ok {
+		return 0, UsageErrorf("%s takes a number, not %s", name, safetext.Quoted(text))
+	}
+	return float32(value), nil
 }

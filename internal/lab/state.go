@@ -2,100 +2,101 @@ package lab
 
 import (
 	"fmt"
-	"slices"
+	"reflect"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/compute"
-	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/quant"
 )
 
-// Origin says where the scale and the zero point come from.
-type Origin string
+// State is all that an action can change: the shared knobs, and a part for each
+// feature. It is small and on the host. What it and its parts point to is never
+// modified, so a clone is a checkpoint.
+type State struct {
+	Knobs
+	View   string
+	Device *quant.Device
+	// Opening is the settings that the lab was opened with.
+	Opening []Assignment
+	// Fed is the latest batch of a live feed, if the lab was opened on one.
+	Fed *Batch
+	// Files are those that the data is read from, which nothing may write over.
+	Files []string
+	// Notice tells of the last action's side effects, or is empty.
+	Notice string
 
-// The origins.
-const (
-	Observed Origin = "observed"
-	Frozen   Origin = "frozen" // observed, before observe was turned off
-	Typed    Origin = "typed"
-	Learned  Origin = "learned"
-	Fitted   Origin = "fitted" // a block or float format takes them from each batch
-)
-
-// state is all that an action can change. It is small and on the host. What it
-// points to is never modified, so a copy is a checkpoint.
-type state struct {
-	Settings
-	position
-
-	device      *quant.Device
-	forcedToCPU bool     // while an action that failed on the GPU is tried again
-	fallback    string   // why the backend auto is on the CPU
-	fed         *Batch   // the latest batch of a live feed
-	shape       []int    // of the batch
-	siblings    []string // the data settings of the tensors in the same file
-	checkpoint  *listing // of that file; nil unless it holds several tensors
-	window      Range
-
-	observer         quant.ObserverState
-	rangeLo, rangeHi []float32 // the observer's chosen range
-	racers           []racer
-	history          []step
-
-	origin   Origin
-	params   quant.Params // of the integer grid, whatever the format
-	anchor   *anchor      // while the parameters are typed or learned
-	learning *learning
-	training *training
-
-	initial    []Assignment // what the lab was opened with
-	changes    int          // that undo could take back, if it remembered all
-	trail      *trailEntry
-	pinned     *Pin
-	pinnedRun  *Pin
-	comparison *comparison // until the next action
-	notice     string
+	catalog  *Catalog
+	parts    []any
+	fallback string // why the backend auto is on the CPU
+	changes  int    // that undo could take back, if it remembered all
+	trail    *trailEntry
+	lasting  bool // see MarkLasting
 }
 
-// position is a place in the stream, and what has been done to the data there.
-type position struct {
-	batch   int
-	offset  float32
-	outlier float32 // 0 for none
-	edits   *edit
+// Batch is one array of values.
+type Batch struct {
+	Values []float32
+	Shape  []int
 }
 
-// batchIdentity is equal for two states only if they stand at the same values.
-type batchIdentity struct {
-	dataKey
-	position
-}
-
-func (s *state) batchIdentity() batchIdentity { return batchIdentity{s.dataKey(), s.position} }
-
-// edit is a list of the values assigned in the current batch, newest first.
-type edit struct {
-	index   int
-	value   float32
-	earlier *edit
-}
-
-func (s *state) notify(format string, args ...any) {
-	s.notice = strings.TrimSpace(s.notice + " " + fmt.Sprintf(format, args...))
-}
-
-func (s *state) sameKnobs(other *state) bool {
-	return s.Knobs == other.Knobs && s.origin == other.origin &&
-		slices.Equal(s.params.Scale, other.params.Scale) && slices.Equal(s.params.ZeroPoint, other.params.ZeroPoint)
-}
-
-// selectedSet is the set that holds the selected value.
-func (s *state) selectedSet(g quant.Granularity) int {
-	layout, err := compute.Granularity(g).Layout(s.shape)
-	if err != nil || s.shape == nil {
-		return 0
+// Part returns the part of s that a feature declared as its [Feature.State].
+func Part[T any](s *State) *T {
+	for _, part := range s.parts {
+		if own, ok := part.(*T); ok {
+			return own
+		}
 	}
-	return layout.SetOf(s.Index)
+	panic(fmt.Sprintf("no feature has the state %T", new(T)))
 }
 
-func (s *state) len() int { return device.Product(s.shape) }
+// Clone returns a copy that can be changed.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.parts = make([]any, len(s.parts))
+	for i, part := range s.parts {
+		value := reflect.ValueOf(part).Elem()
+		copied := reflect.New(value.Type())
+		copied.Elem().Set(value)
+		clone.parts[i] = copied.Interface()
+	}
+	return &clone
+}
+
+// Notify adds a sentence to the notice.
+func (s *State) Notify(format string, args ...any) {
+	s.Notice = strings.TrimSpace(s.Notice + " " + fmt.Sprintf(format, args...))
+}
+
+// OpenView returns the row of the view that is open.
+func (s *State) OpenView() View {
+	view, _ := s.catalog.View(s.View)
+	return view
+}
+
+// Unused says why a setting has no effect with these knobs and in this view, or is empty.
+func (s *State) Unused(setting Setting) string {
+	if unused := s.OpenView().Unused; unused != nil {
+		return unused(s, setting)
+	}
+	return setting.UnusedIn(s)
+}
+
+// sameKnobs reports whether two states differ only in what is shown.
+func (s *State) sameKnobs(other *State) bool {
+	for _, setting := range s.catalog.Settings {
+		if !setting.Display && !setting.same(s, other) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *State) size() (own, all int) {
+	own, all = 1, 16<<10
+	for _, f := range s.catalog.features {
+		if f.Size != nil {
+			its, shared := f.Size(s)
+			own, all = own+its, all+its+shared
+		}
+	}
+	return own, all
+}

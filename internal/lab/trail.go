@@ -21,16 +21,15 @@ type Trail struct {
 type trailEntry struct {
 	action Action
 	was    string // what the action's one setting showed before
-	// lasting tells that it did what a later value of the same setting need not
-	// do: it showed a view, released held parameters, or ended a training run.
+	// lasting tells that it showed a view, or was marked so: see [State.MarkLasting].
 	lasting bool
 	earlier *trailEntry
 }
 
 // Trail returns the way to the present state.
 func (l *Lab) Trail() Trail {
-	s := &l.state
-	t := Trail{Settings: withoutBackend(s.initial), Dir: l.options.Dir, StateFile: l.options.StateFile, Live: s.fed != nil}
+	s := l.state
+	t := Trail{Settings: withoutBackend(s.Opening), Dir: l.options.Dir, StateFile: l.options.StateFile, Live: s.Fed != nil}
 	for e := s.trail; e != nil; e = e.earlier {
 		t.Actions = append(t.Actions, e.action)
 	}
@@ -43,11 +42,11 @@ func withoutBackend(assignments []Assignment) []Assignment {
 }
 
 // log adds an action that has succeeded, as it was given and as it was resolved.
-func (s *state) log(before *state, given, a Action) {
+func (s *State) log(before *State, given, a Action) {
 	const longestValue = 200 // a scale for each of many groups is better said as a turn
 	a.Continues, given.Continues, a.Set = false, false, withoutBackend(a.Set)
-	switch verb, _ := LookUpVerb(a.Verb); {
-	case a.Verb == Undo || a.Verb == Redo || a.Verb == Compare || a.Verb == Feed || a.Verb == Set && len(a.Set) == 0:
+	switch verb, _ := s.catalog.Verb(a.Verb); {
+	case verb.Unrecorded || a.Verb == Set && len(a.Set) == 0:
 	case given.Verb == Turn && len(a.Set[0].Value) > longestValue:
 		s.trail = &trailEntry{action: given, earlier: s.trail}
 	case a.Verb == Set && len(a.Set) == 1 && a.Set[0].Name != "preset":
@@ -59,12 +58,23 @@ func (s *state) log(before *state, given, a Action) {
 	}
 }
 
+// MarkLasting says that the action in hand did what a later value of the same
+// setting need not do, such as ending a run, so the trail may not merge the two.
+func (s *State) MarkLasting() { s.lasting = true }
+
+// Imply puts a setting in the trail that the action in hand rests on, such as
+// the row that a screen showed as selected.
+func (s *State) Imply(name, value string) {
+	setting, _ := s.catalog.Setting(name)
+	s.trail = &trailEntry{action: SetAction(name, value), was: setting.Show(s), earlier: s.trail}
+}
+
 // logTurn merges a run of changes to one setting. A run that ends where it
 // began keeps one step away, since leaving may have restarted something.
-func (s *state) logTurn(before *state, a Action) {
-	setting, _ := LookUpSetting(a.Set[0].Name)
-	entry, latest := &trailEntry{action: a, was: setting.show(before), earlier: s.trail}, s.trail
-	entry.lasting = setting.Name == "view" || before.anchor != nil && s.anchor == nil || s.training != before.training
+func (s *State) logTurn(before *State, a Action) {
+	setting, _ := s.catalog.Setting(a.Set[0].Name)
+	entry, latest := &trailEntry{action: a, was: setting.Show(before), earlier: s.trail}, s.trail
+	entry.lasting = setting.Name == "view" || s.lasting
 	if entry.lasting {
 		s.trail = entry
 		return
@@ -72,8 +82,8 @@ func (s *state) logTurn(before *state, a Action) {
 	for e := s.trail; e != nil && !e.lasting && len(e.action.Set) == 1 && e.action.Set[0].Name == setting.Name; e = e.earlier {
 		entry.was, entry.earlier = e.was, e.earlier
 	}
-	if now := setting.show(s); entry.earlier != latest && entry.was == now && !setting.Display {
-		if setting.show(before) == now {
+	if now := setting.Show(s); entry.earlier != latest && entry.was == now && !setting.Display {
+		if setting.Show(before) == now {
 			entry.earlier = latest // nothing has changed, so keep the run as it is
 		} else {
 			entry.earlier = &trailEntry{action: latest.action, was: entry.was, earlier: entry.earlier}
@@ -82,7 +92,7 @@ func (s *state) logTurn(before *state, a Action) {
 	s.trail = entry
 }
 
-func (s *state) logSteps(a Action) {
+func (s *State) logSteps(a Action) {
 	count, _ := a.Count()
 	if last := s.trail; last != nil && last.action.Verb == a.Verb {
 		if earlier, _ := last.action.Count(); earlier+count <= MaxSteps {
@@ -95,17 +105,14 @@ func (s *state) logSteps(a Action) {
 
 // logDisplay adds the display settings in which s differs from the state that
 // its trail leads to.
-func (s *state) logDisplay(replayed *state) {
+func (s *State) logDisplay(replayed *State) {
 	a := Action{Verb: Set}
-	for _, setting := range settingTable {
-		if setting.Display && setting.Name != "channel" && setting.text(s) != setting.text(replayed) {
-			a.Set = append(a.Set, Assignment{setting.Name, setting.text(s)})
+	for _, setting := range s.catalog.Settings {
+		if setting.Display && setting.Default != "" && !setting.same(s, replayed) {
+			a.Set = append(a.Set, Assignment{setting.Name, setting.Text(s)})
 		}
 	}
-	if s.Index != replayed.Index && s.Probe.Set && s.Probe == replayed.Probe {
-		probe, _ := LookUpSetting("value") // which setting the index alone would clear
-		a.Set = append(a.Set, Assignment{probe.Name, probe.text(s)})
-	}
+	s.lasting = false
 	if len(a.Set) == 1 {
 		s.logTurn(replayed, a)
 	} else if len(a.Set) > 1 {

@@ -2,79 +2,94 @@ package lab
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// So many steps can be undone, or fewer if they have very many scales.
+// So many steps can be undone, or fewer if their states are large.
 const (
 	maxUndo, leastUndo = 500, 8
-	maxUndoSets        = 1 << 20
+	maxUndoBytes       = 48 << 20
 )
 
-// memory is the undo history. Its lists are replaced, never changed, so that
-// checkpoints can share them.
-type memory struct {
-	undo, redo []*state
-	// joining tells that the top of undo began the run that Continues goes on with.
+// history is the undo and redo stacks. They are replaced, never changed, so
+// that checkpoints can share them.
+type history struct {
+	undo, redo []*State
+	// joining is true while repeated turns of one knob share an undo entry.
 	joining bool
 	undid   bool // the last action was an undo
 }
 
+func historyVerbs() []Verb {
+	return []Verb{
+		{Name: Undo, Unrecorded: true, Help: "Takes back the last change.",
+			Apply: func(env *Env, s *State, _ Action) error { return env.travel(s, env.lab.undo, Undo, "Undone") }},
+		{Name: Redo, Unrecorded: true, Help: "Makes an undone change again.",
+			Apply: func(env *Env, s *State, _ Action) error { return env.travel(s, env.lab.redo, Redo, "Redone") }},
+		{Name: Reset, Apply: reset, Help: "Returns to the opening settings and the first batch."},
+	}
+}
+
 // remember enters an action that has led from before to the present state.
-func (l *Lab) remember(before *state, verb Verb, a Action) {
-	pushed := func(stack []*state) []*state {
-		keep := min(len(stack), maxUndo-1, max(maxUndoSets/len(before.params.Scale), leastUndo))
+func (l *Lab) remember(before *State, verb Verb, a Action) {
+	pushed := func(stack []*State) []*State {
+		size, _ := before.size()
+		keep := min(len(stack), maxUndo-1, max(maxUndoBytes/size, leastUndo))
 		return append(slices.Clip(stack[len(stack)-keep:]), before)
 	}
+	onlyDisplay := !slices.ContainsFunc(a.Set, func(assignment Assignment) bool {
+		setting, _ := before.catalog.Setting(assignment.Name)
+		return !setting.Display
+	})
 	l.undid = false
 	switch {
 	case a.Verb == Undo:
-		l.memory = memory{undo: l.undo[:len(l.undo)-1], redo: pushed(l.redo), undid: true}
+		l.history = history{undo: l.undo[:len(l.undo)-1], redo: pushed(l.redo), undid: true}
 	case a.Verb == Redo:
-		l.memory = memory{undo: pushed(l.undo), redo: l.redo[:len(l.redo)-1]}
-	case a.Verb == Feed:
-		l.memory = memory{} // a live feed does not rewind
-	case verb.keepsUndo || a.onlyDisplay() || a.Verb == Set && before.sameKnobs(&l.state):
+		l.history = history{undo: pushed(l.undo), redo: l.redo[:len(l.redo)-1]}
+	case verb.ClearsUndo:
+		l.history = history{}
+	case verb.KeepsUndo || a.Verb == Set && (onlyDisplay || before.sameKnobs(l.state)):
 		l.joining = l.joining && a.Continues
 	case !a.Continues || !l.joining:
-		l.memory = memory{undo: pushed(l.undo), joining: true}
+		l.history = history{undo: pushed(l.undo), joining: true}
 		l.state.changes = before.changes + 1
 	}
 }
 
 // travel goes to the top of the undo or the redo stack, and keeps the display.
-func (l *Lab) travel(s *state, stack []*state, verb, done string) error {
+func (env *Env) travel(s *State, stack []*State, verb, done string) error {
 	if len(stack) == 0 {
-		return usageErrorf("there is nothing to %s", verb)
+		return UsageErrorf("there is nothing to %s", verb)
 	}
-	top := stack[len(stack)-1]
-	target := *top
-	if target.dataKey() == s.dataKey() && slices.Equal(target.shape, s.shape) {
-		target.Display = s.Display
-	} else {
-		target.keepView(s.View)
+	from, top := *s, stack[len(stack)-1]
+	*s = *top.Clone()
+	s.View, s.Notice = from.View, ""
+	for _, f := range s.catalog.features {
+		if f.KeepDisplay != nil {
+			f.KeepDisplay(s, &from)
+		}
 	}
-	target.logDisplay(top)
-	target.notice = ""
-	target.notify("%s%s.", done, s.differences(top))
-	return l.returnTo(s, target)
+	if err := env.resume(s); err != nil {
+		return err
+	}
+	s.logDisplay(top)
+	s.Notify("%s%s.", done, from.differences(top))
+	return nil
 }
 
 // differences says how the target differs, in what the open view shows.
-func (s *state) differences(target *state) string {
+func (s *State) differences(target *State) string {
 	var changes []string
-	if s.showsBatch() && s.batch != target.batch {
-		changes = append(changes, fmt.Sprintf("batch %d", target.batch))
-	}
-	for _, setting := range AllSettings() {
-		if len(changes) < 3 && s.showsChangeOf(setting, target) {
-			changes = append(changes, setting.Name+" "+setting.show(target))
+	view := s.OpenView()
+	for _, setting := range s.catalog.Settings {
+		if len(changes) < 3 && view.showsChange(setting, s, target) {
+			changes = append(changes, setting.Name+" "+setting.Show(target))
 		}
 	}
-	if s.View == TrainView {
-		changes = append(changes, s.runDifferences(target)...)
+	if view.Changes != nil {
+		changes = view.Changes(s, target, changes)
 	}
 	if changes == nil {
 		return ""
@@ -82,91 +97,68 @@ func (s *state) differences(target *state) string {
 	return ". Now " + strings.Join(changes, ", ")
 }
 
-func (s *state) showsBatch() bool { return s.View != TrainView && s.View != ModelView }
-
-func (s *state) showsChangeOf(setting Setting, target *state) bool {
+func (v View) showsChange(setting Setting, from, to *State) bool {
 	switch {
 	case setting.Display:
 		return false
-	case s.showsBatch():
-		return setting.show(target) != setting.show(s)
-	case setting.Name == "scale", setting.Name == "zero-point",
-		s.View == TrainView && s.unusedByNetwork(setting) != "" && target.unusedByNetwork(setting) != "":
+	case v.Streams:
+		return setting.Show(from) != setting.Show(to)
+	case setting.Default == "": // it is derived from the stream
+		return false
+	case v.Unused != nil && v.Unused(from, setting) != "" && v.Unused(to, setting) != "":
 		return false
 	}
-	return setting.text(target) != setting.text(s)
+	return !setting.same(from, to)
 }
 
-func (s *state) runDifferences(target *state) (changes []string) {
-	if steps := target.trainingSteps(); steps != s.trainingSteps() {
-		changes = append(changes, fmt.Sprintf("the network is at step %d", steps))
+// reset returns to the settings that the lab was opened with, and stays in the view.
+func reset(env *Env, s *State, _ Action) error {
+	was := *s
+	*s = *s.catalog.defaults.Clone()
+	s.Opening, s.Fed, s.trail = was.Opening, was.Fed, was.trail
+	if err := env.start(s); err != nil {
+		return err
 	}
-	switch pin := target.pinnedRun; pin {
-	case s.pinnedRun:
-	case nil:
-		changes = append(changes, "no run is pinned")
-	default:
-		changes = append(changes, "the pin is "+pin.Label)
-	}
-	return changes
+	s.View = was.View
+	s.Notify("Back to the opening settings.")
+	return env.resume(s)
 }
 
 // JustUndid reports whether the last action was an undo.
 func (l *Lab) JustUndid() bool { return l.undid }
 
-func (l *Lab) returnTo(s *state, earlier state) error {
-	earlier.forcedToCPU = s.forcedToCPU
-	*s = earlier
-	if err := l.moveToDevice(s); err != nil {
-		return err
-	}
-	// A state holds no tensor, so its file may have been read again.
-	if shape := l.loaded.tensor.Shape(); !slices.Equal(shape, s.shape) {
-		return &dataError{fmt.Errorf("%s has changed since then: its shape was %v, and is %v", dataLabel(s.Data), s.shape, shape)}
-	}
-	return nil
-}
-
 // Checkpoint is a moment that a lab can return to, with its undo history.
 type Checkpoint struct {
-	state state
-	memory
+	state *State
+	history
 }
 
 // Checkpoint returns the present moment. It holds no tensors.
-func (l *Lab) Checkpoint() Checkpoint { return Checkpoint{l.state, memory{undo: l.undo, redo: l.redo}} }
-
-// Size is roughly the most bytes that c keeps alive. Neighbouring checkpoints share much of that.
-func (c Checkpoint) Size() int {
-	size := c.state.size()
-	for _, s := range slices.Concat(c.undo, c.redo) {
-		size += s.size()
-	}
-	return size
-}
-
-// size counts the slices that hold one float32 a set, and a flat amount for a histogram and a network.
-func (s *state) size() int {
-	const fixed, perNetwork = 16 << 10, 256 << 10
-	perSet := 6*(1+len(s.history)) + 2*len(s.racers)
-	if s.learning != nil {
-		perSet += 12 + 2*len(s.learning.trail)
-	}
-	size := fixed + 4*perSet*len(s.params.Scale)
-	if s.training != nil {
-		size += perNetwork
-	}
-	return size
+func (l *Lab) Checkpoint() Checkpoint {
+	return Checkpoint{l.state, history{undo: l.undo, redo: l.redo}}
 }
 
 // ChangedSince reports whether there is a change to undo that came after c.
 func (l *Lab) ChangedSince(c Checkpoint) bool { return l.state.changes > c.state.changes }
 
+// Size is roughly the most bytes that c keeps alive. Neighbouring checkpoints share much of that.
+func (c Checkpoint) Size() int {
+	_, size := c.state.size()
+	for _, s := range slices.Concat(c.undo, c.redo) {
+		_, more := s.size()
+		size += more
+	}
+	return size
+}
+
 // Restore returns to a checkpoint, display settings included.
 func (l *Lab) Restore(ctx context.Context, c Checkpoint) error {
-	err := l.change(ctx, func(s *state) error { return l.returnTo(s, c.state) })
+	err := l.change(ctx, func(env *Env, s *State) error {
+		*s = *c.state.Clone()
+		return env.resume(s)
+	})
 	if err == nil {
-		l.memory = c.memory
+		l.history = c.history
 	}
 	return err
 }

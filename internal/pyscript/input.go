@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -17,12 +17,12 @@ const smallTensor = 16
 // writeInput defines x, the current batch.
 func (s *script) writeInput() {
 	in := s.Input
-	if in.Kind == lab.Seeded {
+	if in.Kind == dataset.Seeded {
 		s.writeSeeded()
 	} else if expression, loaded := s.load(in.File, in.Len); !loaded {
 		s.writeInline()
 		return
-	} else if in.Kind == lab.SlicedFile {
+	} else if in.Kind == dataset.SlicedFile {
 		s.linef("x = %s[%d]", expression, in.Batch%in.Slices)
 	} else {
 		s.linef("x = %s", expression)
@@ -43,7 +43,7 @@ func (s *script) writeInline() {
 		s.err = fmt.Errorf("%w; save the tensor as .npy or .safetensors", s.err)
 		return
 	}
-	values, err := s.lab.Values()
+	values, err := s.values()
 	if err != nil {
 		s.fail(err)
 		return
@@ -53,7 +53,7 @@ func (s *script) writeInline() {
 
 // load returns an expression that reads a tensor of n values from its file, if
 // Python's usual libraries can and the tensor is not tiny.
-func (s *script) load(file lab.FileInfo, n int) (expression string, ok bool) {
+func (s *script) load(file dataset.FileInfo, n int) (expression string, ok bool) {
 	path := fileHolding(file)
 	if path == "" || n <= smallTensor {
 		return "", false
@@ -87,7 +87,7 @@ func (s *script) load(file lab.FileInfo, n int) (expression string, ok bool) {
 }
 
 // fileHolding returns the absolute path of the file or shard that has the tensor, or "".
-func fileHolding(file lab.FileInfo) string {
+func fileHolding(file dataset.FileInfo) string {
 	for _, path := range file.Paths {
 		if len(file.Paths) == 1 || holdsAlone(path, file.Tensor) {
 			if absolute, err := filepath.Abs(path); err == nil {

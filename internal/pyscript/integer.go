@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -63,8 +63,8 @@ func (s *script) operand(byFormula bool) operand {
 func (s *script) whyNoObserver() string {
 	grid := s.Params.Grid
 	switch {
-	case s.Origin == lab.Typed || s.Origin == lab.Learned:
-		return fmt.Sprintf("These parameters were %s.", s.Origin)
+	case s.Origin() == tensor.Typed || s.Origin() == tensor.Learned:
+		return fmt.Sprintf("These parameters were %s.", s.Origin())
 	case s.Observer == quant.Fused:
 		return "These parameters follow PyTorch's fused observer on CUDA; on the CPU it has another rule."
 	case s.Observer == quant.Histogram:
@@ -85,7 +85,7 @@ func (s *script) absMax() float64 { return max(-s.Input.Range.Lo, s.Input.Range.
 
 // observedAlone reports whether a new observer would choose the same parameters.
 func (s *script) observedAlone() bool {
-	values, err := s.lab.Values()
+	values, err := s.values()
 	if err != nil {
 		return false
 	}
@@ -182,7 +182,7 @@ func (s *script) whyNoOperator() string {
 // hasNearTie reports whether adding the zero point before rounding, with or
 // without a fused multiply-add, changes any code.
 func (s *script) hasNearTie() bool {
-	values, err := s.lab.Values()
+	values, err := s.values()
 	for i, x := range values {
 		set := s.layout.SetOf(i)
 		inverse, z := 1/s.Params.Scale[set], s.Params.ZeroPoint[set]

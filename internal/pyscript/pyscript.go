@@ -16,6 +16,9 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/feature/gradients"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -23,24 +26,26 @@ import (
 // Upstream is a gradient to pass back through the quantizer.
 type Upstream struct {
 	lab.Batch
-	File lab.FileInfo
+	File dataset.FileInfo
 }
 
 // Script reproduces the lab's current result, and with the Gradients view open
 // also the gradients of the squared error.
-func Script(l *lab.Lab) (string, error) { return WithUpstream(l, nil) }
+func Script(ctx context.Context, l *lab.Lab) (string, error) { return WithUpstream(ctx, l, nil) }
 
 // WithUpstream is [Script] with the gradients for upstream, unless that is nil.
-func WithUpstream(l *lab.Lab, upstream *Upstream) (string, error) {
-	snapshot, err := l.SnapshotOf(context.Background(), lab.ResultOnly)
+func WithUpstream(ctx context.Context, l *lab.Lab, upstream *Upstream) (string, error) {
+	snapshot, err := l.SnapshotOf(ctx, lab.ResultOnly)
 	if err != nil {
 		return "", err
 	}
-	if snapshot.View == lab.TrainView || snapshot.Input.Kind == lab.WholeCheckpoint {
+	if !tensor.Of(snapshot).HasBatch() && snapshot.OpenView().Subject == "" {
+		return "", errors.New("a script is for one tensor: open one first, with enter")
+	} else if snapshot.OpenView().Subject != "" {
 		return "", errors.New("a script reproduces one tensor: open one, in a view from Quantize to Channels")
 	}
-	s := &script{Snapshot: snapshot, lab: l, upstream: upstream, imports: map[string]bool{"import torch": true}}
-	s.gradients = upstream != nil || snapshot.View == lab.GradientsView
+	s := &script{Snapshot: tensor.Of(snapshot), values: func() ([]float32, error) { return tensor.Values(ctx, l) }, upstream: upstream, imports: map[string]bool{"import torch": true}}
+	s.gradients = upstream != nil || snapshot.View == gradients.View
 	if s.layout, err = compute.Granularity(s.Params.Granularity).Layout(s.Input.Shape); err != nil {
 		return "", err
 	}
@@ -59,8 +64,8 @@ func WithUpstream(l *lab.Lab, upstream *Upstream) (string, error) {
 
 // script collects the lines of one script, and the first error, if there is one.
 type script struct {
-	*lab.Snapshot
-	lab       *lab.Lab
+	*tensor.Snapshot
+	values    func() ([]float32, error)
 	layout    device.Layout
 	upstream  *Upstream
 	gradients bool
@@ -155,10 +160,11 @@ func (s *script) writeUpstream() {
 	if s.Result.NonFinite > 0 {
 		dy = "torch.where(x.isfinite(), " + dy + ", 0)"
 	}
-	if s.Reduction == "mean" {
+	reduction := gradients.SettingsOf(s.State.State).Reduction
+	if reduction == gradients.MeanLoss {
 		dy += fmt.Sprintf(" / %d", max(s.Result.Finite, 1))
 	}
-	s.linef("dy = %s  # The loss is the %s of the squared errors.", dy, s.Reduction)
+	s.linef("dy = %s  # The loss is the %s of the squared errors.", dy, reduction)
 }
 
 func (s *script) writePassThrough() {

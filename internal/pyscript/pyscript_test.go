@@ -10,6 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/gradients"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
@@ -42,12 +45,12 @@ func TestStates(t *testing.T) {
 		{"observer mse; group 16; stream 2", "unpack("},
 		{"format mxfp4; outlier 100; view gradients", "straight-through"},
 	} {
-		l, err := lab.New(t.Context(), lab.Options{})
+		l, err := feature.All.Open(t.Context(), lab.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for command := range strings.SplitSeq(c.commands, ";") {
-			action, err := lab.ParseCommand(strings.Replace(command, "FILE", file, 1))
+			action, err := feature.All.ParseCommand(strings.Replace(command, "FILE", file, 1))
 			if err == nil {
 				_, err = l.Apply(t.Context(), action)
 			}
@@ -55,7 +58,7 @@ func TestStates(t *testing.T) {
 				t.Fatalf("%s: %v", command, err)
 			}
 		}
-		script, err := Script(l)
+		script, err := Script(t.Context(), l)
 		if err != nil || !strings.Contains(script, c.want) {
 			t.Errorf("%s: want %q, got error %v and\n%s", c.commands, c.want, err, script)
 		}
@@ -72,20 +75,20 @@ func saveForPyTorch(t *testing.T, l *lab.Lab, script, stem string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := l.Export(nil)
+	result, err := tensor.Export(t.Context(), l, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	arrays := []tensorfile.Array{
-		{Name: "output", Shape: s.Input.Shape, Data: result.Output},
-		{Name: "scale", Shape: []int{s.Sets()}, Data: s.Params.Scale},
-		{Name: "zero_point", Shape: []int{s.Sets()}, Data: s.Params.ZeroPoint},
-		{Name: "mse", Data: []float64{s.Result.MSE}},
+		{Name: "output", Shape: tensor.Of(s).Input.Shape, Data: result.Output},
+		{Name: "scale", Shape: []int{tensor.Of(s).Sets()}, Data: tensor.Of(s).Params.Scale},
+		{Name: "zero_point", Shape: []int{tensor.Of(s).Sets()}, Data: tensor.Of(s).Params.ZeroPoint},
+		{Name: "mse", Data: []float64{tensor.Of(s).Result.MSE}},
 	}
-	if s.Gradients != nil && s.Gradients.Sums.Scale != 0 {
+	if g := tensor.ChartsOf[gradients.Charts](s); g != nil && g.Sums.Scale != 0 {
 		arrays = append(arrays,
-			tensorfile.Array{Name: "set", Data: []int32{int32(s.Set)}},
-			tensorfile.Array{Name: "grad_scale", Data: []float64{s.Gradients.Sums.Scale}})
+			tensorfile.Array{Name: "set", Data: []int32{int32(tensor.Of(s).Set)}},
+			tensorfile.Array{Name: "grad_scale", Data: []float64{g.Sums.Scale}})
 	}
 	if err := tensorfile.Save(stem+".npz", arrays); err != nil {
 		t.Fatal(err)

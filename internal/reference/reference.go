@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
@@ -74,7 +76,7 @@ func (p *page) keys(views panel.Views) {
 func (p *page) settings() {
 	p.text("## Settings\n\nEach is a flag (`--bits 4`), a command in the lab (`:bits 4`) and a key in a scenario (`bits: 4`).")
 	section := ""
-	for _, s := range lab.AllSettings() {
+	for _, s := range feature.All.Settings {
 		if s.Section != section {
 			section = s.Section
 			p.table(section, "Values", "Default", "Meaning")
@@ -86,7 +88,7 @@ func (p *page) settings() {
 func (p *page) commands() {
 	p.text("## Commands\n\nType these after `:` in the lab. Each is also a scenario step.")
 	p.table("Command", "Does")
-	for _, verb := range lab.Verbs() {
+	for _, verb := range feature.All.Verbs {
 		arg := verb.Arg
 		if verb.Kind == lab.Choice {
 			arg = strings.Join(verb.Choices, "|")
@@ -108,7 +110,7 @@ func (p *page) commands() {
 func (p *page) views(views panel.Views) {
 	p.text("## Views")
 	p.table("View", "Shows", "Panels")
-	for _, view := range lab.Views() {
+	for _, view := range feature.All.Views {
 		p.row(code(view.Name), view.Help, code(strings.Join(views.Named(view.Name).Panels, "`, `")))
 	}
 }
@@ -117,7 +119,7 @@ func (p *page) metrics() {
 	p.text("## Metrics\n\nA scenario can expect these and quote them. Where there are several scales, the selected set is the one that holds the value at `index`.")
 	p.table("Metric", "Meaning")
 	var families []string
-	for _, metric := range lab.Metrics() {
+	for _, metric := range feature.All.Metrics {
 		family, member, _ := strings.Cut(metric.Name, ".")
 		switch {
 		case member == "":
@@ -132,7 +134,7 @@ func (p *page) metrics() {
 func (p *page) sources() {
 	p.text("## Built-in data")
 	p.table("Source", "Is")
-	for _, source := range lab.Sources() {
+	for _, source := range dataset.Sources() {
 		p.row(code(source.Name), source.Help)
 	}
 }

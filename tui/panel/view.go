@@ -59,8 +59,7 @@ type Summary struct {
 	// Facts are names and values, and Brief the choices where they have no room.
 	Facts [][2]string
 	Brief []string
-	Feed  bool     // the data is a live feed
-	Files []string // that it was read from
+	Feed  bool // the data is a live feed
 	// Arguments are, by command, the completions that come from the data: as typed, and as shown.
 	Arguments map[string]iter.Seq2[string, string]
 }

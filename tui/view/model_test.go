@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/feature/channels"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/view/viewtest"
 )
@@ -37,7 +39,7 @@ func TestAMessageIsNotBrokenInsideAWord(t *testing.T) {
 	for width := 8; width < 40; width++ {
 		text := draw(&panel.Frame{Views: viewtest.All, Snapshot: s}, width, 20)
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' || r == '\n' || r == '│' }) {
-			if message := s.Channels.Unavailable; strings.Contains(message, word) && !slices.Contains(strings.Fields(message), word) {
+			if message := tensor.ChartsOf[channels.Charts](s).Unavailable; strings.Contains(message, word) && !slices.Contains(strings.Fields(message), word) {
 				t.Fatalf("%q is part of a word in\n%s", word, text)
 			}
 		}

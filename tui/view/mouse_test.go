@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/feature/channels"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/view/viewtest"
@@ -17,7 +19,7 @@ func hotspot(t *testing.T, l *lab.Lab, name string) panel.Hotspot {
 	return f.Hotspots[len(f.Hotspots)-1]
 }
 
-func click(t *testing.T, l *lab.Lab, name string, column, row int) *lab.Snapshot {
+func click(t *testing.T, l *lab.Lab, name string, column, row int) *tensor.Snapshot {
 	t.Helper()
 	h := hotspot(t, l, name)
 	action, ok := h.Click(h.X+column, h.Y+row)
@@ -25,19 +27,19 @@ func click(t *testing.T, l *lab.Lab, name string, column, row int) *lab.Snapshot
 		t.Fatalf("a click on %s does nothing", name)
 	}
 	apply(t, l, action)
-	return snapshot(t, l)
+	return tensor.Of(snapshot(t, l))
 }
 
-func wheel(t *testing.T, l *lab.Lab, name string, column, direction int) *lab.Snapshot {
+func wheel(t *testing.T, l *lab.Lab, name string, column, direction int) *tensor.Snapshot {
 	t.Helper()
 	h := hotspot(t, l, name)
 	if action, ok := h.Wheel(h.X+column, h.Y, direction); ok {
 		apply(t, l, action)
 	}
-	return snapshot(t, l)
+	return tensor.Of(snapshot(t, l))
 }
 
-func under(s *lab.Snapshot, column, columns int) float64 {
+func under(s *tensor.Snapshot, column, columns int) float64 {
 	return s.Window.Lo + (s.Window.Hi-s.Window.Lo)*(float64(column)+0.5)/float64(columns)
 }
 
@@ -52,9 +54,9 @@ func TestClickingAHistogramSetsTheValue(t *testing.T) {
 
 func TestTheWheelZoomsAroundThePointer(t *testing.T) {
 	l := open(t, "view quantize")
-	columns, whole := hotspot(t, l, "output").W, snapshot(t, l).Window
+	columns, whole := hotspot(t, l, "output").W, tensor.Of(snapshot(t, l)).Window
 	for _, column := range []int{35, 35, 10, 40, 3} {
-		before := snapshot(t, l)
+		before := tensor.Of(snapshot(t, l))
 		after := wheel(t, l, "output", column, 1)
 		if from, to := under(before, column, columns), under(after, column, columns); after.Zoom <= before.Zoom || math.Abs(from-to) > 1e-4 {
 			t.Errorf("zoom %v to %v moved x under the pointer from %v to %v", before.Zoom, after.Zoom, from, to)
@@ -63,7 +65,7 @@ func TestTheWheelZoomsAroundThePointer(t *testing.T) {
 	for range 6 {
 		wheel(t, l, "output", 20, -1)
 	}
-	if s := snapshot(t, l); s.Zoom != 1 || s.Window != whole {
+	if s := tensor.Of(snapshot(t, l)); s.Zoom != 1 || s.Window != whole {
 		t.Errorf("zooming out ends at %v, %v", s.Zoom, s.Window)
 	}
 }
@@ -71,7 +73,7 @@ func TestTheWheelZoomsAroundThePointer(t *testing.T) {
 func TestDraggingOnTheErrorCurveSetsOneScale(t *testing.T) {
 	for _, commands := range []string{"view quantize", "axis 0;channel 2", "group 64;index 130"} {
 		l := open(t, commands)
-		before := snapshot(t, l)
+		before := tensor.Of(snapshot(t, l))
 		left, right := click(t, l, "error", 10, 0), click(t, l, "error", 30, 0)
 		if left.Scale() >= right.Scale() {
 			t.Errorf("%s: the scale goes from %v to %v", commands, left.Scale(), right.Scale())
@@ -100,8 +102,8 @@ func TestTheTableSelectsAndScrolls(t *testing.T) {
 
 func TestClickingSelectsAChannel(t *testing.T) {
 	l := open(t, "view channels;data [[1, 2], [3, 4], [5, 6]]")
-	if s := click(t, l, "error", hotspot(t, l, "error").W-1, 0); s.Channels.Selected != 2 {
-		t.Errorf("a click on the last bar selects channel %d", s.Channels.Selected)
+	if s := click(t, l, "error", hotspot(t, l, "error").W-1, 0); s.Charts.(*channels.Charts).Selected != 2 {
+		t.Errorf("a click on the last bar selects channel %d", s.Charts.(*channels.Charts).Selected)
 	}
 }
 
@@ -112,7 +114,7 @@ func TestNotchesBetweenSnapshotsAddUp(t *testing.T) {
 		action, _ := h.Wheel(h.X, h.Y, -1)
 		apply(t, l, action)
 	}
-	if s := snapshot(t, l); s.Index != 12 {
+	if s := tensor.Of(snapshot(t, l)); s.Index != 12 {
 		t.Errorf("four notches of three rows end at index %d", s.Index)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -21,13 +22,13 @@ var update = flag.Bool("update", false, "rewrite the golden screens")
 // open returns a small 4-bit lab after commands, which semicolons part.
 func open(t testing.TB, commands string) *lab.Lab {
 	t.Helper()
-	l, err := lab.New(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "4"}, lab.Assignment{Name: "size", Value: "4096"})
+	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "4"}, lab.Assignment{Name: "size", Value: "4096"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(l.Close)
 	for line := range strings.SplitSeq(commands, ";") {
-		action, err := lab.ParseCommand(line)
+		action, err := feature.All.ParseCommand(line)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -155,7 +156,7 @@ func stressed(c *canvas.Canvas) (titles []string) {
 }
 
 func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
-	for _, view := range lab.Views() {
+	for _, view := range feature.All.Views {
 		s := snapshot(t, open(t, "race all;view "+view.Name))
 		if len(viewtest.All.Named(view.Name).Panels) == 0 {
 			t.Errorf("%s has no panels", view.Name)
@@ -184,7 +185,7 @@ func TestPagesWrap(t *testing.T) {
 
 func TestAPreviewDrawsNothing(t *testing.T) {
 	s := snapshot(t, open(t, "view quantize"))
-	for _, view := range lab.Views()[1:] {
+	for _, view := range feature.All.Views[1:] {
 		preview := s.Preview(lab.SetAction("view", view.Name))
 		f := &panel.Frame{Views: viewtest.All, Snapshot: preview}
 		if text := draw(f, 56, 20) + viewtest.All.Text(preview, 80, 0, false); strings.TrimSpace(text) != "" || f.Pages != 1 {
@@ -225,7 +226,7 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 		l, done := open(t, "size 256"), []string{}
 		for range random.IntN(7) {
 			line := oddities[random.IntN(len(oddities))]
-			action, err := lab.ParseCommand(line)
+			action, err := feature.All.ParseCommand(line)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -233,7 +234,7 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 				done = append(done, line)
 			}
 		}
-		for _, view := range lab.Views() {
+		for _, view := range feature.All.Views {
 			apply(t, l, lab.SetAction("view", view.Name))
 			s, most := snapshot(t, l), []int{4, 20, 60, 130}[random.IntN(4)]
 			r := canvas.Rect{X: 2, Y: 2, W: random.IntN(most), H: random.IntN(most/3 + 3)}
@@ -263,13 +264,13 @@ func misdrawn(f *panel.Frame, r canvas.Rect) string {
 			return "a hotspot is outside"
 		}
 		for _, x := range []int{-5, h.X, h.Right() - 1, 999} {
-			if action, ok := h.Click(x, h.Y); ok && action.Check() != nil {
+			if action, ok := h.Click(x, h.Y); ok && feature.All.Check(action) != nil {
 				return "a click gives " + action.String()
 			}
 			if h.Wheel == nil {
 				continue
 			}
-			if action, ok := h.Wheel(x, h.Y, 1); ok && action.Check() != nil {
+			if action, ok := h.Wheel(x, h.Y, 1); ok && feature.All.Check(action) != nil {
 				return "the wheel gives " + action.String()
 			}
 		}

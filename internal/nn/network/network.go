@@ -9,6 +9,7 @@ package network
 import (
 	"math"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/quantscope/quantscope/internal/compute/synth"
 	"github.com/quantscope/quantscope/internal/nn/digits"
@@ -69,6 +70,12 @@ type Float struct {
 	parameters parameters
 	inputs     [Layers]matrix // what each layer receives for the training digits
 }
+
+// DefaultSeed is that of [Default].
+const DefaultSeed = 1
+
+// Default returns a network that is trained once, and shared.
+var Default = sync.OnceValue(func() *Float { return Train(digits.Load(), DefaultSeed) })
 
 // Train trains a network from scratch, which takes under a second.
 func Train(data digits.Split, seed uint64) *Float { return train(data, seed, floatSteps) }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature/channels"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -18,7 +19,7 @@ import (
 
 // View is the Channels view.
 var View = &panel.View{
-	Name:    lab.ChannelsView,
+	Name:    channels.View,
 	Panels:  []string{"ranges", "error", "schemes", "compare"},
 	Layouts: layouts,
 	Knobs:   []string{"channel", "axis", "group", "bits", "symmetric", "format", "observer", "percentile", "data", "size", "slices", "backend"},
@@ -27,16 +28,14 @@ var View = &panel.View{
 	Borrows: []string{"w", "p", "c", "y"},
 }
 
-// chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.ChannelCharts { return s.Channels }
-
 type scene struct {
 	*tensorview.Scene
-	charts *lab.ChannelCharts
+	charts *channels.Charts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
-	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	s := new(scene)
+	s.Scene, s.charts = tensorview.In[channels.Charts](p)
 	ch := s.charts
 	if ch == nil {
 		return nil
@@ -52,7 +51,7 @@ func layouts(p *panel.Scene) []panel.Layout {
 	}
 }
 
-func (s *scene) scheme() lab.Scheme { return s.charts.Schemes[s.charts.Current] }
+func (s *scene) scheme() channels.Scheme { return s.charts.Schemes[s.charts.Current] }
 
 // hasWorst is false if no channel has an error that can be told from the others'.
 func (s *scene) hasWorst() bool {
@@ -108,7 +107,7 @@ func percentAxis(name string) chart.Axis {
 // channel has the tallest bar and shows however many share its column.
 func relativeError(sqnr float64) float64 { return math.Exp(-sqnr * math.Ln10 / 20) }
 
-func (s *scene) drawChannelErrors(r canvas.Rect, axis chart.Axis, scheme lab.Scheme, markWorst bool) {
+func (s *scene) drawChannelErrors(r canvas.Rect, axis chart.Axis, scheme channels.Scheme, markWorst bool) {
 	if scheme.SQNR == nil {
 		frame := chart.Plot{X: chart.Axis{Name: "channel", Integer: true, Max: float64(len(s.charts.Ranges) - 1)}, Y: axis}.Draw(s.Canvas, r)
 		s.Say(frame.Plot, "Too large to split by channel.")
@@ -140,7 +139,7 @@ func (s *scene) drawChannels(r canvas.Rect, axis chart.Axis, bars []chart.Bar, m
 }
 
 // worstColumn steps aside where the mark would hide that of the selected channel.
-func worstColumn(frame chart.RangesFrame, ch *lab.ChannelCharts) int {
+func worstColumn(frame chart.RangesFrame, ch *channels.Charts) int {
 	column := frame.BarColumn(ch.Worst)
 	switch {
 	case column != frame.BarColumn(ch.Selected):

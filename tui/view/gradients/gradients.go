@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -15,7 +16,7 @@ import (
 
 // View is the Gradients view.
 var View = &panel.View{
-	Name:    lab.GradientsView,
+	Name:    gradients.View,
 	Panels:  []string{"grad-x", "grad-scale", "grad-zero-point", "sums", "loss", "progress", "weight"},
 	Layouts: layouts,
 	Knobs:   []string{"gradient", "overlay", "scale", "zero-point", "bits", "optimizer", "learning-rate", "zero-point-rate", "grad-factor", "reduction", "weight-target", "weight-rate"},
@@ -23,26 +24,24 @@ var View = &panel.View{
 	Summary: tensorview.Summary,
 	Borrows: []string{"+", "c", "y"},
 	Keys: panel.Group("Learning", false,
-		panel.Play("L", "Learn the scale and the zero point, or pause.", learning).With(panel.KeyHint{Rank: 2, Text: "learn", Local: true, Verb: lab.Learn}),
-		panel.Bind("l", "Take one learning step.", func(sh panel.Shell, _ int) { sh.Pause(); sh.Do(lab.Action{Verb: lab.Learn}) }).
-			With(panel.KeyHint{Rank: 4, Text: "step", Local: true, Verb: lab.Learn}),
-		panel.Bind("I", "Start from LSQ's initial scale.", panel.Doing(lab.Action{Verb: lab.InitialStep})),
+		panel.Play("L", "Learn the scale and the zero point, or pause.", learning).With(panel.KeyHint{Rank: 2, Text: "learn", Local: true, Verb: gradients.Learn}),
+		panel.Bind("l", "Take one learning step.", func(sh panel.Shell, _ int) { sh.Pause(); sh.Do(lab.Action{Verb: gradients.Learn}) }).
+			With(panel.KeyHint{Rank: 4, Text: "step", Local: true, Verb: gradients.Learn}),
+		panel.Bind("I", "Start from LSQ's initial scale.", panel.Doing(lab.Action{Verb: gradients.InitialStep})),
 		panel.Bind("v", "Overlay the gradient rules.", panel.Turning("overlay")).Hinted(2, "overlay"),
 	),
 }
 
-var learning = &panel.Activity{Verb: lab.Learn, Label: "learning", Rate: func(*lab.Snapshot) float64 { return 30 }}
-
-// chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.GradientCharts { return s.Gradients }
+var learning = &panel.Activity{Verb: gradients.Learn, Label: "learning", Rate: func(*lab.Snapshot) float64 { return 30 }}
 
 type scene struct {
 	*tensorview.Scene
-	charts *lab.GradientCharts
+	charts *gradients.Charts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
-	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	s := new(scene)
+	s.Scene, s.charts = tensorview.In[gradients.Charts](p)
 	g := s.charts
 	if g == nil {
 		return nil
@@ -57,7 +56,7 @@ func layouts(p *panel.Scene) []panel.Layout {
 	slopes := panel.Joined(input, scale, zeroPoint)
 	// Learning comes to the front while it is what moves.
 	ordered := func(curves, learning panel.Layout, rest ...panel.Block) panel.Layout {
-		if g.Learning.Steps > 0 && !s.Overlay {
+		if g.Learning.Steps > 0 && !s.charts.Overlay {
 			return slices.Concat(learning, rest, curves)
 		}
 		return slices.Concat(curves, learning, rest)
@@ -90,12 +89,12 @@ var ruleStrokes = map[quant.Rule]chart.Stroke{quant.Learnable: chart.Solid, quan
 var ruleTags = map[quant.Rule]string{quant.StraightThrough: "ste", quant.Learnable: "learn.", quant.Learnable2020: "2020", quant.LSQ: "lsq"}
 
 // ruleCurves returns the curves in the order of their rules, whichever is in force.
-func (s *scene) ruleCurves() []lab.RuleCurves {
-	return slices.SortedFunc(slices.Values(s.charts.Curves), func(a, b lab.RuleCurves) int { return int(a.Rule - b.Rule) })
+func (s *scene) ruleCurves() []gradients.RuleCurves {
+	return slices.SortedFunc(slices.Values(s.charts.Curves), func(a, b gradients.RuleCurves) int { return int(a.Rule - b.Rule) })
 }
 
 // slopePlot draws one slope of every rule that has it, at the height that place gives each value.
-func (s *scene) slopePlot(of func(lab.RuleCurves) []float64, place func(float64) float64) chart.Plot {
+func (s *scene) slopePlot(of func(gradients.RuleCurves) []float64, place func(float64) float64) chart.Plot {
 	g := s.charts
 	plot := chart.Plot{X: s.WindowAxis("x"), Marks: chart.Marks{Vertical: s.ProbeRule()}}
 	for _, curves := range s.ruleCurves() {
@@ -147,7 +146,7 @@ func (s *scene) inputSlopePanel() panel.Block {
 }
 
 func (s *scene) drawInputSlope(r canvas.Rect) {
-	plot := s.slopePlot(func(c lab.RuleCurves) []float64 { return c.Input }, func(v float64) float64 { return v })
+	plot := s.slopePlot(func(c gradients.RuleCurves) []float64 { return c.Input }, func(v float64) float64 { return v })
 	plot.Y = chart.Axis{Min: -0.2, Max: 1.2, Ticks: []float64{0, 1}}
 	for i := range plot.Shades {
 		if !s.overlaid() {
@@ -198,7 +197,7 @@ func (s *scene) drawScaleSlope(r canvas.Rect) {
 		}
 		return 2*max(end, 1) - 1
 	}
-	plot := s.slopePlot(func(c lab.RuleCurves) []float64 { return c.Scale }, func(v float64) float64 {
+	plot := s.slopePlot(func(c gradients.RuleCurves) []float64 { return c.Scale }, func(v float64) float64 {
 		inner := min(max(v, -0.5), 0.5)
 		return inner + (v-inner)/squeeze(v)
 	})
@@ -219,7 +218,7 @@ func (s *scene) zeroPointSlopePanel() panel.Block {
 	return panel.Panel{
 		Name: "grad-zero-point", Title: s.OfGrid("∂y/∂z"), Notes: []string{"s = " + panel.Number(scale)}, Width: 46, Height: s.withLegend(6),
 		Draw: func(r canvas.Rect) {
-			plot := s.slopePlot(func(c lab.RuleCurves) []float64 { return c.ZeroPoint }, func(v float64) float64 { return v / scale })
+			plot := s.slopePlot(func(c gradients.RuleCurves) []float64 { return c.ZeroPoint }, func(v float64) float64 { return v / scale })
 			plot.Y = chart.Axis{Min: -1.2, Max: 0.2, Ticks: []float64{0, -1}, Format: func(v float64) string {
 				if v < 0 {
 					return "−s"

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -17,7 +17,7 @@ import (
 func (s *scene) canLearn() bool { return s.FakeQuant && s.Rule() != quant.StraightThrough }
 
 func (s *scene) sumsPanel() panel.Block {
-	loss := fmt.Sprintf("L = %s of (y − x)² = %s", s.Reduction, panel.Number(s.charts.Loss))
+	loss := fmt.Sprintf("L = %s of (y − x)² = %s", s.charts.Reduction, panel.Number(s.charts.Loss))
 	return panel.Panel{
 		Name: "sums", Title: s.OfGrid("Gradients of L"), Notes: []string{loss, "L = " + panel.Number(s.charts.Loss)},
 		Width: 46, Height: 7, Text: true, Draw: s.drawSums,
@@ -136,7 +136,7 @@ func (s *scene) progressPanel() panel.Block {
 func (s *scene) drawProgress(r canvas.Rect) {
 	trail := s.charts.Learning.Trail
 	if len(trail) == 0 {
-		trail = []lab.TrailPoint{{MSE: s.Result.MSE}}
+		trail = []gradients.TrailPoint{{MSE: s.Result.MSE}}
 	}
 	series := chart.Series{Style: canvas.Gradient}
 	for _, at := range trail {
@@ -179,7 +179,7 @@ func (s *scene) drawWeight(r canvas.Rect) {
 	level := chart.Series{Name: "q(w)", Style: canvas.Output, Stroke: chart.Thick, Steps: true, Jump: 1}
 	for i := range min(len(w.Latent), max((r.W-chart.Gutter)/2, 10)) {
 		latent.X = append(latent.X, float64(w.FirstStep+i))
-		latent.Y = append(latent.Y, (w.Latent[i]-threshold)/(reach*s.WeightRate))
+		latent.Y = append(latent.Y, (w.Latent[i]-threshold)/(reach*s.charts.WeightRate))
 		level.Y = append(level.Y, 2*w.Quantized[i]-1)
 	}
 	level.X = latent.X
@@ -192,7 +192,7 @@ func (s *scene) drawWeight(r canvas.Rect) {
 		if v == 1 || v == -1 {
 			return fmt.Sprint("q = ", max(v, 0))
 		}
-		return numfmt.Sig(threshold+v*reach*s.WeightRate, 4)
+		return numfmt.Sig(threshold+v*reach*s.charts.WeightRate, 4)
 	}
 	chart.Plot{
 		X: chart.Axis{Name: "step", Integer: true}, Y: axis,

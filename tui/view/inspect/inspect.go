@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature/channels"
+	"github.com/quantscope/quantscope/internal/feature/gradients"
+	"github.com/quantscope/quantscope/internal/feature/inspect"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -18,7 +22,7 @@ import (
 
 // View is the Inspect view.
 var View = &panel.View{
-	Name:    lab.InspectView,
+	Name:    inspect.View,
 	Panels:  []string{"formula", "rounding", "bits", "slopes", "table"},
 	Layouts: layouts,
 	Knobs:   []string{"index", "value", "bits", "scale", "zero-point", "symmetric", "signed", "float-zero-point", "format", "gradient", "data", "backend"},
@@ -29,19 +33,21 @@ var View = &panel.View{
 		panel.Bind("[ ]", "Select the previous or the next.", moving(false), "[", "]").With(panel.KeyHint{Rank: 2, Text: "select", If: showsSelection}),
 		panel.Bind("pgup pgdn", "Move the selection by a page.", moving(true), "pgup", "pgdown"),
 		panel.Bind("w", "Jump to the worst value or channel.", findWorst).Hinted(2, "worst"),
-		panel.Bind("t", "Inspect a near-tie.", func(sh panel.Shell, _ int) { sh.Open(lab.InspectView); sh.Do(lab.Action{Verb: lab.Find, Arg: "tie"}) }).Hinted(3, "tie"),
+		panel.Bind("t", "Inspect a near-tie.", func(sh panel.Shell, _ int) { sh.Open(inspect.View); sh.Do(lab.Action{Verb: inspect.Find, Arg: "tie"}) }).Hinted(3, "tie"),
 		panel.Bind("i", "Type a value to inspect.", asking("value")).Hinted(3, "value"),
-		panel.Bind("=", "Assign a float to the selected cell.", asking(lab.Assign)).With(panel.KeyHint{Rank: 3, Text: "assign", Local: true, Verb: lab.Assign}),
+		panel.Bind("=", "Assign a float to the selected cell.", asking(inspect.Assign)).With(panel.KeyHint{Rank: 3, Text: "assign", Local: true, Verb: inspect.Assign}),
 	),
 }
 
 func asking(command string) func(panel.Shell, int) {
-	return func(sh panel.Shell, _ int) { sh.Open(lab.InspectView); sh.Ask(command) }
+	return func(sh panel.Shell, _ int) { sh.Open(inspect.View); sh.Ask(command) }
 }
+
+func severalSets(s *lab.Snapshot) bool { return tensor.Of(s) != nil && tensor.Of(s).Sets() > 1 }
 
 func showsSelection(shown, preview *lab.Snapshot) bool {
 	view := preview.View
-	return view == lab.InspectView || view == lab.ChannelsView || view == lab.GradientsView && tensorview.Of(shown).Sets() > 1
+	return view == inspect.View || view == channels.View || view == gradients.View && severalSets(shown)
 }
 
 // moving selects another value here, and another channel wherever channels are what the charts follow.
@@ -49,7 +55,7 @@ func moving(coarse bool) func(panel.Shell, int) {
 	return func(sh panel.Shell, direction int) {
 		shown, preview := sh.Snapshots()
 		what := "index"
-		if view := preview.View; view == lab.ChannelsView || view != lab.InspectView && view != lab.GradientsView && tensorview.Of(shown).Sets() > 1 {
+		if view := preview.View; view == channels.View || view != inspect.View && view != gradients.View && severalSets(shown) {
 			what = "channel"
 		}
 		sh.Do(lab.TurnAction(what, direction, coarse))
@@ -59,24 +65,22 @@ func moving(coarse bool) func(panel.Shell, int) {
 func findWorst(sh panel.Shell, _ int) {
 	what := "worst"
 	switch shown, preview := sh.Snapshots(); {
-	case preview.View == lab.ChannelsView:
+	case preview.View == channels.View:
 		what = "worst-channel"
-	case preview.View != lab.GradientsView || tensorview.Of(shown).Sets() <= 1: // else the value's grid is shown there
-		sh.Open(lab.InspectView)
+	case preview.View != gradients.View || !severalSets(shown): // else the value's grid is shown there
+		sh.Open(inspect.View)
 	}
-	sh.Do(lab.Action{Verb: lab.Find, Arg: what})
+	sh.Do(lab.Action{Verb: inspect.Find, Arg: what})
 }
-
-// chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.Inspection { return s.Inspect }
 
 type scene struct {
 	*tensorview.Scene
-	charts *lab.Inspection
+	charts *inspect.Charts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
-	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	s := new(scene)
+	s.Scene, s.charts = tensorview.In[inspect.Charts](p)
 	if s.charts == nil || len(s.charts.Table) == 0 {
 		return nil
 	}
@@ -117,7 +121,7 @@ func (s *scene) drawFormula(r canvas.Rect) {
 	if r.H <= 6 {
 		verdict = verdict[len(verdict)-1:]
 	}
-	steps := slices.Concat([]lab.Line{{Name: "x", Result: numfmt.Float32(in.X)}}, in.Formula)
+	steps := slices.Concat([]tensor.Line{{Name: "x", Result: numfmt.Float32(in.X)}}, in.Formula)
 	lines := tensorview.Worked(steps, r.W, r.H-len(verdict), func(name string) canvas.Style {
 		switch {
 		case name == "x":
@@ -283,11 +287,11 @@ func (s *scene) drawBits(r canvas.Rect) {
 }
 
 func (s *scene) slopesPanel() panel.Block {
-	rules := slices.SortedFunc(slices.Values(s.charts.Slopes), func(a, b lab.RuleSlopes) int { return int(a.Rule - b.Rule) })
+	rules := slices.SortedFunc(slices.Values(s.charts.Slopes), func(a, b inspect.RuleSlopes) int { return int(a.Rule - b.Rule) })
 	t := canvas.Table{
 		Columns:  []canvas.Column{{Title: "rule", Width: 14}, panel.Figures("∂y/∂x", 0, 0), panel.Figures("∂y/∂s", 8, 0), panel.Figures("∂y/∂z", 8, 0)},
 		Rows:     len(rules),
-		Selected: slices.IndexFunc(rules, func(r lab.RuleSlopes) bool { return r.Rule == s.Rule() }),
+		Selected: slices.IndexFunc(rules, func(r inspect.RuleSlopes) bool { return r.Rule == s.Rule() }),
 		Cell: func(row, column int) canvas.Span {
 			at := rules[row]
 			switch {

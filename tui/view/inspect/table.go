@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/quantscope/quantscope/internal/feature/inspect"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -21,18 +22,18 @@ func (s *scene) tablePanel() panel.Block {
 }
 
 // tableRow returns a row of the tensor, if it is among those that the snapshot holds.
-func (s *scene) tableRow(index int) (lab.Row, bool) {
+func (s *scene) tableRow(index int) (inspect.Row, bool) {
 	rows := s.charts.Table
 	if i := index - rows[0].Index; i >= 0 && i < len(rows) {
 		return rows[i], true
 	}
-	return lab.Row{}, false
+	return inspect.Row{}, false
 }
 
 // valueColumn is a column of the table, with what it shows of a row.
 type valueColumn struct {
 	canvas.Column
-	cell func(lab.Row) canvas.Span
+	cell func(inspect.Row) canvas.Span
 }
 
 func (s *scene) valueColumns(roomy bool) []valueColumn {
@@ -41,25 +42,25 @@ func (s *scene) valueColumns(roomy bool) []valueColumn {
 		float, width = numfmt.Float32, 13
 	}
 	columns := []valueColumn{
-		{canvas.Column{Title: "index", Width: len(strconv.Itoa(s.Input.Len-1)) + 1, Align: canvas.Right}, func(r lab.Row) canvas.Span {
+		{canvas.Column{Title: "index", Width: len(strconv.Itoa(s.Input.Len-1)) + 1, Align: canvas.Right}, func(r inspect.Row) canvas.Span {
 			if r.Replaced {
 				return canvas.Warning.Span("*" + strconv.Itoa(r.Index))
 			}
 			return canvas.Muted.Span(strconv.Itoa(r.Index))
 		}},
-		{panel.Figures("float", width, 0), func(r lab.Row) canvas.Span { return canvas.Input.Span(float(r.X)) }},
-		{panel.Figures("code", len(strconv.Itoa(s.Params.Grid.Max))+2, 0), func(r lab.Row) canvas.Span {
+		{panel.Figures("float", width, 0), func(r inspect.Row) canvas.Span { return canvas.Input.Span(float(r.X)) }},
+		{panel.Figures("code", len(strconv.Itoa(s.Params.Grid.Max))+2, 0), func(r inspect.Row) canvas.Span {
 			if r.Clipped {
 				return canvas.Clipped.Bold().Span(fmt.Sprint("×", r.Code))
 			}
 			return canvas.Grid.Span(fmt.Sprint(r.Code))
 		}},
-		{panel.Figures("dequant.", width, 1), func(r lab.Row) canvas.Span { return canvas.Output.Span(float(r.Output)) }},
-		{panel.Figures("error", 8, 2), func(r lab.Row) canvas.Span { return errorStyle(r).Span(panel.Number(r.Error)) }},
+		{panel.Figures("dequant.", width, 1), func(r inspect.Row) canvas.Span { return canvas.Output.Span(float(r.Output)) }},
+		{panel.Figures("error", 8, 2), func(r inspect.Row) canvas.Span { return errorStyle(r).Span(panel.Number(r.Error)) }},
 		{canvas.Column{Title: "|error|", Width: 8, Grow: true, Drop: 4, Draw: s.errorMeter()}, nil},
 	}
 	if len(s.Input.Shape) > 1 {
-		at := valueColumn{canvas.Column{Title: "position", Width: len(position(s.Input.Shape)), Drop: 3}, func(r lab.Row) canvas.Span {
+		at := valueColumn{canvas.Column{Title: "position", Width: len(position(s.Input.Shape)), Drop: 3}, func(r inspect.Row) canvas.Span {
 			return canvas.Muted.Span(position(r.Position))
 		}}
 		columns = append([]valueColumn{columns[0], at}, columns[1:]...)
@@ -67,7 +68,7 @@ func (s *scene) valueColumns(roomy bool) []valueColumn {
 	return columns
 }
 
-func errorStyle(r lab.Row) canvas.Style {
+func errorStyle(r inspect.Row) canvas.Style {
 	if r.Clipped {
 		return canvas.Clipped
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/model"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/view/tensorview"
@@ -12,7 +14,7 @@ import (
 
 // View is the Model view.
 var View = &panel.View{
-	Name:    lab.ModelView,
+	Name:    model.View,
 	Panels:  []string{"tensors", "tensor", "shootout", "choices"},
 	Layouts: layouts,
 	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "sort", "reverse", "filter", "judge", "survey", "backend"},
@@ -27,11 +29,11 @@ var View = &panel.View{
 		panel.Bind("enter", "Open it in the lab; 6 leads back.", openTensor, "enter", "ctrl+j"),
 		panel.Bind("shift+↑ ↓", "Choose a knob.", panel.Shell.Choose, "shift+up", "shift+down").With(panel.KeyHint{Rank: 2, Label: "shift+↑↓", Text: "knob", Knobs: 2}),
 		panel.Bind("/", "Filter by name.", func(sh panel.Shell, _ int) { sh.Ask("filter") }),
-		panel.Bind("\\", "Drop the filter.", panel.Doing(lab.SetAction("filter", lab.NoFilter))),
+		panel.Bind("\\", "Drop the filter.", panel.Doing(lab.SetAction("filter", model.NoFilter))),
 		panel.Bind("s", "Sort by the next column.", panel.Doing(lab.TurnAction("sort", 1, false))).With(panel.KeyHint{Rank: 3, Text: "sort"}),
 		panel.Bind("S", "Turn the order round.", panel.Turning("reverse")),
 		panel.Bind("w", "Jump to the worst tensor.", selectWorst).With(panel.KeyHint{Rank: 6, Text: "worst"}),
-		panel.Bind("< >", "Use the next smaller or better trade-off.", useTrade, "<", ">").With(panel.KeyHint{Rank: 4, Text: "trade", Verb: lab.Use}),
+		panel.Bind("< >", "Use the next smaller or better trade-off.", useTrade, "<", ">").With(panel.KeyHint{Rank: 4, Text: "trade", Verb: model.Use}),
 		panel.Bind("{ }", "Use the shoot-out's previous or next choice.", useChoice, "{", "}"),
 		panel.Bind("v", "Judge by the whole, or by the median row.", panel.Turning("judge")),
 		panel.Bind("space", "Stop or resume the survey.", panel.Turning("survey")).With(panel.KeyHint{Rank: 5, Text: "stop/go"}),
@@ -52,7 +54,9 @@ func neighbour(sh panel.Shell, rows int) *checkpoint.Tensor {
 	if m == nil || m.Single || m.Selected < 0 {
 		return nil
 	}
-	row := slices.IndexFunc(m.Tensors, func(t *checkpoint.Tensor) bool { return lab.TensorWord(t.Name) == preview.Tensor })
+	row := slices.IndexFunc(m.Tensors, func(t *checkpoint.Tensor) bool {
+		return dataset.TensorWord(t.Name) == model.DisplayOf(preview.State).Tensor
+	})
 	if row < 0 {
 		row = m.Selected
 	}
@@ -62,22 +66,22 @@ func neighbour(sh panel.Shell, rows int) *checkpoint.Tensor {
 func moving(rows int) func(panel.Shell, int) {
 	return func(sh panel.Shell, direction int) {
 		if t := neighbour(sh, direction*rows); t != nil {
-			sh.Do(lab.SelectTensor(t.Name))
+			sh.Do(model.SelectTensor(t.Name))
 		}
 	}
 }
 
 // holdTensor keeps the selection on the tensor being mended, as the ranking changes.
 func holdTensor(sh panel.Shell, a lab.Action) {
-	if a.Verb == lab.Use {
+	if a.Verb == model.Use {
 		moving(0)(sh, 0)
 	}
 }
 
 func openTensor(sh panel.Shell, _ int) {
-	open := lab.Action{Verb: lab.OpenTensor}
+	open := lab.Action{Verb: model.Open}
 	if t := neighbour(sh, 0); t != nil {
-		open.Arg = lab.TensorWord(t.Name)
+		open.Arg = dataset.TensorWord(t.Name)
 	}
 	sh.Do(open)
 }
@@ -85,30 +89,35 @@ func openTensor(sh panel.Shell, _ int) {
 func selectWorst(sh panel.Shell, _ int) {
 	shown, _ := sh.Snapshots()
 	if m := chartsOf(shown); m != nil && !m.Single && m.Total.Worst != nil {
-		sh.Do(lab.SelectTensor(m.Total.Worst.Name))
+		sh.Do(model.SelectTensor(m.Total.Worst.Name))
 	}
 }
 
 func useTrade(sh panel.Shell, direction int) {
 	shown, _ := sh.Snapshots()
-	if trade, ok := shown.NextTrade(direction); ok {
-		sh.Do(using(trade))
+	if m := chartsOf(shown); m != nil {
+		if trade, ok := m.NextTrade(direction); ok {
+			sh.Do(using(trade))
+		}
 	}
 }
 
 func useChoice(sh panel.Shell, direction int) {
 	shown, _ := sh.Snapshots()
 	if m := chartsOf(shown); m != nil && m.Shootout.Placed() {
-		sh.Do(using(m.Shootout.Trials[min(max(shown.ShootoutPlace()+direction, 0), len(m.Shootout.Trials)-1)]))
+		sh.Do(using(m.Shootout.Trials[min(max(m.ShootoutPlace()+direction, 0), len(m.Shootout.Trials)-1)]))
 	}
 }
 
 // chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.ModelCharts { return s.Model }
+func chartsOf(s *lab.Snapshot) *model.Charts {
+	charts, _ := s.Charts.(*model.Charts)
+	return charts
+}
 
 type scene struct {
 	*panel.Scene
-	charts *lab.ModelCharts
+	charts *model.Charts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
@@ -116,7 +125,7 @@ func layouts(p *panel.Scene) []panel.Layout {
 	if s.charts == nil {
 		return nil
 	}
-	s.Memory.About(tensorview.Of(s.Snapshot).Input.Label)
+	s.Memory.About(s.charts.Label)
 	if reason := s.charts.Unavailable; reason != "" {
 		return s.Unavailable("tensors", "Tensors", reason)
 	}

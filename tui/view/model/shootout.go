@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -62,7 +63,7 @@ func (s *scene) drawTensor(r canvas.Rect, t *checkpoint.Tensor) {
 
 // measures names what the shoot-out is judged by, and what else it could be.
 func (s *scene) measures() (judged, other string) {
-	if s.JudgesRows() {
+	if s.charts.JudgesRows() {
 		return "median row", "SQNR"
 	}
 	return "SQNR", "median row"
@@ -87,8 +88,8 @@ func (s *scene) shootoutPanel() panel.Block {
 			}
 		}
 	}
-	if shootout := s.charts.Shootout; len(shootout.Trials) < shootout.Entrants {
-		notes = []string{fmt.Sprintf("%d of %d tried", len(shootout.Trials), shootout.Entrants)}
+	if shootout := s.charts.Shootout; len(shootout.Trials) < shootout.Candidates {
+		notes = []string{fmt.Sprintf("%d of %d tried", len(shootout.Trials), shootout.Candidates)}
 	}
 	return panel.Panel{
 		Name: "shootout", Title: strings.ToUpper(judged[:1]) + judged[1:] + " against size", Notes: notes,
@@ -102,9 +103,9 @@ func (s *scene) explainNoTrials(r canvas.Rect) bool {
 	case len(s.charts.Shootout.Trials) > 0:
 		return false
 	case t == nil || t.Skipped != "":
-	case !s.Survey:
+	case !s.charts.Survey:
 		s.Say(r, "The survey is stopped.")
-	case s.charts.Shootout.Entrants == 0:
+	case s.charts.Shootout.Candidates == 0:
 		s.Say(r, "Select a tensor, or wait for the ranking.")
 	default:
 		s.Say(r, "Reading the tensor…")
@@ -112,13 +113,13 @@ func (s *scene) explainNoTrials(r canvas.Rect) bool {
 	return true
 }
 
-func using(t checkpoint.Trial) lab.Action { return lab.Action{Verb: lab.Use, Arg: t.String()} }
+func using(t checkpoint.Trial) lab.Action { return lab.Action{Verb: model.Use, Arg: t.String()} }
 
 // shootoutPoints names the block formats, and with room the best trade-offs. The chart drops what is crowded.
 func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {
 	shootout := s.charts.Shootout
 	for i, t := range shootout.Trials {
-		point := chart.Point{X: t.BitsPerValue, Y: t.Score(s.JudgesRows()), Glyph: '○', Style: canvas.Faint}
+		point := chart.Point{X: t.BitsPerValue, Y: t.Score(s.charts.JudgesRows()), Glyph: '○', Style: canvas.Faint}
 		if t.Format.Block() > 0 {
 			point.Label, point.Style = t.String(), canvas.Muted
 		}
@@ -158,15 +159,15 @@ func (s *scene) drawShootout(r canvas.Rect) {
 	for _, point := range best {
 		frontier.X, frontier.Y = append(frontier.X, point.X), append(frontier.Y, point.Y)
 	}
-	if t := s.charts.Selection(); t.Measured && numfmt.Finite(t.Score(s.JudgesRows())) {
-		points = slices.Insert(points, 0, chart.Point{X: t.BitsPerValue, Y: t.Score(s.JudgesRows()), Label: "now", Style: canvas.Accent.Bold()})
+	if t := s.charts.Selection(); t.Measured && numfmt.Finite(t.Score(s.charts.JudgesRows())) {
+		points = slices.Insert(points, 0, chart.Point{X: t.BitsPerValue, Y: t.Score(s.charts.JudgesRows()), Label: "now", Style: canvas.Accent.Bold()})
 	}
 	frame := chart.Plot{X: x, Y: y, Series: []chart.Series{frontier}, Marks: chart.Marks{Points: points}}.Draw(s.Canvas, r)
 	s.AddHotspot(panel.Hotspot{
 		Rect:  frame.Plot,
 		Click: func(x, y int) (lab.Action, bool) { return s.useNearest(frame, x, y) },
 		Wheel: func(_, _, notches int) (lab.Action, bool) {
-			trade, ok := s.NextTrade(notches)
+			trade, ok := s.charts.NextTrade(notches)
 			return using(trade), ok
 		},
 	})
@@ -177,7 +178,7 @@ func (s *scene) useNearest(frame chart.Frame, x, y int) (action lab.Action, ok b
 	const reach = 4
 	least, most := reach, math.Inf(-1)
 	for _, t := range s.charts.Shootout.Trials {
-		score := t.Score(s.JudgesRows())
+		score := t.Score(s.charts.JudgesRows())
 		column, _ := frame.Column(t.BitsPerValue)
 		row, _ := frame.Row(score)
 		distance := max(column-x, x-column) + 2*max(row-y, y-row)
@@ -204,9 +205,9 @@ func (s *scene) drawChoices(r canvas.Rect) {
 	if s.explainNoTrials(r) {
 		return
 	}
-	shootout, place := s.charts.Shootout, s.ShootoutPlace()
+	shootout, place := s.charts.Shootout, s.charts.ShootoutPlace()
 	whole, median := "◆SQNR", "median"
-	if s.JudgesRows() {
+	if s.charts.JudgesRows() {
 		whole, median = "SQNR", "◆median"
 	}
 	frame := s.Canvas.Table(r, canvas.Table{

@@ -9,6 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/model"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -24,7 +26,7 @@ func (s *scene) tensorsPanel(rows int) panel.Block {
 		Width: 44, Height: min(m.Listed+m.Unreadable, rows) + 4, Text: m.Listed+m.Unreadable <= rows, Draw: s.drawTensors,
 	}
 	if m.Single {
-		p.Title, p.Hints = "One tensor, calibrated afresh", []panel.Hint{{Key: ":data " + lab.ToyModel, Does: "shows a checkpoint"}}
+		p.Title, p.Hints = "One tensor, calibrated afresh", []panel.Hint{{Key: ":data " + dataset.ToyModel, Does: "shows a checkpoint"}}
 	}
 	return p.Block()
 }
@@ -34,10 +36,10 @@ func (s *scene) tensorsNotes() []string {
 	if !s.FakeQuant {
 		how = "if fake-quant were on"
 	}
-	if s.Filter == lab.NoFilter || s.charts.Single {
+	if s.charts.Filter == model.NoFilter || s.charts.Single {
 		return []string{how + " · SQNR and median row in dB", how}
 	}
-	filter := "/" + safetext.Line(s.Filter)
+	filter := "/" + safetext.Line(s.charts.Filter)
 	return []string{filter + " · " + how, filter}
 }
 
@@ -59,7 +61,7 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 	}
 	nameWidth, shapeWidth, typeWidth := 0, 0, 0
 	for _, t := range s.charts.Tensors {
-		nameWidth, typeWidth = max(nameWidth, len(lab.TensorWord(t.Name))+2), max(typeWidth, len(t.DType))
+		nameWidth, typeWidth = max(nameWidth, len(dataset.TensorWord(t.Name))+2), max(typeWidth, len(t.DType))
 		shapeWidth = max(shapeWidth, canvas.Width(numfmt.Shape(t.Shape)))
 	}
 	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawTensorName)
@@ -133,7 +135,7 @@ func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
 	if t.Name == s.charts.Open {
 		mark = " ●"
 	}
-	s.Canvas.Line(r, canvas.Left, style.Span(shortened(lab.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
+	s.Canvas.Line(r, canvas.Left, style.Span(shortened(dataset.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
 }
 
 // drawHistogramOf draws logarithms, so that a lone outlier shows beside the bulk.
@@ -184,7 +186,7 @@ func (s *scene) drawTensors(r canvas.Rect) {
 	for _, column := range columns {
 		t.Columns = append(t.Columns, column.Column)
 	}
-	if sorted := slices.IndexFunc(columns, func(c tensorColumn) bool { return c.order == s.Sort }); sorted >= 0 && !m.Single {
+	if sorted := slices.IndexFunc(columns, func(c tensorColumn) bool { return c.order == s.charts.Sort }); sorted >= 0 && !m.Single {
 		t.Columns[sorted].Title += s.sortMark()
 	}
 	frame := s.Canvas.Table(r, t)
@@ -197,7 +199,7 @@ func (s *scene) drawTensors(r canvas.Rect) {
 
 // sortMark points up where the numbers rise down the table.
 func (s *scene) sortMark() string {
-	if rising := s.Sort == checkpoint.ByMedian || s.Sort == checkpoint.BySQNR || s.Sort == checkpoint.ByName; rising != s.Reverse {
+	if rising := s.charts.Sort == checkpoint.ByMedian || s.charts.Sort == checkpoint.BySQNR || s.charts.Sort == checkpoint.ByName; rising != s.charts.Reverse {
 		return "▴"
 	}
 	return "▾"
@@ -205,7 +207,7 @@ func (s *scene) sortMark() string {
 
 func (s *scene) addSortHotspot(header canvas.Rect, order checkpoint.Order) {
 	sort := lab.Action{Verb: lab.Set, Set: []lab.Assignment{
-		{Name: "sort", Value: string(order)}, {Name: "reverse", Value: fmt.Sprint(order == s.Sort && !s.Reverse)},
+		{Name: "sort", Value: string(order)}, {Name: "reverse", Value: fmt.Sprint(order == s.charts.Sort && !s.charts.Reverse)},
 	}}
 	if order != "" {
 		s.AddHotspot(panel.Hotspot{Rect: header, Click: func(_, _ int) (lab.Action, bool) { return sort, true }})
@@ -218,10 +220,10 @@ func (s *scene) addRowHotspots(frame canvas.TableFrame) {
 	if m.Single {
 		return
 	}
-	choose := func(row int) lab.Action { return lab.SelectTensor(m.Tensors[row].Name) }
+	choose := func(row int) lab.Action { return model.SelectTensor(m.Tensors[row].Name) }
 	selected := frame.Body.Row(m.Selected - frame.Top)
 	s.AddHotspot(panel.Hotspot{Rect: selected, Click: func(_, _ int) (lab.Action, bool) {
-		return lab.Action{Verb: lab.OpenTensor, Arg: m.Selection().Name}, true
+		return lab.Action{Verb: model.Open, Arg: m.Selection().Name}, true
 	}})
 	s.AddListHotspot(frame.Body, frame.RowAt, m.Selected, len(m.Tensors), panel.WheelRows, choose)
 }
@@ -231,7 +233,7 @@ func (s *scene) drawTotal(r canvas.Rect) {
 	m, total := s.charts, s.charts.Total
 	if m.Done < m.Listed {
 		state, style := "measuring", canvas.Accent
-		if !s.Survey {
+		if !s.charts.Survey {
 			state, style = "stopped at", canvas.Warning
 		}
 		rest := s.Canvas.Text(r, fmt.Sprintf("%s %s/%s ", state, numfmt.Count(m.Done), numfmt.Count(m.Listed)), style)

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/quantscope/quantscope/internal/feature/observe"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -15,7 +18,7 @@ import (
 
 // View is the Observe view.
 var View = &panel.View{
-	Name:    lab.ObserveView,
+	Name:    observe.View,
 	Panels:  []string{"range", "scale", "zero-point", "formula", "race"},
 	Layouts: layouts,
 	Knobs:   []string{"observer", "averaging", "percentile", "observe", "fake-quant", "race", "speed", "bits", "symmetric", "data", "slices", "backend"},
@@ -23,57 +26,57 @@ var View = &panel.View{
 	Summary: tensorview.Summary,
 	Borrows: []string{"c", "y"},
 	Keys: panel.Group("Stream", false,
-		panel.Play("space", "Play or pause the stream.", streaming).With(panel.KeyHint{Rank: 2, Text: "play", Local: true, Verb: lab.Stream}),
-		panel.Bind("n", "Step one batch.", panel.Stepping(streaming, 1)).With(panel.KeyHint{Rank: 5, Text: "step", Local: true, Verb: lab.Stream}),
+		panel.Play("space", "Play or pause the stream.", streaming).With(panel.KeyHint{Rank: 2, Text: "play", Local: true, Verb: tensor.Stream}),
+		panel.Bind("n", "Step one batch.", panel.Stepping(streaming, 1)).With(panel.KeyHint{Rank: 5, Text: "step", Local: true, Verb: tensor.Stream}),
 		panel.Bind("N", "Skip 100 batches ahead.", panel.Stepping(streaming, 100)).
-			With(panel.KeyHint{Rank: 7, Text: "skip", Local: true, Verb: lab.Stream, Minor: true}),
+			With(panel.KeyHint{Rank: 7, Text: "skip", Local: true, Verb: tensor.Stream, Minor: true}),
 		panel.Bind("< >", "Play slower or faster.", changeSpeed, "<", ">").Hinted(6, "speed"),
-		panel.Bind("o", "Inject an outlier.", panel.Doing(lab.Action{Verb: lab.Outlier})).
-			With(panel.KeyHint{Rank: 2, Text: "outlier", Local: true, Verb: lab.Outlier, If: notLive}),
+		panel.Bind("o", "Inject an outlier.", panel.Doing(lab.Action{Verb: tensor.Outlier})).
+			With(panel.KeyHint{Rank: 2, Text: "outlier", Local: true, Verb: tensor.Outlier, If: notLive}),
 		panel.Bind("s S", "Shift the distribution up or down.", shift, "S", "s").
-			With(panel.KeyHint{Rank: 4, Text: "shift", Local: true, Verb: lab.Shift, If: notLive}),
-		panel.Bind("x", "Reset the observer.", panel.Doing(lab.Action{Verb: lab.ResetObserver})).Hinted(6, "restart"),
+			With(panel.KeyHint{Rank: 4, Text: "shift", Local: true, Verb: tensor.Shift, If: notLive}),
+		panel.Bind("x", "Reset the observer.", panel.Doing(lab.Action{Verb: tensor.ResetObserver})).Hinted(6, "restart"),
 		panel.Bind("R", "Race the observers, or end the race.", toggleRace).Hinted(3, "race"),
 	),
 }
 
-var streaming = &panel.Activity{Verb: lab.Stream, Label: "playing", Rate: func(s *lab.Snapshot) float64 { return s.Speed }, Streams: true}
+var streaming = &panel.Activity{Verb: tensor.Stream, Label: "playing", Rate: func(s *lab.Snapshot) float64 { return tensor.StateOf(s.State).Speed }, Streams: true}
 
-func notLive(shown, _ *lab.Snapshot) bool { return tensorview.Of(shown).Input.Kind != lab.LiveFeed }
+func notLive(shown, _ *lab.Snapshot) bool {
+	return tensor.StateOf(shown.State).Source.Kind != dataset.LiveFeed
+}
 
 func changeSpeed(sh panel.Shell, direction int) {
 	sh.Do(lab.TurnAction("speed", direction, false))
 	_, preview := sh.Snapshots()
-	sh.Notify("The stream plays at " + panel.Number(preview.Speed) + " batches a second.")
+	sh.Notify("The stream plays at " + panel.Number(tensor.StateOf(preview.State).Speed) + " batches a second.")
 }
 
 func shift(sh panel.Shell, direction int) {
-	sh.Do(lab.Action{Verb: lab.Shift, Arg: map[int]string{-1: "down", 1: "up"}[direction]})
+	sh.Do(lab.Action{Verb: tensor.Shift, Arg: map[int]string{-1: "down", 1: "up"}[direction]})
 }
 
 // toggleRace also opens the one view where a race can be seen.
 func toggleRace(sh panel.Shell, _ int) {
-	sh.Open(lab.ObserveView)
+	sh.Open(observe.View)
 	sh.Do(lab.TurnAction("race", 1, false))
 }
 
-// chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.ObserveCharts { return s.Stream }
-
 type scene struct {
 	*tensorview.Scene
-	charts *lab.ObserveCharts
+	charts *observe.Charts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
-	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	s := new(scene)
+	s.Scene, s.charts = tensorview.In[observe.Charts](p)
 	if s.charts == nil || len(s.charts.History) == 0 {
 		return nil
 	}
 	pages, beside, above := panel.Pages, panel.Beside, panel.Above
 	ranges, race := s.rangePanel().Times(3), s.racePanel()
-	scale := s.parameterPanel("scale", "Scale", "s", func(at lab.Step) float64 { return at.Scale })
-	zeroPoint := s.parameterPanel("zero-point", "Zero point", "z", func(at lab.Step) float64 { return at.ZeroPoint })
+	scale := s.parameterPanel("scale", "Scale", "s", func(at observe.Step) float64 { return at.Scale })
+	zeroPoint := s.parameterPanel("zero-point", "Zero point", "z", func(at observe.Step) float64 { return at.ZeroPoint })
 	wide, narrow, brief := s.updatePanel(74, 7), s.updatePanel(40, 9), s.updatePanel(40, 6)
 	parameters := panel.Joined(scale, zeroPoint)
 	if race.Absent() {
@@ -113,7 +116,7 @@ func (s *scene) batchAxis() chart.Axis {
 	return chart.Axis{Name: "batch", Integer: true, Min: float64(first), Max: float64(first + span)}
 }
 
-func (s *scene) overTime(of func(lab.Step) float64) []float64 {
+func (s *scene) overTime(of func(observe.Step) float64) []float64 {
 	values := make([]float64, len(s.charts.History))
 	for i, step := range s.charts.History {
 		values[i] = of(step)
@@ -122,11 +125,11 @@ func (s *scene) overTime(of func(lab.Step) float64) []float64 {
 }
 
 func (s *scene) batches() []float64 {
-	return s.overTime(func(at lab.Step) float64 { return float64(at.Batch) })
+	return s.overTime(func(at observe.Step) float64 { return float64(at.Batch) })
 }
 
 // endsOverTime leaves gaps where a range is empty.
-func (s *scene) endsOverTime(of func(lab.Step) lab.Range) (lo, hi []float64) {
+func (s *scene) endsOverTime(of func(observe.Step) lab.Range) (lo, hi []float64) {
 	for _, step := range s.charts.History {
 		r := of(step)
 		if r.Empty() {
@@ -137,24 +140,24 @@ func (s *scene) endsOverTime(of func(lab.Step) lab.Range) (lo, hi []float64) {
 	return lo, hi
 }
 
-var eventGlyphs = map[lab.Event]rune{lab.OutlierEvent: '▲', lab.ShiftEvent: '◆', lab.ResetEvent: '○'}
+var eventGlyphs = map[tensor.Event]rune{tensor.OutlierEvent: '▲', tensor.ShiftEvent: '◆', tensor.ResetEvent: '○'}
 
 // streamMarks are the events, and the stretches that the observer did not see.
 func (s *scene) streamMarks(labelled bool) (m chart.Marks) {
 	frozen := false
 	for i, step := range s.charts.History {
 		at := float64(step.Batch)
-		if i == 0 && step.Event == lab.ResetEvent { // with nothing before it, it is just the start
-			step.Event = lab.NoEvent
+		if i == 0 && step.Event == tensor.ResetEvent { // with nothing before it, it is just the start
+			step.Event = tensor.NoEvent
 		}
-		if step.Event != lab.NoEvent {
+		if step.Event != tensor.NoEvent {
 			m.Events = append(m.Events, chart.Event{At: at, Glyph: eventGlyphs[step.Event], Style: canvas.Warning})
 		}
 		if !labelled {
 			continue
 		}
 		if label := string(step.Event); label != "" {
-			if step.Event == lab.OutlierEvent {
+			if step.Event == tensor.OutlierEvent {
 				label += " " + panel.Number(outlierOf(step))
 			}
 			m.Vertical = append(m.Vertical, chart.Rule{At: at, Label: label, Style: canvas.Warning.Dim(0.3)})
@@ -169,7 +172,7 @@ func (s *scene) streamMarks(labelled bool) (m chart.Marks) {
 	return m
 }
 
-func outlierOf(step lab.Step) float64 {
+func outlierOf(step observe.Step) float64 {
 	if -step.Extremes.Lo > step.Extremes.Hi {
 		return step.Extremes.Lo
 	}
@@ -178,7 +181,7 @@ func outlierOf(step lab.Step) float64 {
 
 func (s *scene) rangePanel() panel.Block {
 	p := panel.Panel{Name: "range", Title: s.ofObserved("Range of x"), Hints: []panel.Hint{{Key: s.PlayKey, Does: "streams"}}, Width: 40, Height: 8, Draw: s.drawRange}
-	if s.Input.Kind == lab.LiveFeed {
+	if s.Input.Kind == dataset.LiveFeed {
 		p.Hints[0].Does = "pauses or resumes"
 	}
 	if len(s.charts.Race) == 0 && s.Format.IsInt() {
@@ -193,8 +196,8 @@ func (s *scene) rangePanel() panel.Block {
 
 func (s *scene) drawRange(r canvas.Rect) {
 	batches := s.batches()
-	least, greatest := s.endsOverTime(func(at lab.Step) lab.Range { return at.Extremes })
-	lo, hi := s.endsOverTime(func(at lab.Step) lab.Range { return at.Range })
+	least, greatest := s.endsOverTime(func(at observe.Step) lab.Range { return at.Extremes })
+	lo, hi := s.endsOverTime(func(at observe.Step) lab.Range { return at.Range })
 	outliers, usual := s.outliers()
 	plot := chart.Plot{
 		X: s.batchAxis(), Y: chart.Axis{Name: "x", Zero: true, Tight: true, Held: s.Held("range", r, false)},
@@ -219,7 +222,7 @@ func (s *scene) drawRange(r canvas.Rect) {
 	}
 	if now == 0 && s.Live && frame.Plot.H >= 3 {
 		text := "One batch so far: " + s.PlayKey + " streams more."
-		if s.Input.Kind == lab.LiveFeed {
+		if s.Input.Kind == dataset.LiveFeed {
 			text = "One batch from the feed so far."
 		}
 		s.SayAside(frame.Plot, text)
@@ -233,7 +236,7 @@ func (s *scene) outliers() (outliers []chart.Point, usual chart.Range) {
 		for _, end := range []float64{step.Extremes.Lo, step.Extremes.Hi} {
 			switch {
 			case step.Extremes.Empty():
-			case step.Event == lab.OutlierEvent && end == outlierOf(step):
+			case step.Event == tensor.OutlierEvent && end == outlierOf(step):
 				outliers = append(outliers, chart.Point{X: float64(step.Batch), Y: end})
 			default:
 				usual = chart.Range{Lo: min(usual.Lo, end), Hi: max(usual.Hi, end)}
@@ -256,10 +259,10 @@ func (s *scene) drawOutlier(frame chart.Frame, at chart.Point) {
 	s.Canvas.Set(frame.Plot, x, y, glyph, canvas.Input.Bold())
 }
 
-func (s *scene) parameterPanel(name, title, symbol string, of func(lab.Step) float64) panel.Block {
+func (s *scene) parameterPanel(name, title, symbol string, of func(observe.Step) float64) panel.Block {
 	values := s.overTime(of)
 	now := symbol + " = " + numfmt.Sig(values[len(values)-1], 4)
-	notes := []string{fmt.Sprintf("%s, %s", now, s.Origin), now}
+	notes := []string{fmt.Sprintf("%s, %s", now, s.Origin()), now}
 	if !s.Format.IsInt() {
 		notes = []string{"the observer's, unused by " + s.Format.String(), "unused"}
 	}
@@ -310,7 +313,7 @@ func (s *scene) drawUpdate(r canvas.Rect) {
 	r = r.Inset(1, 0)
 	lines := tensorview.Worked(s.charts.Formula, r.W, r.H, func(string) canvas.Style { return canvas.Grid })
 	if life := s.charts.HalfLife; life > 0 {
-		step := lab.Line{Name: "half-life", Formula: "ln 0.5/ln(1 − c)", Result: inBatches(life)}
+		step := tensor.Line{Name: "half-life", Formula: "ln 0.5/ln(1 − c)", Result: inBatches(life)}
 		lines = append(lines, tensorview.Equation(step, [3]int{}, canvas.Text))
 	}
 	s.DrawLines(r, lines)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -28,13 +28,13 @@ func (s *scene) racePanel() panel.Block {
 func (s *scene) drawRace(r canvas.Rect) {
 	const scoreWidth = 9
 	racers := s.charts.Race
-	if slices.ContainsFunc(racers, func(at lab.Racer) bool { return !math.IsNaN(at.HeldOut) }) {
+	if slices.ContainsFunc(racers, func(at tensor.Racer) bool { return !math.IsNaN(at.HeldOut) }) {
 		var heldOut canvas.Rect
 		heldOut, r = r.CutRight(scoreWidth)
-		s.drawScores(heldOut, "held-out", func(at lab.Racer) float64 { return at.HeldOut })
+		s.drawScores(heldOut, "held-out", func(at tensor.Racer) float64 { return at.HeldOut })
 	}
 	current, r := r.CutRight(scoreWidth - 1)
-	s.drawScores(current, "batch", func(at lab.Racer) float64 { return at.SQNR })
+	s.drawScores(current, "batch", func(at tensor.Racer) float64 { return at.SQNR })
 
 	header, r := r.CutTop(1)
 	s.Canvas.Text(header, " observer and its range of x", canvas.Muted.Bold())
@@ -59,7 +59,7 @@ func (s *scene) drawRace(r canvas.Rect) {
 
 // raceAxis lets the ranges that an outlier has stretched run off its end, since
 // the others would shrink to dots beside them.
-func raceAxis(racers []lab.Racer) chart.Axis {
+func raceAxis(racers []tensor.Racer) chart.Axis {
 	const stretched = 8 // times the shortest
 	shortest := math.Inf(1)
 	for _, racer := range racers {
@@ -85,7 +85,7 @@ func raceAxis(racers []lab.Racer) chart.Axis {
 }
 
 // drawScores writes a column of SQNRs. Those that read the same as the best share the win.
-func (s *scene) drawScores(r canvas.Rect, title string, of func(lab.Racer) float64) {
+func (s *scene) drawScores(r canvas.Rect, title string, of func(tensor.Racer) float64) {
 	best := math.Inf(-1)
 	for _, racer := range s.charts.Race {
 		if of(racer) > best {

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
@@ -16,7 +17,7 @@ import (
 
 // View is the Quantize view.
 var View = &panel.View{
-	Name:    lab.QuantizeView,
+	Name:    tensor.QuantizeView,
 	Panels:  []string{"input", "output", "transfer", "error"},
 	Layouts: layouts,
 	Knobs:   []string{"bits", "scale", "zero-point", "symmetric", "signed", "reduce-range", "observer", "averaging", "observe", "fake-quant", "data", "backend"},
@@ -30,16 +31,14 @@ var View = &panel.View{
 	),
 }
 
-// chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.QuantizeCharts { return s.Quantize }
-
 type scene struct {
 	*tensorview.Scene
-	charts *lab.QuantizeCharts
+	charts *tensor.QuantizeCharts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
-	s := &scene{tensorview.In(p), chartsOf(p.Snapshot)}
+	s := new(scene)
+	s.Scene, s.charts = tensorview.In[tensor.QuantizeCharts](p)
 	if s.charts == nil {
 		return nil
 	}
@@ -110,7 +109,7 @@ func (s *scene) outputPanel() panel.Block {
 	notes := []string{note, numfmt.Count(used) + " used"}
 	if s.Pinned != nil {
 		pin := "░ pinned"
-		if len(s.Pinned.Output.Spikes) == 0 {
+		if len(s.PinnedOutput().Spikes) == 0 {
 			pin = "⠒ pinned"
 		}
 		notes = []string{note + " · " + pin + ": " + s.Pinned.Label, pin + ": " + s.Pinned.Label, note + " · " + pin, pin}
@@ -136,7 +135,7 @@ func (s *scene) drawOutput(r canvas.Rect) {
 		h.Levels = s.combLevels()
 	}
 	if s.Pinned != nil {
-		h.Ghost = outputData(s.Pinned.Output)
+		h.Ghost = outputData(s.PinnedOutput())
 	}
 	s.drawHistogram(r, "output", h)
 }
@@ -166,11 +165,11 @@ func (s *scene) combLevels() []float64 {
 	return append(thinned, levels[len(levels)-1])
 }
 
-func binsOf(h lab.Histogram) chart.Data {
+func binsOf(h dataset.Histogram) chart.Data {
 	return chart.Data{Counts: chart.Floats(h.Counts), Lo: h.Lo, Hi: h.Hi}
 }
 
-func outputData(o lab.Output) chart.Data {
+func outputData(o tensor.Output) chart.Data {
 	data := binsOf(o.Bins)
 	data.Spikes = make([]chart.Spike, len(o.Spikes))
 	for i, spike := range o.Spikes {
@@ -218,7 +217,7 @@ func (s *scene) errorPanel() panel.Block {
 
 // errorPlot draws the sum over its parts. Each runs along it where it is the
 // greater, and shows there by the tint beneath.
-func errorPlot(curve *lab.ErrorCurve) chart.Plot {
+func errorPlot(curve *tensor.ErrorCurve) chart.Plot {
 	plot := tensorview.ScalePlot(curve)
 	plot.Series = []chart.Series{
 		{Name: "clipping", X: curve.Scales, Y: curve.Clipping, Style: canvas.Clipped, Stroke: chart.Dashed, Wash: true},

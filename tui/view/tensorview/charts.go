@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -12,23 +13,18 @@ import (
 	"github.com/quantscope/quantscope/tui/panel"
 )
 
-// Tensor is a snapshot's account of the current batch and its parameters.
-type Tensor = lab.Snapshot
-
-// Of is the one way from a snapshot to its tensor.
-func Of(s *lab.Snapshot) *Tensor { return s }
-
 // Scene is a tensor being drawn.
 type Scene struct {
 	*panel.Scene
-	*Tensor
+	*tensor.Snapshot
+	*lab.Knobs // which both of those have
 }
 
-// In returns the scene with its tensor.
-func In(s *panel.Scene) *Scene {
-	t := Of(s.Snapshot)
-	s.Memory.About(t.Input.Label)
-	return &Scene{s, t}
+// In returns the scene with its tensor, and the view's charts. Those are nil
+// for a snapshot of another view.
+func In[C any](s *panel.Scene) (*Scene, *C) {
+	s.Memory.About(tensor.StateOf(s.State).Input().Label)
+	return &Scene{s, tensor.Of(s.Snapshot), &s.Knobs}, tensor.ChartsOf[C](s.Snapshot)
 }
 
 // GridName names the channel, group or block that a chart of one grid belongs
@@ -61,7 +57,7 @@ func (s *Scene) WindowAxis(name string) chart.Axis {
 }
 
 // Keep is the inputs that are not clipped, or nil if none is.
-func (s *Scene) Keep(grid lab.GridInfo) *chart.Range {
+func (s *Scene) Keep(grid tensor.GridInfo) *chart.Range {
 	if !s.FakeQuant {
 		return nil
 	}
@@ -104,14 +100,14 @@ func Corners(xs, ys []float64) (x, y []float64) {
 }
 
 // BestNotes name the current and the best scale of an error curve.
-func BestNotes(curve *lab.ErrorCurve) []string {
+func BestNotes(curve *tensor.ErrorCurve) []string {
 	best := "◆ best " + panel.Number(curve.Best.Scale)
 	return []string{"● now " + panel.Number(curve.Current.Scale) + "  " + best, best}
 }
 
 // ScalePlot is the axes of an error curve, with the current and the best scale marked.
-func ScalePlot(curve *lab.ErrorCurve) chart.Plot {
-	onChart := func(p lab.ErrorPoint) float64 { return max(p.MSE, curve.Axis.Lo) }
+func ScalePlot(curve *tensor.ErrorCurve) chart.Plot {
+	onChart := func(p tensor.ErrorPoint) float64 { return max(p.MSE, curve.Axis.Lo) }
 	return chart.Plot{
 		X: chart.Axis{Name: "scale", Log: true, Min: curve.Scales[0], Max: curve.Scales[len(curve.Scales)-1]},
 		Y: chart.Axis{Name: "MSE", Log: true, Min: curve.Axis.Lo, Max: curve.Axis.Hi},
@@ -126,7 +122,7 @@ func ScalePlot(curve *lab.ErrorCurve) chart.Plot {
 }
 
 // TotalSeries passes through the best point, which lies between the curve's samples.
-func TotalSeries(name string, curve *lab.ErrorCurve) chart.Series {
+func TotalSeries(name string, curve *tensor.ErrorCurve) chart.Series {
 	at, _ := slices.BinarySearch(curve.Scales, curve.Best.Scale)
 	return chart.Series{
 		Name: name, Style: canvas.Text, Covers: true,

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -72,7 +73,7 @@ func (s *Scene) AddScaleHotspot(frame chart.Frame) {
 }
 
 // checked drops an action whose numbers are past a setting's limits.
-func checked(a lab.Action) (lab.Action, bool) { return a, a.Check() == nil }
+func checked(a lab.Action) (lab.Action, bool) { return a, feature.All.Check(a) == nil }
 
 // typed writes a number as a setting takes it.
 func typed(v float64, digits int) string { return strconv.FormatFloat(v, 'g', digits, 64) }

@@ -1,10 +1,12 @@
 package tensorview
 
 import (
+	"fmt"
 	"iter"
 
-	"fmt"
-
+	"github.com/quantscope/quantscope/internal/feature/model"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -17,7 +19,7 @@ var Metrics = []panel.Metric{
 	{Name: "mse"},
 	{Name: "clipped", Alarm: canvas.Clipped, Meter: canvas.Clipped},
 	{Name: "flushed", Meter: canvas.Rounding},
-	{Name: "codes-used", Short: "codes", OutOf: func(s *lab.Snapshot) int { return Of(s).Result.Levels }},
+	{Name: "codes-used", Short: "codes", OutOf: func(s *lab.Snapshot) int { return tensor.Of(s).Result.Levels }},
 	{Name: "clipping-share", Short: "clip/MSE", Meter: canvas.Clipped},
 	{Name: "bits-per-value", Short: "bits"},
 	{Name: "non-finite", Short: "NaN, inf", Alarm: canvas.Clipped},
@@ -25,16 +27,16 @@ var Metrics = []panel.Metric{
 
 // Summary describes the current batch, and where its parameters come from.
 func Summary(s *lab.Snapshot) panel.Summary {
-	t := Of(s)
-	in, origin := t.Input, canvas.Output
-	switch t.Origin {
-	case lab.Learned:
+	t := tensor.StateOf(s.State)
+	in, origin := t.Input(), canvas.Output
+	switch t.Origin() {
+	case tensor.Learned:
 		origin = canvas.Gradient
-	case lab.Typed, lab.Frozen:
+	case tensor.Typed, tensor.Frozen:
 		origin = canvas.Warning
 	}
 	parameter := origin.Span("")
-	if in.Kind == lab.WholeCheckpoint {
+	if in.Kind == dataset.WholeCheckpoint {
 		parameter = canvas.Faint.Span("varies")
 	}
 	long, short := batching(in)
@@ -44,45 +46,45 @@ func Summary(s *lab.Snapshot) panel.Summary {
 	}
 	names := func(yield func(word, name string) bool) {
 		for _, name := range in.File.Tensors {
-			if !yield(lab.TensorWord(name), name) {
+			if !yield(dataset.TensorWord(name), name) {
 				return
 			}
 		}
 	}
 	summary := panel.Summary{
-		Unit: "batch", Count: in.Batch, Paused: "stream paused", Feed: in.Kind == lab.LiveFeed, Files: in.File.Paths,
-		Origin: []string{"scale and zero point " + string(t.Origin), string(t.Origin)}, OriginStyle: origin,
+		Unit: "batch", Count: in.Batch, Paused: "stream paused", Feed: in.Kind == dataset.LiveFeed,
+		Origin: []string{"scale and zero point " + string(t.Origin()), string(t.Origin())}, OriginStyle: origin,
 		Knobs: map[string]canvas.Span{"scale": parameter, "zero-point": parameter},
 		Facts: [][2]string{
 			{"tensor", in.Label}, {"shape", shape + " · " + numfmt.Count(in.Len) + " values"}, {"batches", long}, {"range", extent}, {"quantized", s.Describe()},
 		},
 		Brief: []string{in.Label + " " + shape + " · " + short, in.Label + " " + shape + " " + short,
 			shape + " · " + short, shape + " " + short, numfmt.Compact(in.Len) + " · " + short, short},
-		Arguments: map[string]iter.Seq2[string, string]{"tensor": names, lab.OpenTensor: names},
+		Arguments: map[string]iter.Seq2[string, string]{"tensor": names, model.Open: names},
 	}
 	stored := in.File.DType + " in " + in.File.Format
-	if in.Kind == lab.WholeCheckpoint {
+	if in.Kind == dataset.WholeCheckpoint {
 		summary.Facts = [][2]string{{"model", in.Label}, {"tensors", numfmt.Count(len(in.File.Tensors))}}
 		summary.Brief, stored = []string{in.Label, "checkpoint"}, in.File.Format
 	}
 	if in.File.Path != "" {
 		summary.Facts = append(summary.Facts, [2]string{"stored as", stored}, [2]string{"file", in.File.Path})
 	}
-	if t.Pinned != nil {
-		summary.Pin = t.Pinned.Label
+	if s.Pinned != nil {
+		summary.Pin = s.Pinned.Label
 	}
 	return summary
 }
 
 // batching says how the data becomes batches, at length and in short.
-func batching(in lab.DataInfo) (long, short string) {
+func batching(in tensor.DataInfo) (long, short string) {
 	switch in.Kind {
-	case lab.WholeFile:
+	case dataset.WholeFile:
 		return "taken whole: every batch is the same", "whole"
-	case lab.SlicedFile:
+	case dataset.SlicedFile:
 		slice := fmt.Sprintf("slice %d/%d", in.Batch%max(in.Slices, 1)+1, in.Slices)
 		return slice + " of the first axis", slice
-	case lab.LiveFeed:
+	case dataset.LiveFeed:
 		return "from a live feed", "live feed"
 	}
 	return "seeded: each one is freshly drawn", "seeded"

@@ -19,7 +19,7 @@ func (s *scene) stepPlot(y chart.Axis, series ...chart.Series) chart.Plot {
 	t := s.charts
 	span, steps := 200, t.Steps
 	if s.Pinned != nil {
-		steps = max(steps, s.Pinned.Run.Steps)
+		steps = max(steps, s.pinned.Steps)
 	}
 	for i := 0; span < steps; i++ {
 		span = span * []int{5, 4, 4}[i%3] / 2 // 200, 500, 1,000, 2,000, …
@@ -68,7 +68,7 @@ func (s *scene) accuracyPanel(height int) panel.Block {
 	step := "step " + numfmt.Count(s.charts.Steps)
 	notes := []string{s.Rule().String() + " · " + step, step}
 	if s.Pinned != nil {
-		pinned := " · pinned at " + numfmt.Count(s.Pinned.Run.Steps)
+		pinned := " · pinned at " + numfmt.Count(s.pinned.Steps)
 		notes = []string{notes[0] + " · pinned " + s.Pinned.Label, notes[0] + pinned, step + pinned, step}
 	}
 	return panel.Panel{
@@ -82,7 +82,7 @@ func (s *scene) drawAccuracy(r canvas.Rect) {
 	least := min(t.PTQ.Accuracy, t.Float.Accuracy)
 	other := t.Earlier
 	if s.Pinned != nil {
-		other = s.Pinned.Run.Curve
+		other = s.pinned.Curve
 	}
 	for _, point := range slices.Concat(t.Curve, afterTheClimb(other)) {
 		least = min(least, point.Accuracy)
@@ -99,7 +99,7 @@ func (s *scene) drawAccuracy(r canvas.Rect) {
 	plot.Series = append(plot.Series, float, ptq)
 	if s.Pinned != nil {
 		plot.Series = append(plot.Series, overSteps("pinned", pinStyle, other, accuracy))
-		plot.Points = []chart.Point{{X: float64(s.Pinned.Run.Steps), Y: s.Pinned.Run.Latest().Accuracy, Style: pinStyle}}
+		plot.Points = []chart.Point{{X: float64(s.pinned.Steps), Y: s.pinned.Latest().Accuracy, Style: pinStyle}}
 	}
 	trained := overSteps("trained", qatStyle, t.Curve, accuracy)
 	trained.Stroke, trained.Covers = chart.Thick, true

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/nn/digits"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -82,7 +82,7 @@ func (s *scene) drawMistakes(r canvas.Rect, look picture) {
 // ones are the weights of n equal parts, and of at least one.
 func ones(n int) []int { return slices.Repeat([]int{1}, max(n, 1)) }
 
-func (s *scene) drawMistake(r canvas.Rect, look picture, m lab.Mistake) {
+func (s *scene) drawMistake(r canvas.Rect, look picture, m train.Mistake) {
 	style := canvas.Text
 	caption := []canvas.Span{canvas.Text.Bold().Span(fmt.Sprint(m.Label)), canvas.Muted.Span(" as "), canvas.Bad.Bold().Span(fmt.Sprint(m.Guess))}
 	if m.Guess == m.Label {

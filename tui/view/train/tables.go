@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/network"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -23,7 +24,7 @@ const (
 
 func (s *scene) networksPanel() panel.Block {
 	notes := []string{"64-64-32-10 · quantizers and matrix products on the CPU", "matrix products on the CPU", "on the CPU"}
-	if s.DeviceBackend != "cpu" {
+	if s.Device.Backend() != "cpu" {
 		notes = []string{"64-64-32-10 · quantizers on the GPU, matrix products on the CPU", "matrix products on the CPU", "products on the CPU"}
 	}
 	return panel.Panel{Name: "networks", Title: "Reading digits", Notes: notes, Width: 50, Height: len(s.networkRows()) + 2, Text: true, Draw: s.drawNetworks}.Block()
@@ -34,19 +35,19 @@ type networkRow struct {
 	names []string
 	how   string
 	style canvas.Style
-	lab.NetworkResult
+	train.NetworkResult
 }
 
 func (s *scene) networkRows() []networkRow {
 	t := s.charts
 	rows := []networkRow{
 		{[]string{"float"}, "32 bits", floatStyle, t.Float},
-		{[]string{"post-training"}, s.Calibration(), ptqStyle, t.PTQ},
+		{[]string{"post-training"}, s.charts.Calibration, ptqStyle, t.PTQ},
 		{[]string{"trained"}, s.Rule().String(), qatStyle, t.QAT},
 	}
-	if pin := s.Pinned; pin != nil {
+	if pin := s.pinned; pin != nil {
 		bare := strings.TrimSuffix(pin.Widths, " bits")
-		rows = append(rows, networkRow{[]string{"pinned " + pin.Widths, "pinned " + bare, "pin " + bare}, pin.Method, pinStyle, pin.Run.Latest()})
+		rows = append(rows, networkRow{[]string{"pinned " + pin.Widths, "pinned " + bare, "pin " + bare}, pin.Method(), pinStyle, pin.Latest()})
 	}
 	return rows
 }
@@ -103,7 +104,7 @@ func (s *scene) layersPanel() panel.Block {
 func (s *scene) drawLayers(r canvas.Rect) {
 	t := s.charts
 	// pair shows a number after post-training quantization, and now.
-	pair := func(width int, of func(*lab.NetworkResult, network.Site) string) func(canvas.Rect, int) {
+	pair := func(width int, of func(*train.NetworkResult, network.Site) string) func(canvas.Rect, int) {
 		return func(cell canvas.Rect, row int) {
 			site := firstSite + network.Site(row)
 			if t.PTQ.Params[site].Scale == nil {
@@ -119,10 +120,10 @@ func (s *scene) drawLayers(r canvas.Rect) {
 	s.Canvas.Table(r, canvas.Table{
 		Columns: []canvas.Column{
 			{Width: 9}, panel.Figures("bits", 0, 0),
-			{Title: "scale", Width: 13, Align: canvas.Right, Grow: true, Drop: 1, Draw: pair(5, func(n *lab.NetworkResult, site network.Site) string {
+			{Title: "scale", Width: 13, Align: canvas.Right, Grow: true, Drop: 1, Draw: pair(5, func(n *train.NetworkResult, site network.Site) string {
 				return scaleText(float64(network.MeanScale(n.Params[site])))
 			})},
-			{Title: "SQNR dB", Width: 11, Align: canvas.Right, Grow: true, Draw: pair(4, func(n *lab.NetworkResult, site network.Site) string {
+			{Title: "SQNR dB", Width: 11, Align: canvas.Right, Grow: true, Draw: pair(4, func(n *train.NetworkResult, site network.Site) string {
 				return panel.Decibels(n.Measured[site].SQNR)
 			})},
 			panel.Figures("osc.", 6, 2),
@@ -169,7 +170,7 @@ func (s *scene) sensitivityPanel() panel.Block {
 
 func (s *scene) drawSensitivity(r canvas.Rect) {
 	const fixed = 2 // the columns before those of the widths
-	t, widths := s.charts, lab.SensitivityBits[:]
+	t, widths := s.charts, train.SensitivityBits[:]
 	columns := []canvas.Column{{Title: "layer"}, panel.Figures("weights", 0, 1)}
 	if s.Format != quant.Int {
 		widths = nil
@@ -188,7 +189,7 @@ func (s *scene) drawSensitivity(r canvas.Rect) {
 		case widths == nil:
 			return s.accuracyCell(t.Layers[layer].Alone, false)
 		}
-		inForce := widths[column-fixed] == s.LayerBits[layer].Or(s.Bits) && (s.LayerBits[layer].Set || !s.QMin.Set && !s.QMax.Set)
+		inForce := widths[column-fixed] == s.charts.LayerBits[layer].Or(s.Bits) && (s.charts.LayerBits[layer].Set || !s.QMin.Set && !s.QMax.Set)
 		return s.accuracyCell(t.Layers[layer].AloneAt[column-fixed], inForce)
 	}})
 	for i, bits := range widths {
@@ -197,7 +198,7 @@ func (s *scene) drawSensitivity(r canvas.Rect) {
 			Rect: canvas.Rect{X: header.X, Y: frame.Body.Y, W: header.W, H: frame.Body.H}.Intersect(frame.Body),
 			Click: func(x, y int) (lab.Action, bool) {
 				layer, ok := frame.RowAt(x, y)
-				return lab.SetAction(lab.LayerBitsSetting(layer), strconv.Itoa(bits)), ok
+				return lab.SetAction(train.LayerBitsSetting(layer), strconv.Itoa(bits)), ok
 			},
 		})
 	}

@@ -2,6 +2,7 @@
 package train
 
 import (
+	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -10,7 +11,7 @@ import (
 
 // View is the Train view.
 var View = &panel.View{
-	Name:    lab.TrainView,
+	Name:    train.View,
 	Panels:  []string{"networks", "accuracy", "mistakes", "layers", "sensitivity", "loss", "scales", "oscillating"},
 	Layouts: layouts,
 	Knobs:   []string{"bits", "layer-1-bits", "layer-2-bits", "layer-3-bits", "gradient", "observer", "observe", "symmetric", "axis", "activations", "train-rate", "seed"},
@@ -22,15 +23,15 @@ var View = &panel.View{
 	Keeps:   training,
 	Borrows: []string{"p"},
 	Keys: panel.Group("Training", true,
-		panel.Play("space", "Train the network, or pause.", training).With(panel.KeyHint{Rank: 1, Text: "train", Verb: lab.TrainNetwork}),
-		panel.Bind("n", "Take one training step.", panel.Stepping(training, 1)).With(panel.KeyHint{Rank: 4, Text: "step", Verb: lab.TrainNetwork}),
-		panel.Bind("N", "Take 100 training steps.", panel.Stepping(training, 100)).With(panel.KeyHint{Rank: 7, Text: "skip", Verb: lab.TrainNetwork, Minor: true}),
+		panel.Play("space", "Train the network, or pause.", training).With(panel.KeyHint{Rank: 1, Text: "train", Verb: train.Train}),
+		panel.Bind("n", "Take one training step.", panel.Stepping(training, 1)).With(panel.KeyHint{Rank: 4, Text: "step", Verb: train.Train}),
+		panel.Bind("N", "Take 100 training steps.", panel.Stepping(training, 100)).With(panel.KeyHint{Rank: 7, Text: "skip", Verb: train.Train, Minor: true}),
 		panel.Bind("f", "Freeze the observers, or let them go on.", panel.Turning("observe")).Hinted(5, "freeze"),
-		panel.Bind("x", "Start the training again.", panel.Doing(lab.Action{Verb: lab.RestartTraining})).Hinted(4, "restart"),
+		panel.Bind("x", "Start the training again.", panel.Doing(lab.Action{Verb: train.Restart})).Hinted(4, "restart"),
 	),
 }
 
-var training = &panel.Activity{Verb: lab.TrainNetwork, Label: "training", Rate: func(*lab.Snapshot) float64 { return 100 }}
+var training = &panel.Activity{Verb: train.Train, Label: "training", Rate: func(*lab.Snapshot) float64 { return 100 }}
 
 // summary counts the network's steps, since it takes no batches from the stream.
 func summary(s *lab.Snapshot) panel.Summary {
@@ -43,17 +44,23 @@ func summary(s *lab.Snapshot) panel.Summary {
 }
 
 // chartsOf is nil for a snapshot of another view.
-func chartsOf(s *lab.Snapshot) *lab.TrainCharts { return s.Train }
+func chartsOf(s *lab.Snapshot) *train.Charts {
+	charts, _ := s.Charts.(*train.Charts)
+	return charts
+}
 
 type scene struct {
 	*panel.Scene
-	charts *lab.TrainCharts
+	charts, pinned *train.Charts
 }
 
 func layouts(p *panel.Scene) []panel.Layout {
-	s := &scene{p, chartsOf(p.Snapshot)}
+	s := &scene{Scene: p, charts: chartsOf(p.Snapshot)}
 	if s.charts == nil {
 		return nil
+	}
+	if s.Pinned != nil {
+		s.pinned = s.Pinned.Charts.(*train.Charts)
 	}
 	if why := s.charts.Unavailable; why != "" {
 		waiting := panel.Panel{Name: "networks", Title: "Network", Width: 30, Height: 5, Draw: func(r canvas.Rect) { s.Say(r, s.Spelled(why)) }}

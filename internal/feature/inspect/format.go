@@ -1,0 +1,201 @@
+package inspect
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// floatType is the layout of a float's bits.
+type floatType struct {
+	name               string
+	exponent, mantissa int
+}
+
+var (
+	float32Type = floatType{"float32", 8, 23}
+	float16Type = floatType{"float16", 5, 10}
+	e4m3Type    = floatType{"e4m3", 4, 3}
+	e5m2Type    = floatType{"e5m2", 5, 2}
+	e2m1Type    = floatType{"e2m1", 2, 1}
+)
+
+// spaced writes a code's sign, exponent and mantissa apart.
+func (t floatType) spaced(code uint32) string {
+	bits := fmt.Sprintf("%0*b", 1+t.exponent+t.mantissa, code)
+	return bits[:1] + " " + bits[1:1+t.exponent] + " " + bits[1+t.exponent:]
+}
+
+// bits writes a finite value that the type holds exactly.
+func (t floatType) bits(value float32) string {
+	least, magnitude := 2-1<<(t.exponent-1), math.Abs(float64(value))
+	exponent := max(math.Ilogb(magnitude), least)
+	code := uint32(exponent-least)<<t.mantissa + uint32(math.Ldexp(magnitude, t.mantissa-exponent))
+	return t.spaced(code | math.Float32bits(value)>>31<<(t.exponent+t.mantissa))
+}
+
+// formatSteps is how the Inspect view works out one format.
+type formatSteps struct {
+	// element is the type of a code, if that is a float.
+	element floatType
+	// rewrite changes the usual steps into the format's own.
+	rewrite func(*working)
+}
+
+var inspectedFormats = map[quant.Format]formatSteps{
+	quant.FP8E4M3: {e4m3Type, fp8Steps(448)},
+	quant.FP8E5M2: {e5m2Type, fp8Steps(57344)},
+	quant.Q8_0:    {rewrite: q8Steps},
+	quant.Q4_0:    {rewrite: q4Steps},
+	quant.NF4:     {rewrite: nf4Steps},
+	quant.MXFP4:   {e2m1Type, mxfp4Steps},
+	quant.NVFP4:   {e2m1Type, nvfp4Steps},
+}
+
+// working is one value's steps through a format. They start as the usual ones:
+// the peak a, a float32 scale, v = x·(1/s), L = element(v) and y = L·s.
+type working struct {
+	*Charts
+	m                 measuring
+	absmax, s         float32
+	step              float32 // the whole scale, which needs an inverse
+	a, x, v, q, level string
+
+	scale                   []tensor.Line
+	scaled, rounded, output tensor.Line
+}
+
+// inspectFormat works out a block or float format: the set's scale from its
+// peak, and then the value's level.
+func (m measuring) inspectFormat(in *Charts) error {
+	steps, known := inspectedFormats[m.Format]
+	if !known {
+		return fmt.Errorf("the Inspect view has no steps for the format %v", m.Format)
+	}
+	lo, hi, err := m.Batch.Extremes(m.Params.Granularity)
+	if err != nil {
+		return err
+	}
+	unit := quant.Params{Format: m.Format, Scale: []float32{1}, TensorScale: 1}
+	levels := unit.Scalar(0)
+	for code := m.Params.Grid.Min; code <= m.Params.Grid.Max; code++ {
+		if level := float64(levels.Level(int32(code))); !math.IsNaN(level) {
+			in.Levels = append(in.Levels, level)
+		}
+	}
+	slices.Sort(in.Levels)
+	in.Levels, in.Level = slices.Compact(in.Levels), float64(levels.Level(in.Code))
+	if steps.element != (floatType{}) {
+		in.CodeBits = steps.element.spaced(uint32(in.Code))
+	}
+	w := m.usualSteps(in, steps.element.name, max(-lo[m.Set], hi[m.Set], 0))
+	steps.rewrite(w)
+	in.Formula = w.lines()
+	return nil
+}
+
+func (m measuring) usualSteps(in *Charts, element string, absmax float32) *working {
+	text, s := numfmt.Float32, m.Scale()
+	w := &working{
+		Charts: in, m: m, absmax: absmax, s: s, step: s,
+		a: text(absmax), x: text(in.X), v: text(in.Scaled), q: fmt.Sprint(in.Code), level: text(float32(in.Level)),
+	}
+	set := "block"
+	if m.Format.Block() == 0 {
+		set = "tensor"
+		if _, ok := m.Granularity().Axis(); ok {
+			set = "channel"
+		} else if _, ok := m.Granularity().Group(); ok {
+			set = "group"
+		}
+	}
+	w.scale = []tensor.Line{{Name: "a", Formula: "max |x| of the " + set, Result: w.a}}
+	w.scaled = tensor.Worked("v", "x·(1/s)", w.x+"·"+exact(1/s), w.v)
+	w.rounded = tensor.Worked("L", element+"(v)", element+"("+w.v+")", w.level)
+	w.output = tensor.Worked("y", "L·s", w.level+"·"+exact(s), text(in.Output))
+	w.storeScale(float32Type, s)
+	return w
+}
+
+func (w *working) deriveScale(formula, numbers string) {
+	w.scale = append(w.scale, tensor.Worked("s", formula, numbers, numfmt.Float32(w.s)))
+}
+
+func (w *working) storeScale(t floatType, scale float32) {
+	w.ScaleType, w.ScaleBits = t.name, t.bits(scale)
+}
+
+// lines joins the steps, with the exceptions that every format shares.
+func (w *working) lines() []tensor.Line {
+	switch {
+	case math.IsNaN(float64(w.X)):
+		w.scaled = tensor.Line{Name: "v", Formula: "0, as x is NaN", Result: w.v}
+	case !numfmt.Finite(float64(1 / w.step)):
+		w.scaled = tensor.Line{Name: "v", Formula: "0, as the scale has no inverse", Result: w.v}
+	}
+	if w.Clipped && w.rounded.Name == "q" && float32(w.Code) != w.Rounded {
+		w.rounded = tensor.Worked("q", "the grid's end, as v is past it", "", w.q)
+	}
+	return append(w.scale, w.scaled, w.rounded, w.output)
+}
+
+func fp8Steps(largest int) func(*working) {
+	return func(w *working) {
+		w.deriveScale(fmt.Sprint("a/", largest), fmt.Sprint(w.a, "/", largest))
+		w.scaled = tensor.Worked("v", "x/s", w.x+"/"+exact(w.s), w.v)
+	}
+}
+
+func q8Steps(w *working) {
+	half := w.m.Scalar.Level(1) // the level 1 times the scale as the file holds it
+	w.deriveScale("a/127", w.a+"/127")
+	w.storeScale(float16Type, half)
+	w.rounded = tensor.Worked("q", "round(v)", "round("+w.v+")", w.q)
+	w.output.Formula, w.output.Numbers = "q·fp16(s)", w.q+"·"+exact(half)
+}
+
+func q4Steps(w *working) {
+	half, peak := w.m.Scalar.Level(9), w.a // the code 9 has the level 1
+	if !math.Signbit(float64(w.s)) {
+		peak = numfmt.Float32(-w.absmax)
+	}
+	w.scale[0] = tensor.Line{Name: "m", Formula: "the block's signed peak", Result: peak}
+	w.deriveScale("m/−8", peak+"/−8")
+	w.storeScale(float16Type, half)
+	w.rounded = tensor.Worked("q", "min(15, trunc(v + 8.5))", "min(15, trunc("+w.v+" + 8.5))", w.q)
+	w.output.Formula, w.output.Numbers = "(q − 8)·fp16(s)", "("+w.q+" − 8)·"+exact(half)
+}
+
+func nf4Steps(w *working) {
+	w.scale[0].Name = "s"
+	w.rounded = tensor.Worked("L", "nearest level", "nf4["+w.q+"]", w.level)
+}
+
+func mxfp4Steps(w *working) {
+	exponent := math.Ilogb(float64(w.s))
+	if exponent == -127 {
+		w.deriveScale("the least scale", "2^-127")
+	} else {
+		w.deriveScale("2^(floor(log2 a) − 2)", fmt.Sprintf("2^(%d − 2)", exponent+2))
+	}
+	w.ScaleType, w.ScaleBits = "e8m0", fmt.Sprintf("%08b", exponent+127)
+}
+
+func nvfp4Steps(w *working) {
+	t, input := w.m.Params.TensorScale, w.m.Input.Range
+	whole := numfmt.Float32(float32(max(-input.Lo, input.Hi, 0)))
+	w.scale = slices.Insert(w.scale, 0, tensor.Worked("t", "tensor's max |x|/(448·6)", whole+"/2688", numfmt.Float32(t)))
+	if w.s == 0x1p-6 {
+		w.deriveScale("the least scale", "2^-6")
+	} else {
+		w.deriveScale("e4m3(a/6/t)", "e4m3("+w.a+"/6/t)")
+	}
+	w.storeScale(e4m3Type, w.s)
+	w.step = t * w.s
+	w.scaled = tensor.Worked("v", "x·(1/t/s)", w.x+"·"+exact(1/t/w.s), w.v)
+	w.output.Formula, w.output.Numbers = "L·(t·s)", w.level+"·"+exact(w.step)
+}

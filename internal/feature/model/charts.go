@@ -1,0 +1,211 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/quant"
+)
+
+const (
+	sparklineBins = 96
+	// maxCopied is the largest batch that the view takes a copy of.
+	maxCopied = 1 << 27
+	// Work on fewer values than this is over before a screen could show its progress.
+	briefWork = 1 << 22
+)
+
+// Charts is what the Model view draws. Each tensor is calibrated on its
+// own values: a stream's history and typed parameters play no part.
+type Charts struct {
+	Display
+	// Unavailable says why there is nothing to draw, or is empty.
+	Unavailable string
+	// Label names the checkpoint. Single tells that there is none, and the one row is the batch.
+	Label  string
+	Single bool
+	// Tensors pass the filter, and are sorted. Total adds them up.
+	Tensors []*checkpoint.Tensor
+	Total   checkpoint.Total
+	// Selected is -1 without tensors. Open names the one that the other views show, if any.
+	Selected int
+	Open     string
+	// Done of the file's Listed tensors are finished, and Progress is their share of the values.
+	// It also holds Unreadable ones.
+	Done, Listed, Unreadable int
+	Progress                 float64
+	Shootout                 Shootout
+
+	working bool
+}
+
+// Shootout is the results so far of the selected tensor's Candidates, the cheapest first.
+type Shootout struct {
+	Trials     []checkpoint.Trial
+	Candidates int
+	// Best marks the trials that no other beats in both size and score.
+	Best []bool
+	// Current is the trial that the settings stand for, or -1.
+	Current int
+}
+
+// Placed reports whether the trials have got as far as the settings, so that their neighbours are known.
+func (s *Shootout) Placed() bool {
+	return len(s.Trials) > 0 && (s.Current >= 0 || len(s.Trials) == s.Candidates)
+}
+
+// Selection returns the selected tensor, or nil.
+func (c *Charts) Selection() *checkpoint.Tensor {
+	if c.Selected < 0 {
+		return nil
+	}
+	return c.Tensors[c.Selected]
+}
+
+func measure(env *lab.Env, out *lab.Snapshot) error {
+	s := stateOf(out.State)
+	charts, err := s.chart(env)
+	if err == nil {
+		out.Charts, out.Pinned, out.Working, out.Insight = charts, s.data.Pin(), charts.working, insight(charts)
+	}
+	return err
+}
+
+func (s state) chart(env *lab.Env) (*Charts, error) {
+	jobs := lab.Cache[cache](env)
+	list, err := jobs.listingFor(env, s)
+	if list == nil {
+		return &Charts{Display: s.Display, Selected: -1, Unavailable: fmt.Sprintf("This view takes a batch of up to %s values.", numfmt.Count(maxCopied))}, err
+	}
+	charts, err := s.surveyed(env, list)
+	if err != nil {
+		return nil, err
+	}
+	if s.data.HasBatch() && !charts.Single {
+		charts.Open = s.data.Source.File.Tensor
+	}
+	charts.working = s.Survey && charts.Done < charts.Listed
+	t := charts.Selection()
+	if t != nil && env.Polling {
+		jobs.shown = selection{s.Knobs, s.Display, dataset.TensorWord(t.Name)}
+	}
+	// While the ranking fills in its first row keeps changing, and is not worth a shoot-out.
+	if t == nil || t.Skipped != "" || charts.working && s.Tensor == dataset.FirstRow {
+		jobs.shootouts.Pause()
+		return charts, nil
+	}
+	return charts, s.shootOut(env, charts, list, t.Info)
+}
+
+// mode says whether to wait for work on so many values.
+func (s state) mode(env *lab.Env, values int) job.Mode {
+	switch {
+	case !env.Polling:
+		return job.Wait
+	case !s.Survey:
+		return job.Pause
+	case values <= briefWork && !s.Observer.Searches():
+		return job.WaitIfIdle
+	}
+	return job.Poll
+}
+
+// surveyed returns the table of tensors, as far as it is known.
+func (s state) surveyed(env *lab.Env, list *dataset.Listing) (*Charts, error) {
+	survey := checkpoint.Survey{Device: s.Device, Choice: tensor.ChoiceOf(s.Knobs), Bins: sparklineBins}
+	lines, _, err := lab.Cache[cache](env).surveys.Run(env.Ctx, surveyKey{device: s.Device, choice: survey.Choice}, s.mode(env, list.Values), len(list.Tensors),
+		func(ctx context.Context, from int, emit func(checkpoint.Tensor)) error {
+			return list.Read(func(source checkpoint.Source) error {
+				survey.Source = source
+				return survey.Run(ctx, list.Tensors[from:], emit)
+			})
+		})
+	if err != nil {
+		return nil, err
+	}
+	charts := &Charts{Display: s.Display, Label: list.Label, Single: list.File == "", Done: len(lines), Listed: len(list.Tensors)}
+	charts.Unreadable = len(list.Blank) - charts.Listed
+	for i := range list.Blank {
+		t := &list.Blank[i]
+		if i < len(lines) {
+			t = &lines[i]
+			charts.Progress += float64(t.Len()) / float64(max(list.Values, 1))
+		}
+		if charts.Single || s.Shows(t.Name) {
+			charts.Tensors = append(charts.Tensors, t)
+		}
+	}
+	s.Sort.Sort(charts.Tensors, s.Reverse)
+	charts.Total = checkpoint.Sum(charts.Tensors)
+	charts.Selected = slices.IndexFunc(charts.Tensors, func(t *checkpoint.Tensor) bool { return dataset.TensorWord(t.Name) == s.Tensor })
+	if charts.Selected < 0 && len(charts.Tensors) > 0 {
+		charts.Selected = 0
+	}
+	return charts, nil
+}
+
+func (s state) shootOut(env *lab.Env, charts *Charts, list *dataset.Listing, t tensorfile.Info) error {
+	d, base := s.Device, tensor.BaseChoice(s.Knobs)
+	candidates := checkpoint.CandidatesFor(t.Shape, base)
+	trials, finished, err := lab.Cache[cache](env).shootouts.Run(env.Ctx, surveyKey{d, base, t.Name}, s.mode(env, t.Len()*len(candidates)), len(candidates),
+		func(ctx context.Context, from int, emit func(checkpoint.Trial)) error {
+			return list.Read(func(source checkpoint.Source) error {
+				return checkpoint.Shootout(ctx, d, source, t, base, candidates[from:], emit)
+			})
+		})
+	charts.Shootout = Shootout{
+		Trials: trials, Candidates: len(candidates), Best: checkpoint.BestTrades(trials, s.JudgesRows()),
+		Current: slices.IndexFunc(trials, func(trial checkpoint.Trial) bool { return s.standsFor(trial.Candidate) }),
+	}
+	charts.working = charts.working || s.Survey && !finished
+	return err
+}
+
+func (s state) standsFor(c checkpoint.Candidate) bool {
+	ours, theirs := tensor.ChoiceOf(s.Knobs), c.Choice(tensor.BaseChoice(s.Knobs))
+	if s.Format == quant.Int {
+		return ours == theirs
+	}
+	return s.Format == c.Format && s.Format.Granularity(ours.Granularity) == s.Format.Granularity(theirs.Granularity)
+}
+
+// NextTrade returns the best trade-off that is next smaller (direction -1) or
+// next better (1) than what the settings do to the selected tensor.
+func (c *Charts) NextTrade(direction int) (trade checkpoint.Trial, ok bool) {
+	if !c.Shootout.Placed() || !c.Selection().Measured {
+		return trade, false
+	}
+	now, shootout, rows := c.Selection(), c.Shootout, c.JudgesRows()
+	for i, trial := range shootout.Trials {
+		switch {
+		case !shootout.Best[i]:
+		case direction < 0 && trial.BitsPerValue < now.BitsPerValue:
+			trade, ok = trial, true
+		case direction > 0 && trial.BitsPerValue >= now.BitsPerValue && trial.Score(rows) > now.Score(rows):
+			return trial, true
+		}
+	}
+	return trade, ok
+}
+
+// ShootoutPlace returns the trial that the settings stand for, or else the last that is no larger.
+func (c *Charts) ShootoutPlace() (place int) {
+	shootout := c.Shootout
+	if shootout.Placed() && shootout.Current >= 0 {
+		return shootout.Current
+	}
+	for i, trial := range shootout.Trials {
+		if trial.BitsPerValue <= c.Selection().BitsPerValue {
+			place = i
+		}
+	}
+	return place
+}

@@ -1,0 +1,75 @@
+package dataset
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/tensorfile"
+)
+
+// Listing is a checkpoint's table of contents.
+type Listing struct {
+	// File is the data setting that names it, and Version changes when it does.
+	File, Version, Label string
+	Tensors              []tensorfile.Info
+	Values               int
+	// Blank has a line for each tensor before it is measured, and then for those that are skipped.
+	Blank []checkpoint.Tensor
+	// Read lends a source of the tensors. It is safe for concurrent use.
+	Read func(use func(checkpoint.Source) error) error
+}
+
+// NewListing returns a listing that has no source yet.
+func NewListing(label string, tensors []tensorfile.Info, skipped []tensorfile.Skipped) *Listing {
+	list := &Listing{Label: label, Tensors: tensors}
+	for _, t := range tensors {
+		list.Values, list.Blank = list.Values+t.Len(), append(list.Blank, checkpoint.Tensor{Info: t})
+	}
+	for _, t := range skipped {
+		list.Blank = append(list.Blank, checkpoint.Tensor{Info: tensorfile.Info{Name: t.Name}, Skipped: t.Reason})
+	}
+	return list
+}
+
+// listingOf returns nil for a file of one tensor.
+func listingOf(file *tensorfile.File, spec, dir string) *Listing {
+	tensors, skipped := file.Tensors(), file.Skipped()
+	if len(tensors)+len(skipped) < 2 {
+		return nil
+	}
+	list := NewListing(Label(spec), tensors, skipped)
+	if list.File = spec; spec == ToyModel {
+		list.Label += " (synthetic)"
+	}
+	list.Version = versionOf(file.Paths())
+	list.Read = func(use func(checkpoint.Source) error) error {
+		file, _, err := Open(spec, dir)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if versionOf(file.Paths()) != list.Version {
+			return fmt.Errorf("%s has changed since it was opened; set data again, or reset, to read the new one", list.Label)
+		}
+		return use(file)
+	}
+	return list
+}
+
+func versionOf(paths []string) (version string) {
+	for _, path := range paths {
+		if stat, err := os.Stat(path); err == nil {
+			version += fmt.Sprintln(stat.Size(), stat.ModTime())
+		}
+	}
+	return version
+}
+
+// Names returns those of the tensors that can be read, and of the others too if all.
+func (list *Listing) Names(all bool) (names []string) {
+	for i := 0; list != nil && i < len(list.Blank) && (all || i < len(list.Tensors)); i++ {
+		names = append(names, list.Blank[i].Name)
+	}
+	return names
+}

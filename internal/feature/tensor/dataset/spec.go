@@ -1,0 +1,108 @@
+package dataset
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/tensorfile"
+)
+
+// FileInfo says where a tensor was read from.
+type FileInfo struct {
+	Path, Format  string
+	Tensor, DType string
+	Paths         []string // every file read, shards included
+	Tensors       []string // all the names in the file
+}
+
+// Open opens the file of FILE or FILE:TENSOR, the toy model, or the numbers of a literal.
+func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
+	if IsLiteral(spec) {
+		file, err = tensorfile.Decode([]byte(spec), "the pasted tensor")
+		return file, "", err
+	}
+	if tensor, ok := toyTensor(spec); ok {
+		file, err = openToyModel()
+		return file, tensor, err
+	}
+	path, tensor := Split(spec, dir)
+	if spec == "-" || tensorfile.IsFeed(path) {
+		return nil, "", lab.UsageErrorf("%s is a live feed, which can only be opened from the command line", safetext.Quoted(spec))
+	}
+	file, err = tensorfile.Open(path)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(spec, `./\:`) {
+		return nil, "", lab.Unknown("file or built-in source", spec, append(SourceNames(), ToyModel))
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return file, nameIn(file, tensor), nil
+}
+
+// ReadTensor reads the one tensor that spec names, as [Open] takes it.
+func ReadTensor(spec string) (lab.Batch, FileInfo, error) {
+	file, name, err := Open(spec, "")
+	if err != nil {
+		return lab.Batch{}, FileInfo{}, err
+	}
+	defer file.Close()
+	info, err := file.Find(name)
+	if err != nil {
+		return lab.Batch{}, FileInfo{}, err
+	}
+	values, err := file.Read(nil, info.Name)
+	return lab.Batch{Values: values, Shape: info.Shape}, fileInfoOf(spec, file, info), err
+}
+
+func fileInfoOf(spec string, file *tensorfile.File, stored tensorfile.Info) FileInfo {
+	info := FileInfo{Format: file.Format(), Tensor: stored.Name, DType: stored.DType}
+	if !IsLiteral(spec) && !IsBuiltIn(spec) {
+		info.Path, info.Paths = file.Path(), file.Paths()
+	}
+	for _, t := range file.Tensors() {
+		info.Tensors = append(info.Tensors, t.Name)
+	}
+	return info
+}
+
+// Split returns the file that a data setting names, found from dir, and the tensor.
+func Split(spec, dir string) (path, tensor string) {
+	return tensorfile.SplitSpec(ResolvePath(spec, dir))
+}
+
+// ResolvePath finds a path from dir.
+func ResolvePath(path, dir string) string {
+	if dir == "" || filepath.IsAbs(path) {
+		return path
+	}
+	// Join would also clean the slashes in a tensor's name.
+	return dir + string(filepath.Separator) + path
+}
+
+// IsLiteral reports whether a data setting holds the numbers themselves, as a
+// JSON list or a pasted printout does.
+func IsLiteral(spec string) bool {
+	spec = strings.TrimSpace(spec)
+	if strings.HasPrefix(spec, "[") {
+		return strings.HasSuffix(spec, "]")
+	}
+	return strings.HasSuffix(spec, ")") && (strings.Contains(spec, "tensor(") || strings.Contains(spec, "array("))
+}
+
+// Label is short enough for the settings panel.
+func Label(spec string) string {
+	switch {
+	case spec == "-":
+		return "standard input"
+	case IsLiteral(spec):
+		return "pasted tensor"
+	}
+	if colon := strings.LastIndex(spec, ":"); colon > 1 && colon < len(spec)-1 {
+		return safetext.Line(spec[colon+1:])
+	}
+	return safetext.Line(filepath.Base(spec))
+}
