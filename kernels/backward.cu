@@ -40,7 +40,7 @@ DEVICE void backward(const BackwardArgs& a) {
 #pragma unroll
         for (int i = 0; i < chunk.size; i++) {
             const int own = i % Walk::sets;
-            Slopes s = slopes(q, p[own], x[i], quantize(q, p[own], x[i]));
+            Derivatives s = derivatives(q, p[own], x[i], quantize(q, p[own], x[i]));
             dx[i] = dy[i] * s.input;
             terms[i] = s.scale * dy[i] * factor[own];
             if (chunk.has(i)) {

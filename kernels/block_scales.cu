@@ -1,4 +1,4 @@
-// The scales that a format takes from the tensor, as in quant/format.go. Reads 4
+// The scales that a format takes from the tensor, as in formula/codec.go. Reads 4
 // bytes a value.
 #include "quantizer.cuh"
 #include "reduce.cuh"

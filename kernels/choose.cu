@@ -5,14 +5,14 @@ struct ChooseArgs {
     Quantizer quantizer;
     Ranges ranges;
     i64 sets;
-    bool kernel_rule, symmetric;
+    bool fused, symmetric;
 };
 
 DEVICE Choice chosen(const ChooseArgs& a, Range range) {
     const Quantizer& q = a.quantizer;
-    if (a.kernel_rule) return kernel_rule(q, range, a.symmetric);
-    if (kind() == FloatZeroPoint) return float_zero_point_rule(q, range);
-    return a.symmetric ? symmetric_rule(q, range) : affine_rule(q, range);
+    if (a.fused) return fused_params(q, range, a.symmetric);
+    if (kind() == FloatZeroPoint) return float_zero_point_params(q, range);
+    return a.symmetric ? symmetric_params(q, range) : affine_params(q, range);
 }
 
 KERNEL void choose(ChooseArgs a) {

@@ -39,7 +39,7 @@ struct State {
             a.tracking.running.put(set, running);
         }
         if (on.fake_quant && !running.empty()) {
-            choice = kernel_rule(a.quantizer, running, a.symmetric);
+            choice = fused_params(a.quantizer, running, a.symmetric);
             choice.put(a.quantizer, set);
         }
     }

@@ -1,4 +1,4 @@
-// The gradient rules, as in quant/gradient.go.
+// The gradient rules, as in formula/gradient.go.
 #pragma once
 #include "quantizer.cuh"
 
@@ -6,13 +6,13 @@ enum Rule { NoGradient, StraightThrough, Learnable, Learnable2020, LSQ };
 
 LOAD_TIME_CONSTANT(Rule, rule)
 
-// Slopes are the derivatives that a rule gives one output.
-struct Slopes {
+// Derivatives are those that a rule gives one output.
+struct Derivatives {
     float input, scale, zero_point;
-    bool inside;  // by the rule; the zero point's slope is then 0
+    bool inside;  // by the rule; the zero point's derivative is then 0
 };
 
-DEVICE Slopes slopes(const Quantizer& q, const Parameters& p, float x, const Value& v) {
+DEVICE Derivatives derivatives(const Quantizer& q, const Parameters& p, float x, const Value& v) {
     const float input = v.mask ? 1 : 0, level = v.code - p.zero_point;
     if (rule() <= StraightThrough) return {input, 0, 0, v.mask};
     if (kind() == Divided) return {input, v.mask ? rintf(v.scaled) - v.scaled : level, 0, v.mask};

@@ -1,4 +1,4 @@
-// Small floating-point types, as in quant/minifloat.go.
+// Small floating-point types, as in formula/minifloat.go.
 #pragma once
 #include "common.cuh"
 

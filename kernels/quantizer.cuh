@@ -1,4 +1,4 @@
-// One value's way to its code and back, as in quant/affine.go and quant/format.go.
+// One value's way to its code and back, as in affine.go and codec.go of package formula.
 #pragma once
 #include "layout.cuh"
 #include "minifloat.cuh"

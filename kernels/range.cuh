@@ -1,4 +1,4 @@
-// Ranges: a batch's extremes, and the observer's running range (quant/choose.go).
+// Ranges: a batch's extremes, and the observer's running range (formula/choose.go).
 #pragma once
 #include "common.cuh"
 

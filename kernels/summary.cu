@@ -9,9 +9,9 @@ KERNEL void __launch_bounds__(block_size, 3) summary_rows(SummaryArgs a) {
     const Histograms histograms(a, shared);
     const Team team{int(a.plan.team)};
     const int teams = gridDim.x * (block_size / team.size);
-    ThreadTally totals[1] = {};
+    ThreadStatistics totals[1] = {};
     for (i64 piece = team.number(); piece < a.plan.pieces; piece += teams) {
-        tally_walk(totals, Rows(a.plan, piece), a, histograms);
+        accumulate_walk(totals, Rows(a.plan, piece), a, histograms);
     }
     histograms.flush();
     deliver_block(a, completed(totals[0]));
@@ -20,8 +20,8 @@ KERNEL void __launch_bounds__(block_size, 3) summary_rows(SummaryArgs a) {
 KERNEL void __launch_bounds__(block_size, 3) summary_columns(SummaryArgs a) {
     extern __shared__ u32 shared[];
     const Histograms histograms(a, shared);
-    ThreadTally totals[1] = {};
-    tally_walk(totals, Columns(a.plan), a, histograms);
+    ThreadStatistics totals[1] = {};
+    accumulate_walk(totals, Columns(a.plan), a, histograms);
     histograms.flush();
     deliver_block(a, completed(totals[0]));
 }

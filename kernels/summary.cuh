@@ -1,4 +1,4 @@
-// The statistics of a fake quantization, as in quant/cpu_statistics.go.
+// The statistics of a fake quantization, as in internal/compute/cpu/statistics.go.
 //
 // A summary reads only 4 bytes a value, so float64 sums would set its pace on most
 // cards. A batch of ordinary numbers is summed in float32 instead, which errs by
@@ -10,12 +10,12 @@
 #include "reduce.cuh"
 
 template <class Real, class Count>
-struct Tally {
+struct Statistics {
     Real signal, rounding, clipping;
     Real grad_input, grad_scale, grad_zero_point;  // halves: the loss's dy is 2*miss
     Count finite, clipped, zeros, flushed;
 
-    DEVICE static Tally none() { return {}; }
+    DEVICE static Statistics none() { return {}; }
 
     // add takes a finite x and its fake quantization. The caller counts the zeros.
     DEVICE void add(const Quantizer& q, const Parameters& p, float x, const Value& v) {
@@ -28,7 +28,7 @@ struct Tally {
         if (rule() == NoGradient) return;
         if (v.mask) grad_input += miss;
         if (rule() == StraightThrough) return;
-        const Slopes s = slopes(q, p, x, v);
+        const Derivatives s = derivatives(q, p, x, v);
         grad_scale = fma(miss, Real(s.scale), grad_scale);
         if (!s.inside) grad_zero_point = fma(miss, Real(s.zero_point), grad_zero_point);
     }
@@ -41,12 +41,12 @@ struct Tally {
     }
 };
 
-using Totals = Tally<double, u64>;  // device.Totals
-using ThreadTally = Tally<double, u32>;
-using BatchTally = Tally<float, float>;  // a GPU adds floats faster than integers
+using Totals = Statistics<double, u64>;  // device.Totals
+using ThreadStatistics = Statistics<double, u32>;
+using BatchStatistics = Statistics<float, float>;  // a GPU adds floats faster than integers
 
 // An ordinary number is 0, or between 2^-30 and 2^30 in magnitude. If a value and its
-// parameters are, every term of a Tally is within float32's range.
+// parameters are, every term of the Statistics is within float32's range.
 constexpr float least_ordinary = 0x1p-30f, most_ordinary = 0x1p30f;
 
 // rank orders magnitudes, with 0 last.
@@ -55,7 +55,7 @@ DEVICE u32 rank(float x) { return 2 * __float_as_uint(x) - 1; }
 DEVICE bool is_ordinary(float x) { return (fabsf(x) <= most_ordinary) & (rank(x) >= rank(least_ordinary)); }
 
 // completed turns a thread's halves of the gradients into wholes.
-DEVICE Totals completed(const ThreadTally& own) {
+DEVICE Totals completed(const ThreadStatistics& own) {
     Totals t = {};
     t.merge(own);
     t.grad_input *= 2, t.grad_scale *= 2, t.grad_zero_point *= 2;
@@ -72,17 +72,17 @@ struct SummaryArgs {
     int levels;
 };
 
-// Tallier adds values that lie in Sets sets, value i in set i % Sets, to Sums totals,
+// Accumulator adds values that lie in Sets sets, value i in set i % Sets, to Sums totals,
 // which are one or one a set. It gives count each array of results, for the histograms.
 template <auto formula, int Sets, int Sums, class Counter>
-struct Tallier {
+struct Accumulator {
     const SummaryArgs& a;
-    ThreadTally (&totals)[Sums];
+    ThreadStatistics (&totals)[Sums];
     const Counter& count;
     Parameters p[Sets];
     bool ordinary_parameters = true;
 
-    DEVICE Tallier(const SummaryArgs& a, ThreadTally (&totals)[Sums], const Counter& count, const i64 (&set)[Sets])
+    DEVICE Accumulator(const SummaryArgs& a, ThreadStatistics (&totals)[Sums], const Counter& count, const i64 (&set)[Sets])
         : a(a), totals(totals), count(count) {
 #pragma unroll
         for (int i = 0; i < Sets; i++) {
@@ -119,13 +119,13 @@ struct Tallier {
         Value values[N];
 #pragma unroll
         for (int sum = 0; sum < Sums; sum++) {
-            BatchTally tally = {};
+            BatchStatistics batch_totals = {};
 #pragma unroll
             for (int i = sum; i < N; i += Sums) {
                 values[i] = formula(a.quantizer, p[i % Sets], x[i]);
-                tally.add(a.quantizer, p[i % Sets], x[i], values[i]);
+                batch_totals.add(a.quantizer, p[i % Sets], x[i], values[i]);
             }
-            totals[sum].merge(tally);
+            totals[sum].merge(batch_totals);
         }
         count(values);
         return true;
@@ -149,8 +149,8 @@ struct Tallier {
 };
 
 template <int Sums, class Walk, class Counter>
-DEVICE void tally_walk(ThreadTally (&totals)[Sums], const Walk& walk, const SummaryArgs& a, const Counter& count) {
-    Tallier<quantize, Walk::sets, Sums, Counter>(a, totals, count, walk.set).add(walk.span);
+DEVICE void accumulate_walk(ThreadStatistics (&totals)[Sums], const Walk& walk, const SummaryArgs& a, const Counter& count) {
+    Accumulator<quantize, Walk::sets, Sums, Counter>(a, totals, count, walk.set).add(walk.span);
 }
 
 // deliver_block leaves a block's totals for finish.

@@ -9,15 +9,15 @@ KERNEL void __launch_bounds__(block_size, 3) summary_batches_rows(SummaryArgs a)
     extern __shared__ u32 shared[];
     const Histograms histograms(a, shared);
     const int team = a.plan.team, member = threadIdx.x & (team - 1), batches = a.plan.pieces;
-    ThreadTally totals[1] = {};
+    ThreadStatistics totals[1] = {};
     for (int number = thread_index(); number < batches; number += gridDim.x * block_size) {
         const Batch<4> batch{16 * i64(number - member) + 4 * member, 4 * team};
         const auto x = batch.load(a.x);
         const i64 set[] = {a.plan.layout.sets.remainder(a.plan.parts.quotient(number))};
-        const Tallier<quantize, 1, 1, Histograms> tallier(a, totals, histograms, set);
-        if (tallier.add_batch(x)) continue;
+        const Accumulator<quantize, 1, 1, Histograms> accumulator(a, totals, histograms, set);
+        if (accumulator.add_batch(x)) continue;
 #pragma unroll 1
-        for (int i = 0; i < batch.size; i += 4) tallier.add_quad({batch.index(i), 0, 4, true});
+        for (int i = 0; i < batch.size; i += 4) accumulator.add_quad({batch.index(i), 0, 4, true});
     }
     histograms.flush();
     deliver_block(a, completed(totals[0]));

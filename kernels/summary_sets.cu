@@ -6,8 +6,8 @@ DEVICE void summarize_sets(const SummaryArgs& a) {
     extern __shared__ u32 shared[];
     const Histograms histograms(a, shared);
     const Walk walk(a.plan);
-    ThreadTally own[Walk::sets] = {};
-    tally_walk(own, walk, a, histograms);
+    ThreadStatistics own[Walk::sets] = {};
+    accumulate_walk(own, walk, a, histograms);
     histograms.flush();
     Totals totals[Walk::sets];
 #pragma unroll

@@ -50,10 +50,10 @@ KERNEL void __launch_bounds__(block_size, 4) summary_tensor_rows(SummaryArgs a) 
         for (const Value& v : values) by_code.add(__float_as_int(v.code));
     };
     const Rows walk(a.plan);
-    ThreadTally own[1] = {};
-    Tallier<quantize_shifted, 1, 1, decltype(count)> tallier(moved, own, count, walk.set);
-    tallier.p[0].zero_point = shifter;
-    tallier.add(walk.span);
+    ThreadStatistics own[1] = {};
+    Accumulator<quantize_shifted, 1, 1, decltype(count)> accumulator(moved, own, count, walk.set);
+    accumulator.p[0].zero_point = shifter;
+    accumulator.add(walk.span);
     __syncthreads();
 
     // The grid holds the zero point, so every 0 stays 0. A thread's difference may
