@@ -52,11 +52,13 @@ func blocks(c *formula.Codec, size int, unpack func(b *formula.Block, src []byte
 
 func halfAt(src []byte, offset int) float32 { return halves()[le.Uint16(src[offset:])] }
 
+// eachByte repeats a byte across a word, so that eight codes are unpacked at once.
+const eachByte = 0x0101010101010101
+
 // spread unpacks fields of width bits, and puts them in the codes from the bit at
 // on, above what those hold already. Each run of bytes gives run codes from its
 // lowest fields, then run more from the next, and so on. run is a multiple of 8.
 func spread(b *formula.Block, src []byte, run int, width, at uint) {
-	const eachByte = 0x0101010101010101
 	field, kept, codes := eachByte*(uint64(1)<<width-1), eachByte*(uint64(1)<<at-1), b.Codes[:]
 	for ; len(src) > 0; src = src[run:] {
 		for shift := uint(0); shift < 8; shift, codes = shift+width, codes[run:] {
@@ -75,7 +77,7 @@ func unpackNibbles(b *formula.Block, src []byte) {
 
 // lowBits reads the 16 bytes that end a block of 32: their low halves, then their high halves.
 func lowBits(b *formula.Block, src []byte) {
-	const low = 0x0f0f0f0f0f0f0f0f
+	const low = eachByte * 15
 	first, second := le.Uint64(src[len(src)-16:]), le.Uint64(src[len(src)-8:])
 	le.PutUint64(b.Codes[0:], first&low)
 	le.PutUint64(b.Codes[8:], second&low)
@@ -96,9 +98,10 @@ func unpackQ41(b *formula.Block, src []byte) {
 // unpackQ50 reads d, 32 fifth bits, and 16 bytes of low bits.
 func unpackQ50(b *formula.Block, src []byte) {
 	unpackNibbles(b, src)
-	fifth := le.Uint32(src[len(src)-20:])
-	for i := range 32 {
-		b.Codes[i] |= byte(fifth>>i&1) << 4
+	for i, fifth := range src[len(src)-20:][:4] {
+		// Byte k keeps bit k, and the sum carries that to its top.
+		top := (eachByte*uint64(fifth)&0x8040201008040201 + eachByte*0x7f) & (eachByte * 0x80)
+		le.PutUint64(b.Codes[8*i:], le.Uint64(b.Codes[8*i:])|top>>3)
 	}
 }
 
