@@ -5,6 +5,7 @@ package cudabackend
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"sync"
 	"unsafe"
 
@@ -44,6 +45,8 @@ func loadDriver() (driver, error) {
 
 // openLibrary loads the driver for the life of the process.
 func openLibrary(name string) (*library, error) {
+	runtime.LockOSThread() // the reason for a failure is kept for each thread
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, fmt.Errorf("%w (%w)", ErrNoDriver, err)
