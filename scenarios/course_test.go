@@ -9,7 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/scenarios"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 // longestNarration fills three lines of an 80-column screen.
@@ -60,7 +60,7 @@ func checkOutcome(t *testing.T, p *scenarios.Player, o *scenarios.Outcome) {
 	if o.Step.Kind == scenarios.Highlight {
 		s, err := p.Lab().SnapshotOf(t.Context(), lab.ResultOnly)
 		must(t, err)
-		if !slices.Contains(viewtest.All.Named(s.View).Panels, o.Text) {
+		if !slices.Contains(view.All.Named(s.View).Panels, o.Text) {
 			t.Errorf("line %d: the view %s has no panel %s", o.Step.Line(), s.View, o.Text)
 		}
 	}

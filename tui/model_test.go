@@ -21,7 +21,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 func TestKnobMovesBeforeTheNumbers(t *testing.T) {
@@ -69,7 +69,7 @@ func TestLargeScreenShowsEverySetting(t *testing.T) {
 
 func TestKeyTable(t *testing.T) {
 	bound := map[string]mode{}
-	for _, k := range keyTableOf(viewtest.All) {
+	for _, k := range keyTableOf(view.All) {
 		for _, name := range k.Keys() {
 			equal(t, "the key's name", keysOf(name)[0].String(), name)
 			if k.when == nil {
@@ -81,7 +81,7 @@ func TestKeyTable(t *testing.T) {
 	r := newRig(t, Options{})
 	r.send(tea.WindowSizeMsg{Width: 200, Height: 100})
 	r.keys("?")
-	for _, k := range Keys(viewtest.All) {
+	for _, k := range Keys(view.All) {
 		r.want(k.Help().Key + " " + strings.Fields(k.Help().Desc)[0])
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/scenarios"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 const talk = `version: 1
@@ -53,7 +53,7 @@ func player(t testing.TB, nameOrText string) *scenarios.Player {
 func newStage(t testing.TB, nameOrText string, show Show) rig {
 	t.Helper()
 	show.Player = player(t, nameOrText)
-	m, err := newPresenter(show, Options{Views: viewtest.All})
+	m, err := newPresenter(show, Options{Views: view.All})
 	equal(t, "the presenter's error", err, nil)
 	r := rig{m, t}
 	r.send(tea.WindowSizeMsg{Width: 80, Height: 24})
@@ -148,7 +148,7 @@ func TestGoingBackKeepsALateGPU(t *testing.T) {
 	p, err := scenarios.NewPlayer(t.Context(), s, lab.Options{DeferGPU: true, OpenGPU: func() (*quant.Device, error) { return nil, errors.New("asked") }})
 	equal(t, "the player's error", err, nil)
 	defer p.Close()
-	m, err := newPresenter(Show{Player: p}, Options{Views: viewtest.All})
+	m, err := newPresenter(Show{Player: p}, Options{Views: view.All})
 	equal(t, "the presenter's error", err, nil)
 	r := rig{m, t}
 	r.keys("end")
@@ -195,7 +195,7 @@ func TestCourseByKeyboard(t *testing.T) {
 }
 
 func TestTourLastsAboutThreeMinutes(t *testing.T) {
-	film, err := Cast(t.Context(), io.Discard, Show{Player: player(t, scenarios.Tour), Speed: 30}, Options{Views: viewtest.All}, 80, 24)
+	film, err := Cast(t.Context(), io.Discard, Show{Player: player(t, scenarios.Tour), Speed: 30}, Options{Views: view.All}, 80, 24)
 	equal(t, "error", err, nil)
 	if length := film.Length * 30; length < 165*time.Second || length > 195*time.Second {
 		t.Errorf("it lasts %v", length)

@@ -10,7 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 // rig is a model whose worker runs only when the test says, and whose timers never do.
@@ -33,7 +33,7 @@ func rigOn(t testing.TB, l *lab.Lab, o Options) rig {
 	t.Helper()
 	t.Cleanup(l.Close)
 	if o.Views == nil {
-		o.Views = viewtest.All
+		o.Views = view.All
 	}
 	m, err := newModel(l, o)
 	if err != nil {

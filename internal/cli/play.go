@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 type playRun struct {
@@ -118,7 +119,7 @@ func (a *app) loadScenario(name string) (*scenarios.Scenario, error) {
 		}
 		return nil, usageErrorf("there is no such file, and %v", err)
 	}
-	s, err := scenarios.Load(name, Views.Panels)
+	s, err := scenarios.Load(name, view.All.Panels)
 	if mistakes, ok := errors.AsType[*scenarios.Mistakes](err); ok {
 		fmt.Fprintln(a.stderr, mistakes)
 		return nil, fmt.Errorf("%s has mistakes, so nothing was played", name)
@@ -145,7 +146,7 @@ func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) err
 	r.finishing.Store(true)
 	defer r.finishing.Store(false)
 	err := atomicfile.Write(r.cast, func(w io.Writer) (err error) {
-		film, err = tui.Cast(r.ctx, w, tui.Show{Player: player, Speed: r.speed}, tui.Options{Look: r.look, Views: Views}, r.cols, r.rows)
+		film, err = tui.Cast(r.ctx, w, tui.Show{Player: player, Speed: r.speed}, tui.Options{Look: r.look, Views: view.All}, r.cols, r.rows)
 		return err
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 var themes = []string{"auto", "dark", "light"}
@@ -18,7 +19,7 @@ func (a *app) hasScreen() bool { return isTerminal(a.stdout.to) && os.Getenv("TE
 // screenOptions fills in what every screen shares.
 func (a *app) screenOptions(o tui.Options) tui.Options {
 	a.finishing.Store(true)
-	o.Views = Views
+	o.Views = view.All
 	o.OpenGPU, o.Python, o.Note = a.openGPU, pyscript.Script, a.notef
 	return o
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 // printPlot prints the open view, and under it the tensor's summary.
@@ -26,7 +27,7 @@ func (a *app) printPlot(ctx context.Context, l *lab.Lab, arrays tensor.Arrays, a
 		return err
 	}
 	width := min(max(a.width(100), 60), 240)
-	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(Views.Text(s, width, 0, ascii), "\n"))
+	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(view.All.Text(s, width, 0, ascii), "\n"))
 	a.printSummary(measured, s.Insight, arrays, ascii)
 	return nil
 }

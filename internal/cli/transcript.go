@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 // printWidth does not follow the terminal, so that a transcript is the same bytes everywhere.
@@ -91,7 +92,7 @@ func (t *transcript) step(o *scenarios.Outcome, solved *scenarios.ChallengeOutco
 }
 
 func (t *transcript) drawn(o *scenarios.Outcome) string {
-	return Views.Text(o.Print, cmp.Or(o.Step.Width, printWidth), o.Step.Height, t.ascii)
+	return view.All.Text(o.Print, cmp.Or(o.Step.Width, printWidth), o.Step.Height, t.ascii)
 }
 
 type stepJSON struct {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/cli"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated pages")
@@ -37,7 +37,7 @@ func pages(t *testing.T) []string {
 }
 
 func TestGeneratedPagesAreCurrent(t *testing.T) {
-	files, err := Files(cli.Views)
+	files, err := Files(view.All)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func TestDocumentedScenariosPlay(t *testing.T) {
 	played := 0
 	for _, path := range pages(t) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(version:.*?)```").FindAllStringSubmatch(read(t, path), -1) {
-			s, err := scenarios.Parse([]byte(block[1]), path, "", cli.Views.Panels)
+			s, err := scenarios.Parse([]byte(block[1]), path, "", view.All.Panels)
 			if err != nil {
 				t.Fatal(err)
 			}

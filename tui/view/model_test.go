@@ -8,7 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/channels"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/tui/panel"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 func TestTheModelViewSays(t *testing.T) {
@@ -25,7 +25,7 @@ func TestTheModelViewSays(t *testing.T) {
 		"view channels;format nf4":                {"int4/channel", "nf4"},
 		"data [1, -0.001, 0.001, 6];format mxfp4": {"3 of 15 levels used"},
 	} {
-		text := viewtest.All.Text(snapshot(t, open(t, commands)), 150, 0, false)
+		text := view.All.Text(snapshot(t, open(t, commands)), 150, 0, false)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
@@ -37,7 +37,7 @@ func TestTheModelViewSays(t *testing.T) {
 func TestAMessageIsNotBrokenInsideAWord(t *testing.T) {
 	s := snapshot(t, open(t, "view channels;data [1, 2]"))
 	for width := 8; width < 40; width++ {
-		text := draw(&panel.Frame{Views: viewtest.All, Snapshot: s}, width, 20)
+		text := draw(&panel.Frame{Views: view.All, Snapshot: s}, width, 20)
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' || r == '\n' || r == '│' }) {
 			if message := tensor.ChartsOf[channels.Charts](s).Unavailable; strings.Contains(message, word) && !slices.Contains(strings.Fields(message), word) {
 				t.Fatalf("%q is part of a word in\n%s", word, text)
@@ -47,7 +47,7 @@ func TestAMessageIsNotBrokenInsideAWord(t *testing.T) {
 }
 
 func TestClicksInTheModelView(t *testing.T) {
-	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "data toy-model;symmetric"))}
+	f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "data toy-model;symmetric"))}
 	lines := strings.Split(draw(f, 144, 46), "\n")
 	for text, want := range map[string]string{
 		"  head.weight": "tensor head.weight", "▸ mlp.down.weight": "open mlp.down.weight", "flushed": "sort flushed, reverse false",

@@ -8,13 +8,13 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 // hotspot draws one panel's page, and returns the last hotspot on it.
 func hotspot(t *testing.T, l *lab.Lab, name string) panel.Hotspot {
 	t.Helper()
-	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, l), Highlight: name}
+	f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, l), Highlight: name}
 	draw(f, 56, 20)
 	return f.Hotspots[len(f.Hotspots)-1]
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 func TestTheTrainViewSays(t *testing.T) {
@@ -20,20 +20,20 @@ func TestTheTrainViewSays(t *testing.T) {
 		"data [[[1]]];view model;axis 2;view train":        {"Layer 1 cannot be quantized: axis 2"},
 	} {
 		s := snapshot(t, open(t, "view train;"+commands))
-		text := viewtest.All.Text(s, 140, 42, false)
+		text := view.All.Text(s, 140, 42, false)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
 			}
 		}
-		if text = viewtest.All.Text(s, 60, 0, true); strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r == '?' }) {
+		if text = view.All.Text(s, 60, 0, true); strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r == '?' }) {
 			t.Errorf("%s: not plain ASCII:\n%s", commands, text)
 		}
 	}
 }
 
 func TestAClickOnTheSensitivityTableSetsALayersBits(t *testing.T) {
-	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "view train")), Highlight: "sensitivity"}
+	f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "view train")), Highlight: "sensitivity"}
 	for y, line := range strings.Split(draw(f, 53, 20), "\n") {
 		before, _, found := strings.Cut(line, "3 bits")
 		for _, spot := range f.Hotspots {
@@ -49,7 +49,7 @@ func TestAClickOnTheSensitivityTableSetsALayersBits(t *testing.T) {
 }
 
 func TestTheFloatLineShowsWherePostTrainingIsAsGood(t *testing.T) {
-	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "view train;bits 16"))}
+	f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "view train;bits 16"))}
 	draw(f, 53, 20)
 	dots := map[canvas.Style]int{}
 	for y := range 20 {

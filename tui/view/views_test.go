@@ -14,7 +14,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
-	"github.com/quantscope/quantscope/tui/view/viewtest"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden screens")
@@ -83,7 +83,7 @@ func TestTextSays(t *testing.T) {
 		"view observe;axis 0;race minmax":                                {"Race · per tensor"},
 		"view channels;data [1, 2]":                                      {"single channel"},
 	} {
-		text := viewtest.All.Text(snapshot(t, open(t, commands)), 130, 0, false)
+		text := view.All.Text(snapshot(t, open(t, commands)), 130, 0, false)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
@@ -98,7 +98,7 @@ func TestTextSays(t *testing.T) {
 }
 
 func TestTheSumHasAColourOfItsOwn(t *testing.T) {
-	f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "view quantize")), Highlight: "error"}
+	f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "view quantize")), Highlight: "error"}
 	text, dots := draw(f, 56, 20), 0
 	for y := range 20 {
 		for x := range 56 {
@@ -113,14 +113,14 @@ func TestTheSumHasAColourOfItsOwn(t *testing.T) {
 }
 
 func TestTheWorstChannelDoesNotHideTheSelectedOne(t *testing.T) {
-	text := draw(&panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, "view channels;data uneven-channels;find worst-channel"))}, 56, 20)
+	text := draw(&panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "view channels;data uneven-channels;find worst-channel"))}, 56, 20)
 	if strings.Count(text, "▲◆") != 2 {
 		t.Errorf("want both marks on both axes:\n%s", text)
 	}
 }
 
 func TestARaceOnAWholeTensorHasNoHeldOutColumn(t *testing.T) {
-	text := viewtest.All.Text(snapshot(t, open(t, "view observe;data [1, 2, 9];race minmax,mse")), 130, 0, false)
+	text := view.All.Text(snapshot(t, open(t, "view observe;data [1, 2, 9];race minmax,mse")), 130, 0, false)
 	if !strings.Contains(text, "★") || strings.Contains(text, "held-out") {
 		t.Errorf("want scores on the batch alone:\n%s", text)
 	}
@@ -134,7 +134,7 @@ func TestKeyHintsAreOnTheFirstScreens(t *testing.T) {
 		"view inspect":           {"= assigns"},
 		"view channels":          {"w jumps to the worst"},
 	} {
-		text := draw(&panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, commands))}, 56, 20)
+		text := draw(&panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, commands))}, 56, 20)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: no %q in\n%s", commands, want, text)
@@ -156,19 +156,19 @@ func stressed(c *canvas.Canvas) (titles []string) {
 }
 
 func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
-	for _, view := range feature.All.Views {
-		s := snapshot(t, open(t, "race all;view "+view.Name))
-		if len(viewtest.All.Named(view.Name).Panels) == 0 {
-			t.Errorf("%s has no panels", view.Name)
+	for _, v := range feature.All.Views {
+		s := snapshot(t, open(t, "race all;view "+v.Name))
+		if len(view.All.Named(v.Name).Panels) == 0 {
+			t.Errorf("%s has no panels", v.Name)
 		}
 		for _, size := range [][2]int{{30, 9}, {56, 14}, {56, 20}, {96, 32}, {170, 46}} {
-			for _, name := range viewtest.All.Named(view.Name).Panels {
-				f := &panel.Frame{Views: viewtest.All, Snapshot: s, Highlight: name, Page: 1}
+			for _, name := range view.All.Named(v.Name).Panels {
+				f := &panel.Frame{Views: view.All, Snapshot: s, Highlight: name, Page: 1}
 				if text := draw(f, size[0], size[1]); len(stressed(f.Canvas)) != 1 {
-					t.Errorf("%s at %v: %s is not stressed alone:\n%s", view.Name, size, name, text)
+					t.Errorf("%s at %v: %s is not stressed alone:\n%s", v.Name, size, name, text)
 				}
 				if size[0] == 170 && f.Pages != 1 {
-					t.Errorf("%s has %d pages on a large screen", view.Name, f.Pages)
+					t.Errorf("%s has %d pages on a large screen", v.Name, f.Pages)
 				}
 			}
 		}
@@ -177,7 +177,7 @@ func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
 
 func TestPagesWrap(t *testing.T) {
 	s := snapshot(t, open(t, "view quantize"))
-	page := func(n int) string { return draw(&panel.Frame{Views: viewtest.All, Snapshot: s, Page: n}, 56, 20) }
+	page := func(n int) string { return draw(&panel.Frame{Views: view.All, Snapshot: s, Page: n}, 56, 20) }
 	if page(0) == page(1) || page(0) != page(2) || page(1) != page(-1) {
 		t.Error("two pages do not take turns")
 	}
@@ -185,11 +185,11 @@ func TestPagesWrap(t *testing.T) {
 
 func TestAPreviewDrawsNothing(t *testing.T) {
 	s := snapshot(t, open(t, "view quantize"))
-	for _, view := range feature.All.Views[1:] {
-		preview := s.Preview(lab.SetAction("view", view.Name))
-		f := &panel.Frame{Views: viewtest.All, Snapshot: preview}
-		if text := draw(f, 56, 20) + viewtest.All.Text(preview, 80, 0, false); strings.TrimSpace(text) != "" || f.Pages != 1 {
-			t.Errorf("%s draws\n%s", view.Name, text)
+	for _, v := range feature.All.Views[1:] {
+		preview := s.Preview(lab.SetAction("view", v.Name))
+		f := &panel.Frame{Views: view.All, Snapshot: preview}
+		if text := draw(f, 56, 20) + view.All.Text(preview, 80, 0, false); strings.TrimSpace(text) != "" || f.Pages != 1 {
+			t.Errorf("%s draws\n%s", v.Name, text)
 		}
 	}
 }
@@ -197,7 +197,7 @@ func TestAPreviewDrawsNothing(t *testing.T) {
 func TestAxesHoldStillWhileTheScaleTurns(t *testing.T) {
 	l, memory := open(t, "scale 0.5"), new(panel.Memory)
 	axes := func() (labels []string) {
-		for line := range strings.Lines(draw(&panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, l), Memory: memory}, 56, 20)) {
+		for line := range strings.Lines(draw(&panel.Frame{Views: view.All, Snapshot: snapshot(t, l), Memory: memory}, 56, 20)) {
 			if label, _, ok := strings.Cut(line, "┤"); ok && strings.HasPrefix(line, "│") {
 				labels = append(labels, label)
 			}
@@ -234,17 +234,17 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 				done = append(done, line)
 			}
 		}
-		for _, view := range feature.All.Views {
-			apply(t, l, lab.SetAction("view", view.Name))
+		for _, v := range feature.All.Views {
+			apply(t, l, lab.SetAction("view", v.Name))
 			s, most := snapshot(t, l), []int{4, 20, 60, 130}[random.IntN(4)]
 			r := canvas.Rect{X: 2, Y: 2, W: random.IntN(most), H: random.IntN(most/3 + 3)}
-			f := &panel.Frame{Views: viewtest.All, Snapshot: s, Memory: memory, Page: random.IntN(7), Canvas: canvas.New(r.W+4, r.H+4)}
+			f := &panel.Frame{Views: view.All, Snapshot: s, Memory: memory, Page: random.IntN(7), Canvas: canvas.New(r.W+4, r.H+4)}
 			f.Canvas.ASCII = random.IntN(2) == 0
 			if problem := misdrawn(f, r); problem != "" {
-				t.Fatalf("%v, %s in %v: %s\n%s", done, view.Name, r, problem, f.Canvas.Plain())
+				t.Fatalf("%v, %s in %v: %s\n%s", done, v.Name, r, problem, f.Canvas.Plain())
 			}
-			if text := viewtest.All.Text(s, r.W, r.H, true); r.H > 0 && strings.Count(text, "\n") >= r.H || strings.Contains(text, "?") {
-				t.Fatalf("%v, %s in %v: the text is too tall, or not ASCII:\n%s", done, view.Name, r, text)
+			if text := view.All.Text(s, r.W, r.H, true); r.H > 0 && strings.Count(text, "\n") >= r.H || strings.Contains(text, "?") {
+				t.Fatalf("%v, %s in %v: the text is too tall, or not ASCII:\n%s", done, v.Name, r, text)
 			}
 		}
 	}
@@ -288,7 +288,7 @@ func TestGoldenScreens(t *testing.T) {
 		"model":     "data toy-model;symmetric",
 		"train":     "view train;bits 3;train 10;pin;bits 2;train 20",
 	} {
-		f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(t, open(t, commands)), Pages: 1}
+		f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, commands)), Pages: 1}
 		got := ""
 		for ; f.Page < f.Pages; f.Page++ {
 			got += draw(f, 56, 20) + "\n"
@@ -311,11 +311,19 @@ func BenchmarkDraw(b *testing.B) {
 		"view inspect", "view channels", "view channels;size 65536;axis 1",
 	} {
 		b.Run(commands, func(b *testing.B) {
-			f := &panel.Frame{Views: viewtest.All, Snapshot: snapshot(b, open(b, commands)), Memory: new(panel.Memory), Canvas: canvas.New(200, 50)}
+			f := &panel.Frame{Views: view.All, Snapshot: snapshot(b, open(b, commands)), Memory: new(panel.Memory), Canvas: canvas.New(200, 50)}
 			b.ReportAllocs()
 			for b.Loop() {
 				f.Draw(f.Canvas.Bounds())
 			}
 		})
+	}
+}
+
+func TestEveryViewOfTheLabIsDrawn(t *testing.T) {
+	for _, v := range feature.All.Views {
+		if view.All.Named(v.Name).Name != v.Name {
+			t.Errorf("nothing draws the view %s", v.Name)
+		}
 	}
 }

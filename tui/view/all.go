@@ -1,5 +1,5 @@
-// Package viewtest lists the views for the tests of the packages beneath the command.
-package viewtest
+// Package view lists the views. Each is drawn by a package beneath this one.
+package view
 
 import (
 	"github.com/quantscope/quantscope/tui/panel"
@@ -12,5 +12,13 @@ import (
 	"github.com/quantscope/quantscope/tui/view/train"
 )
 
-// All is the views that the command registers.
-var All = panel.Views{quantize.View, observe.View, gradients.View, inspect.View, channels.View, model.View, train.View}
+// All draws the views of the features. The help lists their keys in this order.
+var All = panel.Views{
+	quantize.View,
+	observe.View,
+	gradients.View,
+	inspect.View,
+	channels.View,
+	model.View,
+	train.View,
+}
