@@ -5,55 +5,26 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )
 
-// floatType is the layout of a float's bits.
-type floatType struct {
-	name               string
-	exponent, mantissa int
-}
-
-var (
-	float32Type = floatType{"float32", 8, 23}
-	float16Type = floatType{"float16", 5, 10}
-	e4m3Type    = floatType{"e4m3", 4, 3}
-	e5m2Type    = floatType{"e5m2", 5, 2}
-	e2m1Type    = floatType{"e2m1", 2, 1}
-)
+// float32Type only names the fields of a float32's bits.
+var float32Type = &formula.Minifloat{Name: "float32", ExponentBits: 8, MantissaBits: 23}
 
 // spaced writes a code's sign, exponent and mantissa apart.
-func (t floatType) spaced(code uint32) string {
-	bits := fmt.Sprintf("%0*b", 1+t.exponent+t.mantissa, code)
-	return bits[:1] + " " + bits[1:1+t.exponent] + " " + bits[1+t.exponent:]
+func spaced(t *formula.Minifloat, code uint32) string {
+	bits := fmt.Sprintf("%0*b", 1+t.ExponentBits+t.MantissaBits, code)
+	return bits[:1] + " " + bits[1:1+t.ExponentBits] + " " + bits[1+t.ExponentBits:]
 }
 
-// bits writes a finite value that the type holds exactly.
-func (t floatType) bits(value float32) string {
-	least, magnitude := 2-1<<(t.exponent-1), math.Abs(float64(value))
-	exponent := max(math.Ilogb(magnitude), least)
-	code := uint32(exponent-least)<<t.mantissa + uint32(math.Ldexp(magnitude, t.mantissa-exponent))
-	return t.spaced(code | math.Float32bits(value)>>31<<(t.exponent+t.mantissa))
-}
-
-// formatSteps is how the Inspect view works out one format.
-type formatSteps struct {
-	// element is the type of a code, if that is a float.
-	element floatType
-	// rewrite changes the usual steps into the format's own.
-	rewrite func(*working)
-}
-
-var inspectedFormats = map[quant.Format]formatSteps{
-	quant.FP8E4M3: {e4m3Type, fp8Steps(448)},
-	quant.FP8E5M2: {e5m2Type, fp8Steps(57344)},
-	quant.Q8_0:    {rewrite: q8Steps},
-	quant.Q4_0:    {rewrite: q4Steps},
-	quant.NF4:     {rewrite: nf4Steps},
-	quant.MXFP4:   {e2m1Type, mxfp4Steps},
-	quant.NVFP4:   {e2m1Type, nvfp4Steps},
+// inspectedFormats change the usual steps into each format's own.
+var inspectedFormats = map[quant.Format]func(*working){
+	quant.FP8E4M3: fp8Steps, quant.FP8E5M2: fp8Steps, quant.Q8_0: q8Steps, quant.Q4_0: q4Steps,
+	quant.NF4: nf4Steps, quant.MXFP4: mxfp4Steps, quant.NVFP4: nvfp4Steps,
 }
 
 // working is one value's steps through a format. They start as the usual ones:
@@ -61,6 +32,7 @@ var inspectedFormats = map[quant.Format]formatSteps{
 type working struct {
 	*Charts
 	m                 measuring
+	element           *formula.Minifloat // the type of a code, if that is a float
 	absmax, s         float32
 	step              float32 // the whole scale, which needs an inverse
 	a, x, v, q, level string
@@ -72,7 +44,7 @@ type working struct {
 // inspectFormat works out a block or float format: the set's scale from its
 // peak, and then the value's level.
 func (m measuring) inspectFormat(in *Charts) error {
-	steps, known := inspectedFormats[m.Format]
+	rewrite, known := inspectedFormats[m.Format]
 	if !known {
 		return fmt.Errorf("the Inspect view has no steps for the format %v", m.Format)
 	}
@@ -80,8 +52,7 @@ func (m measuring) inspectFormat(in *Charts) error {
 	if err != nil {
 		return err
 	}
-	unit := quant.Params{Format: m.Format, Scale: []float32{1}, TensorScale: 1}
-	levels := unit.Scalar(0)
+	levels := formula.CodecOf(device.Kind(m.Format)).Levels
 	for code := m.Params.Grid.Min; code <= m.Params.Grid.Max; code++ {
 		if level := float64(levels.Level(int32(code))); !math.IsNaN(level) {
 			in.Levels = append(in.Levels, level)
@@ -89,16 +60,17 @@ func (m measuring) inspectFormat(in *Charts) error {
 	}
 	slices.Sort(in.Levels)
 	in.Levels, in.Level = slices.Compact(in.Levels), float64(levels.Level(in.Code))
-	if steps.element != (floatType{}) {
-		in.CodeBits = steps.element.spaced(uint32(in.Code))
+	w := m.usualSteps(in, max(-lo[m.Set], hi[m.Set], 0))
+	if t, ok := levels.(*formula.Minifloat); ok {
+		w.element, in.CodeBits = t, spaced(t, uint32(in.Code))
+		w.rounded = tensor.Worked("L", t.Name+"(v)", t.Name+"("+w.v+")", w.level)
 	}
-	w := m.usualSteps(in, steps.element.name, max(-lo[m.Set], hi[m.Set], 0))
-	steps.rewrite(w)
+	rewrite(w)
 	in.Formula = w.lines()
 	return nil
 }
 
-func (m measuring) usualSteps(in *Charts, element string, absmax float32) *working {
+func (m measuring) usualSteps(in *Charts, absmax float32) *working {
 	text, s := numfmt.Float32, m.Scale()
 	w := &working{
 		Charts: in, m: m, absmax: absmax, s: s, step: s,
@@ -115,18 +87,18 @@ func (m measuring) usualSteps(in *Charts, element string, absmax float32) *worki
 	}
 	w.scale = []tensor.Line{{Name: "a", Formula: "max |x| of the " + set, Result: w.a}}
 	w.scaled = tensor.Worked("v", "x·(1/s)", w.x+"·"+exact(1/s), w.v)
-	w.rounded = tensor.Worked("L", element+"(v)", element+"("+w.v+")", w.level)
 	w.output = tensor.Worked("y", "L·s", w.level+"·"+exact(s), text(in.Output))
-	w.storeScale(float32Type, s)
+	w.ScaleType, w.ScaleBits = float32Type.Name, spaced(float32Type, math.Float32bits(s))
 	return w
 }
 
-func (w *working) deriveScale(formula, numbers string) {
-	w.scale = append(w.scale, tensor.Worked("s", formula, numbers, numfmt.Float32(w.s)))
+func (w *working) deriveScale(rule, numbers string) {
+	w.scale = append(w.scale, tensor.Worked("s", rule, numbers, numfmt.Float32(w.s)))
 }
 
-func (w *working) storeScale(t floatType, scale float32) {
-	w.ScaleType, w.ScaleBits = t.name, t.bits(scale)
+func (w *working) storeScale(t *formula.Minifloat, scale float32) {
+	_, _, code, _ := t.Nearest(scale)
+	w.ScaleType, w.ScaleBits = t.Name, spaced(t, uint32(code))
 }
 
 // lines joins the steps, with the exceptions that every format shares.
@@ -143,17 +115,15 @@ func (w *working) lines() []tensor.Line {
 	return append(w.scale, w.scaled, w.rounded, w.output)
 }
 
-func fp8Steps(largest int) func(*working) {
-	return func(w *working) {
-		w.deriveScale(fmt.Sprint("a/", largest), fmt.Sprint(w.a, "/", largest))
-		w.scaled = tensor.Worked("v", "x/s", w.x+"/"+exact(w.s), w.v)
-	}
+func fp8Steps(w *working) {
+	w.deriveScale(fmt.Sprint("a/", w.element.Largest), fmt.Sprint(w.a, "/", w.element.Largest))
+	w.scaled = tensor.Worked("v", "x/s", w.x+"/"+exact(w.s), w.v)
 }
 
 func q8Steps(w *working) {
 	half := w.m.Scalar.Level(1) // the level 1 times the scale as the file holds it
 	w.deriveScale("a/127", w.a+"/127")
-	w.storeScale(float16Type, half)
+	w.storeScale(formula.Float16, half)
 	w.rounded = tensor.Worked("q", "round(v)", "round("+w.v+")", w.q)
 	w.output.Formula, w.output.Numbers = "q·fp16(s)", w.q+"·"+exact(half)
 }
@@ -165,7 +135,7 @@ func q4Steps(w *working) {
 	}
 	w.scale[0] = tensor.Line{Name: "m", Formula: "the block's signed peak", Result: peak}
 	w.deriveScale("m/−8", peak+"/−8")
-	w.storeScale(float16Type, half)
+	w.storeScale(formula.Float16, half)
 	w.rounded = tensor.Worked("q", "min(15, trunc(v + 8.5))", "min(15, trunc("+w.v+" + 8.5))", w.q)
 	w.output.Formula, w.output.Numbers = "(q − 8)·fp16(s)", "("+w.q+" − 8)·"+exact(half)
 }
@@ -194,7 +164,7 @@ func nvfp4Steps(w *working) {
 	} else {
 		w.deriveScale("e4m3(a/6/t)", "e4m3("+w.a+"/6/t)")
 	}
-	w.storeScale(e4m3Type, w.s)
+	w.storeScale(formula.E4M3, w.s)
 	w.step = t * w.s
 	w.scaled = tensor.Worked("v", "x·(1/t/s)", w.x+"·"+exact(1/t/w.s), w.v)
 	w.output.Formula, w.output.Numbers = "L·(t·s)", w.level+"·"+exact(w.step)
