@@ -71,11 +71,11 @@ func (s sweep) frames(ctx context.Context, l *lab.Lab, duration time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	if s.from == "" {
-		s.from = s.setting.Show(now.State)
-	}
 	to, _ := strconv.ParseFloat(s.to, 64)
-	from, err := strconv.ParseFloat(s.from, 64)
+	from := s.setting.Value(now.State)
+	if s.from != "" {
+		from, err = strconv.ParseFloat(s.from, 64)
+	}
 	if err != nil || !numfmt.Finite(from) {
 		from = to // from none or auto there is no way but a jump
 	}

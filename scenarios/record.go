@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -17,9 +18,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
-	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -149,7 +150,7 @@ func newWriter(l *lab.Lab, path string) (*writer, error) {
 	if w.now, err = l.SnapshotOf(context.Background(), lab.ResultOnly); err != nil {
 		return nil, err
 	}
-	if w.batch = tensor.Of(w.now); viewChecks[w.now.View] != nil {
+	if w.batch = tensor.Of(w.now); w.now.OpenView().Checks != nil {
 		w.now, err = l.Snapshot(context.Background())
 	}
 	return w, err
@@ -239,30 +240,34 @@ func (w *writer) expectation() *yaml.Node {
 		}
 		checks.Content = append(checks.Content, plain("sqnr-db"), near(fmt.Sprintf("%.2f", sqnr), within))
 	}
-	if own := viewChecks[w.now.View]; own != nil {
-		checks = cmp.Or(own(w.now), checks)
-	}
-	return mapping(0, plain("expect"), checks)
+	return mapping(0, plain("expect"), cmp.Or(viewChecks(w.now), checks))
 }
 
-// viewChecks are for the views that show something other than the lab's tensor.
-// Each returns nil while its view has no numbers.
-var viewChecks = map[string]func(*lab.Snapshot) *yaml.Node{train.View: trainingChecks}
-
-func trainingChecks(s *lab.Snapshot) *yaml.Node {
-	t := s.Charts.(*train.Charts)
-	if t.Unavailable != "" {
+// viewChecks returns nil if the open view asks for none, or has no numbers yet.
+func viewChecks(s *lab.Snapshot) *yaml.Node {
+	var content []*yaml.Node
+	for _, check := range s.OpenView().Checks {
+		metric, _ := feature.All.Metric(check.Metric)
+		value, text, within := metric.Of(s), lab.NumberText[float64], lab.NumberText(check.Within)
+		if metric.Unit.IsShare() {
+			text = func(share float64) string { return numfmt.Points(share) + "%" }
+			within = numfmt.Brief(100*check.Within) + "%"
+		}
+		switch {
+		case math.IsNaN(value):
+			return nil
+		case check.Within > 0:
+			content = append(content, plain(metric.Name), near(text(value), within))
+		case check.Floor == 0:
+			content = append(content, plain(metric.Name), plain(text(value)))
+		case value >= check.Floor:
+			content = append(content, plain(metric.Name), mapping(yaml.FlowStyle, plain("min"), plain(text(value/4))))
+		}
+	}
+	if content == nil {
 		return nil
 	}
-	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-	checks := mapping(yaml.FlowStyle,
-		plain("train-steps"), plain(strconv.Itoa(t.Steps)),
-		plain("qat-accuracy"), near(percent(t.QAT.Accuracy), "4%"),
-		plain("model-bytes"), plain(strconv.Itoa(t.PTQ.Bytes)))
-	if t.Oscillating >= 0.01 { // an untrained network may be within the accuracy's room, but its weights stand still
-		checks.Content = append(checks.Content, plain("oscillating"), mapping(yaml.FlowStyle, plain("min"), plain(percent(t.Oscillating/4))))
-	}
-	return checks
+	return mapping(yaml.FlowStyle, content...)
 }
 
 func near(value, within string) *yaml.Node {

@@ -97,10 +97,8 @@ func (c *Catalog) Resolve(assignments ...Assignment) (*State, error) {
 }
 
 // CommandNames returns the words that a command can start with.
-func (c *Catalog) CommandNames() (names []string) {
-	for _, setting := range c.Settings {
-		names = append(names, setting.Name)
-	}
+func (c *Catalog) CommandNames() []string {
+	names := namesOf(c.Settings, func(s Setting) string { return s.Name })
 	for _, verb := range c.Verbs {
 		if !verb.Internal {
 			names = append(names, verb.Name)

@@ -41,9 +41,13 @@ func LookUp[T any](what, name string, table []T, nameOf func(T) string) (row T, 
 			return row, nil
 		}
 	}
+	return row, Unknown(what, name, namesOf(table, nameOf))
+}
+
+func namesOf[T any](table []T, nameOf func(T) string) []string {
 	names := make([]string, len(table))
-	for i := range table {
-		names[i] = nameOf(table[i])
+	for i, row := range table {
+		names[i] = nameOf(row)
 	}
-	return row, Unknown(what, name, names)
+	return names
 }

@@ -50,6 +50,8 @@ type View struct {
 	Measure func(*Env, *Snapshot) error
 	// Pause stops its background jobs while another view is on screen.
 	Pause func(*Env)
+	// Checks are what a recording expects of its replay, in place of the tensor's result.
+	Checks []Check
 
 	// The rest adapt what is shared while the view is open. Verbs and Turns go by name.
 	Verbs  map[string]ApplyFunc
@@ -57,4 +59,12 @@ type View struct {
 	Unused func(*State, Setting) string
 	// Changes adds to the list of changed settings that undo and redo announce.
 	Changes func(from, to *State, settings []string) []string
+}
+
+// Check is a metric that a replay must reproduce: exactly, or Within so much.
+type Check struct {
+	Metric string
+	Within float64
+	// Floor, if set, asks only for a quarter of the value, and only once it is this large.
+	Floor float64
 }

@@ -56,11 +56,13 @@ func gridSettings() []Setting {
 			Name: "qmin", Min: 1 - quant.MaxLevels, Max: 0, Choices: []string{"auto"}, Default: "auto", Unused: UnlessInt,
 			Help:      "The least code, for a grid that the bit width cannot name, such as -127…127.",
 			Effective: func(s *State) string { return NumberText(s.Grid().Min) },
+			Value:     func(s *State) float64 { return float64(s.Grid().Min) },
 		}, ByAdding(1, 8), func(s *State) int { return s.Grid().Min }, func(s *State) *Optional[int] { return &s.QMin }),
 		OptionalSetting(Setting{
 			Name: "qmax", Min: 0, Max: quant.MaxLevels - 1, Choices: []string{"auto"}, Default: "auto", Unused: UnlessInt,
 			Help:      "The greatest code. With qmin -1 and qmax 1 the grid is ternary.",
 			Effective: func(s *State) string { return NumberText(s.Grid().Max) },
+			Value:     func(s *State) float64 { return float64(s.Grid().Max) },
 		}, ByAdding(1, 8), func(s *State) int { return s.Grid().Max }, func(s *State) *Optional[int] { return &s.QMax }),
 		OptionalSetting(Setting{
 			Name: "axis", Min: -64, Max: 63, Choices: []string{"none"}, Default: "none", Unused: unlessOwnBlocks,
@@ -105,6 +107,15 @@ func observerSettings() []Setting {
 			Name: "fake-quant", Default: "true",
 			Help: "Quantizes the output. Off passes the input through, while the observer goes on watching.",
 		}, func(s *State) *bool { return &s.FakeQuant }),
+		{
+			Name: "race", Kind: Text, Choices: append([]string{noRace, wholeRace}, methodNames()...), Default: noRace, Unused: UnlessInt,
+			Help:  "Observers that run side by side on the stream, per tensor: all, or a comma list.",
+			Parse: parseRace,
+			Text:  func(s *State) string { return s.Race },
+			Turn: func(s *State, direction int, _ bool) string {
+				return Cycle([]string{noRace, wholeRace}, s.Race, direction)
+			},
+		},
 	}
 }
 
@@ -125,8 +136,10 @@ func unlessOwnBlocks(s *State) string {
 
 func unlessObserver(methods ...quant.Method) func(*State) string {
 	return func(s *State) string {
-		if slices.Contains(methods, s.Observer) {
-			return UnlessInt(s)
+		for _, method := range append(s.RaceMethods(), s.Observer) {
+			if slices.Contains(methods, method) {
+				return UnlessInt(s)
+			}
 		}
 		return "the observer " + s.Observer.String() + " has no use for it"
 	}
@@ -197,4 +210,37 @@ func TurnAxis(s *State, direction, rank int) string {
 		current = NumberText((s.Axis.Value + rank) % rank)
 	}
 	return Cycle(words, current, direction)
+}
+
+const (
+	noRace    = "none"
+	wholeRace = "all"
+)
+
+func methodNames() []string { return namesOf(quant.Methods(), quant.Method.String) }
+
+func parseRace(s *State, text string) error {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(", []", r) })
+	if len(words) == 0 {
+		return UsageErrorf("race takes none, all, or a comma list of observers")
+	}
+	if s.Race = strings.Join(words, ","); s.Race == noRace || s.Race == wholeRace {
+		return nil
+	}
+	for _, word := range words {
+		if !slices.Contains(methodNames(), word) {
+			return Unknown("observer", word, methodNames())
+		}
+	}
+	return nil
+}
+
+// RaceMethods returns the observers that race. All leaves out the fused one, as a twin of the moving average.
+func (k *Knobs) RaceMethods() []quant.Method {
+	return slices.DeleteFunc(quant.Methods(), func(m quant.Method) bool {
+		if k.Race == wholeRace {
+			return m == quant.Fused
+		}
+		return !slices.Contains(strings.Split(k.Race, ","), m.String())
+	})
 }

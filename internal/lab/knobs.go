@@ -44,6 +44,7 @@ type Knobs struct {
 	Observer              quant.Method
 	Averaging, Percentile float64
 	Observe, FakeQuant    bool
+	Race                  string // see RaceMethods
 
 	Gradient                                quant.Rule
 	GradFactor, LearningRate, ZeroPointRate Optional[float64] // unset is auto

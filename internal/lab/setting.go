@@ -46,6 +46,8 @@ type Setting struct {
 	// Text returns the value as Parse reads it.
 	Text func(*State) string
 	Turn TurnFunc
+	// Value returns the number that a numeric setting stands at, or NaN if it has none.
+	Value func(*State) float64
 	// Effective, if set, returns what a screen should show instead of Text.
 	Effective func(*State) string
 	// Unused, if set, says why the setting has no effect at present.

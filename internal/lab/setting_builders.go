@@ -99,6 +99,7 @@ func NumberSetting[T int | float64](d Setting, step Stepper, field func(*State) 
 		return err
 	}
 	d.Text = func(s *State) string { return NumberText(*field(s)) }
+	d.Value = func(s *State) float64 { return float64(*field(s)) }
 	if d.Turn == nil {
 		d.Turn = func(s *State, direction int, coarse bool) string {
 			return d.Limited(step(float64(*field(s)), direction, coarse))
@@ -125,6 +126,14 @@ func OptionalSetting[T int | float64](d Setting, step Stepper, derived func(*Sta
 			return NumberText(value.Value)
 		}
 		return d.Choices[0]
+	}
+	if d.Value == nil {
+		d.Value = func(s *State) float64 {
+			if value := field(s); value.Set {
+				return float64(value.Value)
+			}
+			return math.NaN()
+		}
 	}
 	if d.Turn == nil {
 		d.Turn = func(s *State, direction int, coarse bool) string {

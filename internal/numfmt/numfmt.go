@@ -31,6 +31,12 @@ func Sig(v float64, digits int) string {
 	return plain
 }
 
+// Rounded returns the number that [Sig] writes.
+func Rounded(v float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(Sig(v, digits), 64)
+	return rounded
+}
+
 // Float32 is the shortest decimal that reads back as exactly v.
 func Float32(v float32) string {
 	if s, ok := special(float64(v)); ok {

@@ -91,6 +91,8 @@ func chart(shared *tensor.Measuring) (_ *Charts, err error) {
 	} else if err := m.inspectFormat(in); err != nil {
 		return nil, err
 	}
+	last := len(in.Formula) - 1 // every format ends with its level, and then the output
+	in.Formula[last-1].Role, in.Formula[last].Role = tensor.LevelRole, tensor.OutputRole
 	if !m.FakeQuant {
 		in.Formula = []tensor.Line{tensor.Remark("fake-quant is off, so y = x.")}
 	} else if m.Params.Format == quant.Int {

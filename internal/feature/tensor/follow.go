@@ -38,7 +38,7 @@ func (s State) start(env *lab.Env, given lab.Names) error {
 	} else if s.origin == Observed {
 		s.origin = Frozen
 	}
-	s.racers = newRacers(s.Race)
+	s.racers = newRacers(s.RaceMethods())
 	if err := s.takeIn(env, observe, true, NoEvent); err != nil {
 		return err
 	}
@@ -114,11 +114,8 @@ func (s State) resume(env *lab.Env) error {
 // checkAxis names the batch in a view that does not show it: all views share the setting.
 func (s State) checkAxis() error {
 	_, err := s.Granularity().Sets(s.WidestShape())
-	switch {
-	case err != nil && s.OpenView().Subject != "" && s.Axis.Set:
+	if err != nil && s.OpenView().Subject != "" && s.Axis.Set {
 		return lab.UsageErrorf("axis is shared with the other views, whose tensor has no axis %d: data uneven-channels has both", s.Axis.Value)
-	case err != nil && s.Source.Kind == dataset.SlicedFile:
-		return lab.UsageErrorf("%v: the axis counts within one slice of the file", err)
 	}
 	return lab.AsUsage(err)
 }
@@ -135,10 +132,9 @@ func (s State) followKnobs(env *lab.Env, before State, given lab.Names, newData 
 	if err := s.checkAxis(); err != nil {
 		return err
 	}
-	var err error
 	sets := s.Layout(s.Granularity()).Sets()
 	regrouped := s.Granularity() != before.Granularity()
-	held := s.anchor != nil
+	held := s.Held()
 	if held && (s.Observe || regrouped || sets != len(s.IntParams.Scale)) {
 		if !s.Observe && !given.Any("scale", "zero-point") {
 			s.Notify("The %s parameters do not fit the new sets, and are dropped.", s.origin)
@@ -153,6 +149,7 @@ func (s State) followKnobs(env *lab.Env, before State, given lab.Names, newData 
 			s.origin = Observed
 		}
 	}
+	var err error
 	switch {
 	case newData || regrouped || s.Observer != before.Observer:
 		s.History = nil
@@ -182,10 +179,10 @@ func (s State) restartObserver(env *lab.Env) error {
 	if err := s.takeIn(env, true, false, ResetEvent); err != nil {
 		return err
 	}
-	if s.OpenView().Streams {
+	if view := s.OpenView(); view.Streams || view.Subject != "" { // State.follow drops it there, unless the data is new
 		s.Notify("The %v observer starts again from batch %d.", s.Observer, s.At.Batch)
 	}
-	if s.anchor != nil {
+	if s.Held() {
 		s.Notify("The parameters stay %s until observe is on.", s.origin)
 	}
 	return nil

@@ -57,7 +57,7 @@ func withObserver(d *quant.Device, config quant.ObserverConfig, from quant.Obser
 
 // derive reads the observer's range and, unless they are held, the parameters.
 func (s State) derive(o *quant.Observer) (err error) {
-	if s.RangeLo, s.RangeHi, err = o.Range(); err != nil || s.anchor != nil {
+	if s.RangeLo, s.RangeHi, err = o.Range(); err != nil || s.Held() {
 		return err
 	}
 	unit := s.unitParams()
@@ -94,7 +94,7 @@ func (s State) takeIn(env *lab.Env, observe, race bool, event Event) error {
 	if entry.BatchLo, entry.BatchHi, err = b.Extremes(s.Granularity()); err != nil {
 		return err
 	}
-	if held := len(s.IntParams.Scale); held != len(entry.BatchLo) && (s.anchor != nil || len(s.Observed.Min) > 0) {
+	if held := len(s.IntParams.Scale); held != len(entry.BatchLo) && (s.Held() || len(s.Observed.Min) > 0) {
 		return lab.UsageErrorf("batch %d has the shape %v, which needs %d scales %v, but the batches before it needed %d",
 			s.At.Batch, s.Shape, len(entry.BatchLo), s.Granularity(), held)
 	}

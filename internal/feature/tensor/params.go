@@ -1,9 +1,9 @@
 package tensor
 
 import (
-	"math"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -124,19 +124,11 @@ func (a *anchor) realRange(set int) lab.Range {
 // cover returns the parameters whose grid spans r. Unlike an observer, it works
 // in float64 and has no floor at eps, since a typed scale may be far below it.
 func (s State) cover(r lab.Range) (scale, zeroPoint float32) {
-	grid := s.Grid()
-	if s.Symmetric {
-		reach := max(-r.Lo, r.Hi)
-		r = lab.Range{Lo: -reach, Hi: reach}
-	} else if !s.FloatZeroPoint {
-		r = lab.Range{Lo: min(r.Lo, 0), Hi: max(r.Hi, 0)}
-	}
-	step := min(max((r.Hi-r.Lo)/float64(grid.Max-grid.Min), quant.MinScale), quant.MaxScale)
-	z := float64(grid.Min) - r.Lo/step
-	if s.Symmetric {
-		z = float64(grid.Center())
-	} else if !s.FloatZeroPoint {
-		z = min(max(float64(grid.Min)-math.RoundToEven(r.Lo/step), float64(grid.Min)), float64(grid.Max))
+	grid := formula.Grid(s.Grid())
+	step, z := formula.Cover(grid, r.Lo, r.Hi, s.Symmetric, quant.MinScale)
+	if s.FloatZeroPoint && !s.Symmetric { // the range need not hold 0
+		step = formula.Clamp((r.Hi-r.Lo)/float64(grid.Max-grid.Min), quant.MinScale, quant.MaxScale)
+		z = float64(grid.Min) - r.Lo/step
 	}
 	return float32(step), float32(z)
 }

@@ -3,16 +3,10 @@ package tensor
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
-)
-
-const (
-	noRace    = "none"
-	wholeRace = "all"
 )
 
 // racer is an observer that follows the stream beside the lab's own.
@@ -30,55 +24,16 @@ type Racer struct {
 	SQNR, HeldOut float64
 }
 
-func methodNames() []string {
-	var names []string
-	for _, method := range quant.Methods() {
-		names = append(names, method.String())
-	}
-	return names
-}
-
-func raceWords() []string { return append([]string{noRace, wholeRace}, methodNames()...) }
-
-func parseRace(shared *lab.State, text string) error {
-	s := StateOf(shared)
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(", []", r) })
-	if len(words) == 1 && (words[0] == noRace || words[0] == wholeRace) {
-		s.Race = words[0]
-		return nil
-	}
-	if len(words) == 0 {
-		return lab.UsageErrorf("race takes none, all, or a comma list of observers")
-	}
-	for _, word := range words {
-		if !slices.Contains(methodNames(), word) {
-			return lab.Unknown("observer", word, methodNames())
-		}
-	}
-	s.Race = strings.Join(words, ",")
-	return nil
-}
-
-// raceMethods leaves the fused observer out of all, as a twin of the moving average.
-func raceMethods(race string) []quant.Method {
-	return slices.DeleteFunc(quant.Methods(), func(m quant.Method) bool {
-		if race == wholeRace {
-			return m == quant.Fused
-		}
-		return !slices.Contains(strings.Split(race, ","), m.String())
-	})
-}
-
-func newRacers(race string) []racer {
+func newRacers(methods []quant.Method) []racer {
 	var racers []racer
-	for _, method := range raceMethods(race) {
+	for _, method := range methods {
 		racers = append(racers, racer{method: method})
 	}
 	return racers
 }
 
 func (s State) restartRace(env *lab.Env) error {
-	if s.racers = newRacers(s.Race); !s.HasBatch() {
+	if s.racers = newRacers(s.RaceMethods()); !s.HasBatch() {
 		return nil
 	}
 	b, err := s.Batch(env)

@@ -12,23 +12,38 @@ import (
 
 // These settings read or step through more of the state than their own field.
 
-// unlessFitted hides the integer grid's parameters while a format has its own.
-func (s State) unlessFitted(shown string) string {
-	if s.Format != quant.Int {
-		return string(Fitted)
+// paramSetting is the scale or the zero point: one number a set, of which the
+// selected set's is shown to so many digits, unless a format has its own.
+func paramSetting(d lab.Setting, digits int, fields func(State) (inForce []float32, typed *[]float32)) lab.Setting {
+	d.Kind, d.Same = lab.Numbers, sameParams
+	d.Parse = func(s *lab.State, text string) (err error) {
+		_, typed := fields(StateOf(s))
+		*typed, err = d.Numbers(text)
+		return err
 	}
-	return shown
+	d.Text = func(s *lab.State) string {
+		inForce, _ := fields(StateOf(s))
+		return numbersText(inForce)
+	}
+	d.Value = func(shared *lab.State) float64 {
+		s := StateOf(shared)
+		if s.Format != quant.Int {
+			return math.NaN()
+		}
+		inForce, _ := fields(s)
+		return numfmt.Rounded(float64(inForce[s.SelectedSet(s.IntParams.Granularity)]), digits)
+	}
+	d.Effective = func(s *lab.State) string {
+		if s.Format != quant.Int {
+			return string(Fitted)
+		}
+		return numfmt.Sig(d.Value(s), digits)
+	}
+	return d
 }
 
 func scaleSetting(d lab.Setting) lab.Setting {
-	d.Kind, d.Same = lab.Numbers, sameParams
-	d.Parse = func(shared *lab.State, text string) (err error) {
-		s := StateOf(shared)
-		s.typedScale, err = d.Numbers(text)
-		return err
-	}
-	d.Text = func(s *lab.State) string { return numbersText(StateOf(s).IntParams.Scale) }
-	d.Effective = func(s *lab.State) string { return StateOf(s).unlessFitted(numfmt.Sig(StateOf(s).SelectedScale(), 4)) }
+	d = paramSetting(d, 4, func(s State) ([]float32, *[]float32) { return s.IntParams.Scale, &s.typedScale })
 	d.Turn = func(shared *lab.State, direction int, coarse bool) string {
 		s := StateOf(shared)
 		ratio := 1.02
@@ -46,16 +61,7 @@ func scaleSetting(d lab.Setting) lab.Setting {
 }
 
 func zeroPointSetting(d lab.Setting) lab.Setting {
-	d.Kind, d.Same = lab.Numbers, sameParams
-	d.Parse = func(shared *lab.State, text string) (err error) {
-		s := StateOf(shared)
-		s.typedZeroPoint, err = d.Numbers(text)
-		return err
-	}
-	d.Text = func(s *lab.State) string { return numbersText(StateOf(s).IntParams.ZeroPoint) }
-	d.Effective = func(s *lab.State) string {
-		return StateOf(s).unlessFitted(numfmt.Sig(StateOf(s).SelectedZeroPoint(), 5))
-	}
+	d = paramSetting(d, 5, func(s State) ([]float32, *[]float32) { return s.IntParams.ZeroPoint, &s.typedZeroPoint })
 	d.Turn = func(shared *lab.State, direction int, coarse bool) string {
 		s := StateOf(shared)
 		grid := s.IntParams.Grid
@@ -72,13 +78,13 @@ func zeroPointSetting(d lab.Setting) lab.Setting {
 }
 
 func channelSetting(d lab.Setting) lab.Setting {
-	d.Parse = func(shared *lab.State, text string) error {
-		s := StateOf(shared)
+	d.Parse = func(s *lab.State, text string) error {
 		channel, err := d.Number(text)
-		s.channel = lab.Some(int(channel))
+		StateOf(s).channel = lab.Some(int(channel))
 		return err
 	}
-	d.Text = func(s *lab.State) string { return lab.NumberText(StateOf(s).ChannelLayout().SetOf(StateOf(s).Index)) }
+	d.Value = func(s *lab.State) float64 { return float64(StateOf(s).ChannelLayout().SetOf(StateOf(s).Index)) }
+	d.Text = func(s *lab.State) string { return lab.NumberText(d.Value(s)) }
 	d.Turn = func(shared *lab.State, direction int, coarse bool) string {
 		s := StateOf(shared)
 		layout := s.ChannelLayout()
@@ -105,6 +111,7 @@ func probeSetting(d lab.Setting) lab.Setting {
 		}
 		return numfmt.Float32(float32(s.Probe.Value))
 	}
+	d.Value = func(s *lab.State) float64 { return numfmt.Widened(float32(StateOf(s).Probe.Or(math.NaN()))) }
 	// Setting the index clears the value, so the two differ whenever their indexes do.
 	d.Same = func(a, b *lab.State) bool {
 		return d.Text(a) == d.Text(b) && (!StateOf(a).Probe.Set || StateOf(a).Index == StateOf(b).Index)

@@ -22,15 +22,6 @@ func settings() []lab.Setting {
 				Help: "The code that stands for 0. It slides the grid along the data. Setting it turns observe off.",
 			}),
 		),
-		lab.InSection("Observer", lab.Setting{
-			Name: "race", Kind: lab.Text, Choices: raceWords(), Default: noRace, Unused: lab.UnlessInt,
-			Help:  "Observers that run side by side on the stream, per tensor: all, or a comma list.",
-			Parse: parseRace,
-			Text:  func(s *lab.State) string { return StateOf(s).Race },
-			Turn: func(s *lab.State, direction int, _ bool) string {
-				return lab.Cycle([]string{noRace, wholeRace}, StateOf(s).Race, direction)
-			},
-		}),
 		lab.InSection(lab.DisplaySection, displaySettings()...),
 	)
 }
@@ -131,15 +122,4 @@ func unlessFile(s *lab.State) string {
 		return "a built-in source streams by itself"
 	}
 	return ""
-}
-
-// unusedInRace counts the racers among the observers that a setting may serve.
-func unusedInRace(s *lab.State, setting lab.Setting) string {
-	reason, racing := setting.UnusedIn(s), *s
-	for _, racing.Observer = range raceMethods(StateOf(s).Race) {
-		if reason != "" && setting.UnusedIn(&racing) == "" {
-			return ""
-		}
-	}
-	return reason
 }

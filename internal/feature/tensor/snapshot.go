@@ -97,7 +97,7 @@ type Measuring struct {
 // one pass that measures the result. Its insight may be empty, to fall back on
 // the sentence about the result. Those two may be nil.
 func NewView[C any](v lab.View, prepare func(*Measuring), chart func(*Measuring) (*C, error), insight func(*Snapshot, *C) string) lab.View {
-	v.Streams, v.Changes, v.Unused = true, batchChange, unusedInRace
+	v.Streams, v.Changes = true, batchChange
 	turns := map[string]lab.TurnFunc{"axis": TurnAxis}
 	maps.Copy(turns, v.Turns)
 	v.Turns = turns

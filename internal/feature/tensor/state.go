@@ -36,7 +36,6 @@ type part struct {
 	Data   string
 	Size   int
 	Slices bool
-	Race   string
 	Display
 	// A scale and a zero point wait here between parsing and taking effect.
 	typedScale, typedZeroPoint []float32

@@ -150,6 +150,9 @@ func (s State) Arrive(env *lab.Env) error {
 		}
 	}
 	if err := s.checkAxis(); err != nil {
+		if s.Source.Kind == dataset.SlicedFile && s.OpenView().Subject == "" {
+			return lab.UsageErrorf("%v: the axis counts within one slice of the file", err)
+		}
 		return err
 	}
 	s.dataRange, err = b.Range()

@@ -38,6 +38,10 @@ func Feature() lab.Feature {
 		Views: []lab.View{{
 			Name: View, Title: "Train", Help: "A real network loses accuracy to quantization, and training wins it back.",
 			Subject: "the network", Measure: measure, Unused: unused, Changes: runChanges,
+			Checks: []lab.Check{
+				{Metric: "train-steps"}, {Metric: "qat-accuracy", Within: 0.04}, {Metric: "model-bytes"},
+				{Metric: "oscillating", Floor: 0.01}, // an untrained network may be as accurate, but its weights stand still
+			},
 			Verbs: map[string]lab.ApplyFunc{
 				tensor.Pin: pin, tensor.Unpin: unpin,
 				tensor.Compare: func(*lab.Env, *lab.State, lab.Action) error {

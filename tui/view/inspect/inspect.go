@@ -121,16 +121,16 @@ func (s *scene) drawFormula(r canvas.Rect) {
 	if r.H <= 6 {
 		verdict = verdict[len(verdict)-1:]
 	}
-	steps := slices.Concat([]tensor.Line{{Name: "x", Result: numfmt.Float32(in.X)}}, in.Formula)
-	lines := tensorview.Worked(steps, r.W, r.H-len(verdict), func(name string) canvas.Style {
+	steps := slices.Concat([]tensor.Line{{Name: "x", Result: numfmt.Float32(in.X), Role: tensor.InputRole}}, in.Formula)
+	lines := tensorview.Worked(steps, r.W, r.H-len(verdict), func(role tensor.Role) canvas.Style {
 		switch {
-		case name == "x":
+		case role == tensor.InputRole:
 			return canvas.Input
-		case name == "y":
+		case role == tensor.OutputRole:
 			return canvas.Output
-		case (name == "q" || name == "L") && in.Clipped:
+		case role == tensor.LevelRole && in.Clipped:
 			return canvas.Clipped
-		case name == "q" || name == "L":
+		case role == tensor.LevelRole:
 			return canvas.Grid
 		}
 		return canvas.Text

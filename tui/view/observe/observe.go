@@ -311,7 +311,7 @@ func inBatches(n float64) string {
 
 func (s *scene) drawUpdate(r canvas.Rect) {
 	r = r.Inset(1, 0)
-	lines := tensorview.Worked(s.charts.Formula, r.W, r.H, func(string) canvas.Style { return canvas.Grid })
+	lines := tensorview.Worked(s.charts.Formula, r.W, r.H, func(tensor.Role) canvas.Style { return canvas.Grid })
 	if life := s.charts.HalfLife; life > 0 {
 		step := tensor.Line{Name: "half-life", Formula: "ln 0.5/ln(1 − c)", Result: inBatches(life)}
 		lines = append(lines, tensorview.Equation(step, [3]int{}, canvas.Text))

@@ -16,7 +16,7 @@ var Equals = canvas.Faint.Span(" = ")
 // Worked sets out the steps of a formula in at most so many rows: in columns if
 // they fit; else a step takes two rows while there are any to spare, and after
 // that keeps its numbers and loses its letters.
-func Worked(steps []tensor.Line, width, rows int, result func(name string) canvas.Style) []Line {
+func Worked(steps []tensor.Line, width, rows int, result func(tensor.Role) canvas.Style) []Line {
 	var lines []Line
 	columns, spare := columnWidths(steps, width), rows-len(steps)
 	for _, step := range steps {
@@ -25,7 +25,7 @@ func Worked(steps []tensor.Line, width, rows int, result func(name string) canva
 			lines, spare = append(lines, wrapped...), spare-len(wrapped)+1
 			continue
 		}
-		style := result(step.Name)
+		style := result(step.Role)
 		line := Equation(step, columns, style)
 		switch {
 		case canvas.SpansWidth(line...) <= width || step.Numbers == "":
