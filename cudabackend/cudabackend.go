@@ -94,20 +94,15 @@ func probe(d driver) (Report, int, error) {
 		ErrNoGPU, card.Name, card.ComputeMajor, card.ComputeMinor, minComputeMajor)
 }
 
-func listGPUs(d driver) ([]GPU, error) {
+func listGPUs(d driver) (cards []GPU, err error) {
 	count, err := d.count()
-	if err != nil {
-		return nil, err
-	}
-	var cards []GPU
-	for ordinal := range count {
-		card, err := d.describe(ordinal)
-		if err != nil {
-			return cards, err
+	for ordinal := 0; ordinal < count && err == nil; ordinal++ {
+		var card GPU
+		if card, err = d.describe(ordinal); err == nil {
+			cards = append(cards, card)
 		}
-		cards = append(cards, card)
 	}
-	return cards, nil
+	return cards, err
 }
 
 // explain sorts a driver's failure to start under one of the public errors.

@@ -21,12 +21,12 @@ type Trial struct {
 // Plan lists the trials for a backend by size, each size's copy first. With
 // size 0 it takes the usual sizes, and with no names every operator.
 func Plan(backend string, size int, names []string) []Trial {
-	sizes := []int{size}
+	least, most := size, size
 	if size == 0 {
-		sizes = sweepSizes()
+		least, most = sweepColumns<<10, sweepColumns<<23
 	}
 	var trials []Trial
-	for _, n := range sizes {
+	for n := least; n > 0 && n <= most; n *= 2 {
 		var wanted []Trial
 		for i := range operators {
 			o := &operators[i]
@@ -40,14 +40,6 @@ func Plan(backend string, size int, names []string) []Trial {
 		trials = append(trials, wanted...)
 	}
 	return trials
-}
-
-// sweepSizes are 2^10 to 2^23 rows of 32.
-func sweepSizes() (sizes []int) {
-	for rows := 1 << 10; rows <= 1<<23; rows *= 2 {
-		sizes = append(sizes, rows*sweepColumns)
-	}
-	return sizes
 }
 
 // usual gives every operator one size that a cache can hold and one that it cannot.

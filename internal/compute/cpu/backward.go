@@ -5,17 +5,12 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
-type maskArgs struct {
-	dx, dy []float32
-	mask   []byte
-}
-
-var masking = operator[maskArgs, none]{long: true, visit: func(a *maskArgs, w *worker, _ []none) {
-	w.multiplyBytes(tileOf(w, a.dx), tileOf(w, a.dy), tileOf(w, a.mask))
+var masking = operator[flatArgs, none]{long: true, visit: func(a *flatArgs, w *worker, _ []none) {
+	w.multiplyBytes(tileOf(w, floats(a.dst)), tileOf(w, floats(a.src)), tileOf(w, a.mask.Host))
 }}
 
 func (c Device) MaskGradient(dx, dy, mask device.Buffer) error {
-	masking.over(c, device.Whole(mask.Size), maskArgs{floats(dx), floats(dy), mask.Host})
+	masking.over(c, device.Whole(mask.Size), flatArgs{dst: dx, src: dy, mask: mask})
 	return nil
 }
 

@@ -81,15 +81,20 @@ func (c Device) Download(dst []byte, src device.Buffer) error {
 	return c.Copy(device.HostBuffer(dst), src)
 }
 
-type copyArgs struct{ dst, src []byte }
+// flatArgs serve the operators that take no notice of sets.
+type flatArgs struct {
+	dst, src, mask device.Buffer
+	recipe         device.Recipe
+	offset         float32
+}
 
 // copying counts in words, so that it is shared out as a tensor of its size is.
-var copying = operator[copyArgs, none]{long: true, visit: func(a *copyArgs, w *worker, _ []none) {
-	copy(a.dst[4*w.start:min(4*w.end, len(a.dst))], a.src[4*w.start:])
+var copying = operator[flatArgs, none]{long: true, visit: func(a *flatArgs, w *worker, _ []none) {
+	copy(a.dst.Host[4*w.start:min(4*w.end, a.dst.Size)], a.src.Host[4*w.start:])
 }}
 
 func (c Device) Copy(dst, src device.Buffer) error {
-	copying.over(c, device.Whole((dst.Size+3)/4), copyArgs{dst.Host, src.Host})
+	copying.over(c, device.Whole((dst.Size+3)/4), flatArgs{dst: dst, src: src})
 	return nil
 }
 
@@ -98,31 +103,21 @@ func (Device) Zero(b device.Buffer) error {
 	return nil
 }
 
-type generateArgs struct {
-	dst    []float32
-	recipe device.Recipe
-}
-
-var generating = operator[generateArgs, none]{long: true, visit: func(a *generateArgs, w *worker, _ []none) {
-	w.generate(tileOf(w, a.dst), a.recipe, w.start)
+var generating = operator[flatArgs, none]{long: true, visit: func(a *flatArgs, w *worker, _ []none) {
+	w.generate(tileOf(w, floats(a.dst)), a.recipe, w.start)
 }}
 
 func (c Device) Generate(dst device.Buffer, r device.Recipe) error {
-	generating.over(c, device.Whole(dst.Size/4), generateArgs{floats(dst), r})
+	generating.over(c, device.Whole(dst.Size/4), flatArgs{dst: dst, recipe: r})
 	return nil
 }
 
-type shiftArgs struct {
-	x      []float32
-	offset float32
-}
-
-var shifting = operator[shiftArgs, none]{long: true, visit: func(a *shiftArgs, w *worker, _ []none) {
-	w.add(tileOf(w, a.x), a.offset)
+var shifting = operator[flatArgs, none]{long: true, visit: func(a *flatArgs, w *worker, _ []none) {
+	w.add(tileOf(w, floats(a.dst)), a.offset)
 }}
 
 func (c Device) Shift(x device.Buffer, offset float32) error {
-	shifting.over(c, device.Whole(x.Size/4), shiftArgs{floats(x), offset})
+	shifting.over(c, device.Whole(x.Size/4), flatArgs{dst: x, offset: offset})
 	return nil
 }
 

@@ -15,7 +15,7 @@ const (
 
 // moments takes a gradient into Kingma and Ba's two moving averages.
 func moments[T float32 | float64](mean, square, gradient T) (T, T) {
-	return T(beta1*mean) + T((1-beta1)*gradient), T(beta2*square) + T((1-beta2)*gradient*gradient)
+	return T(beta1*mean) + T((1-beta1)*gradient), T(beta2*square) + T((1-beta2)*gradient*gradient) //nolint:unconvert // it forbids a fused multiply-add
 }
 
 // update is how far a parameter falls. The gains undo the averages' start from 0,

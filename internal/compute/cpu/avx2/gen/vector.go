@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"reflect"
 
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -31,18 +32,11 @@ func inRegister(a vec) reg.VecVirtual {
 
 // emit calls one of avo's instructions, whose Go types vary.
 func emit(instruction any, ops ...operand.Op) {
-	switch f := instruction.(type) {
-	case func(...operand.Op):
-		f(ops...)
-	case func(a, b operand.Op):
-		f(ops[0], ops[1])
-	case func(a, b, c operand.Op):
-		f(ops[0], ops[1], ops[2])
-	case func(a, b, c, d operand.Op):
-		f(ops[0], ops[1], ops[2], ops[3])
-	default:
-		panic(fmt.Sprintf("an instruction of type %T", f))
+	var args []reflect.Value
+	for _, op := range ops {
+		args = append(args, reflect.ValueOf(op))
 	}
+	reflect.ValueOf(instruction).Call(args)
 }
 
 func result(instruction any, ops ...operand.Op) vec {
