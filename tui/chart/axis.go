@@ -38,6 +38,8 @@ type Axis struct {
 	// Held, if set, carries a fitted y range from one drawing to the next. It is
 	// kept for as long as the data is inside it and does not get lost in it.
 	Held *Range
+	// NonNegative says that no value can be below zero, so a fitted range is not widened that way.
+	NonNegative bool
 	// Span is the least length of a fitted y range, so that noise does not fill it.
 	Span float64
 	// Tight gives up evenly spaced ticks where they would leave much of a fitted y range blank.
@@ -97,7 +99,7 @@ func (e extent) scale() scale {
 		return newScale(e.Axis, min(e.Min, e.Max), max(e.Min, e.Max))
 	case !e.any && e.Log:
 		return newScale(e.Axis, 1, 10)
-	case !e.any:
+	case !e.any, e.NonNegative && e.hi == 0:
 		return newScale(e.Axis, 0, 1)
 	case e.Zero:
 		e.add(0)
@@ -124,7 +126,11 @@ func (e extent) onRows(rows int) scale {
 	data := e.scale()
 	if lack := e.Span - (e.hi - e.lo); e.any && lack > 0 && !e.Log {
 		data.lo, data.hi = e.lo, e.hi
-		e.add(e.lo-lack/2, e.hi+lack/2)
+		if e.NonNegative && e.lo < lack/2 {
+			e.add(0, e.Span)
+		} else {
+			e.add(e.lo-lack/2, e.hi+lack/2)
+		}
 	}
 	return e.fitRows(rows).held(data)
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -317,6 +318,23 @@ func BenchmarkDraw(b *testing.B) {
 				f.Draw(f.Canvas.Bounds())
 			}
 		})
+	}
+}
+
+func TestSharesAndErrorsOfZeroHaveNoNegativeTick(t *testing.T) {
+	const exact = "data [[0, 1], [2, 3]];scale 1;zero-point 0;"
+	for name, commands := range map[string]string{
+		"oscillating": "view train",
+		"error":       exact + "view channels",
+		"progress":    exact + "view gradients",
+	} {
+		s := snapshot(t, open(t, commands))
+		for height := 6; height < 30; height++ {
+			text := draw(&panel.Frame{Views: view.All, Snapshot: s, Highlight: name, Alone: true}, 56, height)
+			if !strings.Contains(text, "┤") || regexp.MustCompile(`-[^│]*┤`).MatchString(text) {
+				t.Fatalf("%s: want ticks, and none below zero:\n%s", name, text)
+			}
+		}
 	}
 }
 

@@ -100,7 +100,7 @@ func (s *scene) channelErrorPanel() panel.Block {
 }
 
 func percentAxis(name string) chart.Axis {
-	return chart.Axis{Name: name, Zero: true, Format: func(v float64) string { return numfmt.Sig(100*v, 3) + "%" }}
+	return chart.Axis{Name: name, Zero: true, NonNegative: true, Format: func(v float64) string { return numfmt.Sig(100*v, 3) + "%" }}
 }
 
 // relativeError turns an SQNR into a ratio of amplitudes, so that the worst

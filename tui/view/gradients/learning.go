@@ -148,7 +148,7 @@ func (s *scene) drawProgress(r canvas.Rect) {
 	}
 	frame := chart.Plot{
 		X:      chart.Axis{Name: "step", Integer: true, Min: float64(first.Step), Max: float64(first.Step + span)},
-		Y:      chart.Axis{Name: panel.RoomyName(r, "MSE"), Held: s.Held("progress", r, false), Span: now.MSE / 10, Tight: true},
+		Y:      chart.Axis{Name: panel.RoomyName(r, "MSE"), Held: s.Held("progress", r, false), NonNegative: true, Span: now.MSE / 10, Tight: true},
 		Series: []chart.Series{series},
 		Marks:  chart.Marks{Points: []chart.Point{{X: float64(now.Step), Y: now.MSE, Label: panel.Number(now.MSE), Style: canvas.Accent.Bold()}}},
 	}.Draw(s.Canvas, r)

@@ -201,7 +201,7 @@ func (s *scene) oscillatingPanel() panel.Block {
 
 func (s *scene) drawOscillating(r canvas.Rect) {
 	s.stepPlot(
-		chart.Axis{Zero: true, Span: 0.01, Format: percentTick, Held: s.Held("oscillating", r, false)},
+		chart.Axis{Zero: true, NonNegative: true, Span: 0.01, Format: percentTick, Held: s.Held("oscillating", r, false)},
 		overSteps("", canvas.Rounding, s.charts.Curve, func(p network.Point) float64 { return p.Oscillating }),
 	).Draw(s.Canvas, r)
 }
