@@ -10,23 +10,22 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/complete"
 	"github.com/quantscope/quantscope/tui/panel"
 )
 
-// shell is the model as a view's keys see it.
-type shell struct{ m *model }
+// The model's exported methods, beyond Bubble Tea's, are what a view's keys can ask of it.
+var _ panel.Shell = (*model)(nil)
 
-func (sh shell) Snapshots() (shown, preview *lab.Snapshot) { return sh.m.snapshot, sh.m.preview }
-func (sh shell) Do(a lab.Action)                           { sh.m.do(a) }
-func (sh shell) Open(view string)                          { sh.m.open(view) }
-func (sh shell) Ask(command string)                        { sh.m.ask(command) }
-func (sh shell) Notify(text string)                        { sh.m.notify(text) }
-func (sh shell) Choose(direction int)                      { sh.m.choose(direction) }
-func (sh shell) Pause()                                    { sh.m.pause() }
-func (sh shell) Step(a *panel.Activity, steps int)         { sh.m.pause(); sh.m.step(a, steps, false) }
+func (m *model) Snapshots() (shown, preview *lab.Snapshot) { return m.snapshot, m.preview }
 
-// choose selects the knob before or after the selected one, going round.
-func (m *model) choose(direction int) {
+func (m *model) Step(a *panel.Activity, steps int) {
+	m.Pause()
+	m.step(a, steps, false)
+}
+
+// Choose selects the knob before or after the selected one, going round.
+func (m *model) Choose(direction int) {
 	var names []string
 	for _, row := range m.knobRows(showsAllKnobs(m.width, m.height)) {
 		if row.setting.Name != "" {
@@ -41,22 +40,22 @@ func (m *model) choose(direction int) {
 
 func (m *model) selectKnob(name string) { m.knob, m.explain = name, true }
 
-func (m *model) turn(direction int, coarse bool) { m.do(lab.TurnAction(m.knob, direction, coarse)) }
+func (m *model) turn(direction int, coarse bool) { m.Do(lab.TurnAction(m.knob, direction, coarse)) }
 
 func (m *model) typeValue() {
 	if setting := m.selected(); setting.Kind == lab.Switch && setting.Choices == nil {
 		m.turn(1, false)
 		return
 	}
-	m.ask(m.knob)
+	m.Ask(m.knob)
 }
 
-func (m *model) open(view string) {
+func (m *model) Open(view string) {
 	if keeps := m.views.Named(view).Keeps; keeps != nil && m.activity != keeps && !m.onFeed() {
-		m.pause()
+		m.Pause()
 	}
 	if view != m.preview.View {
-		m.do(lab.SetAction("view", view))
+		m.Do(lab.SetAction("view", view))
 	}
 }
 
@@ -82,12 +81,12 @@ func (m *model) paste(text string) {
 		m.prompt.Edit(tea.PasteMsg{Content: text})
 	case dataset.IsLiteral(text):
 		m.pager = nil
-		m.do(lab.SetAction("data", text))
+		m.Do(lab.SetAction("data", text))
 	case strings.ContainsAny(text, "\r\n"):
 		m.fail(errors.New("that paste is not data: paste a printed tensor([...]), a list [1, 2, 3], or the path of a file"))
 	default:
 		m.pager = nil
-		m.do(lab.SetAction("data", droppedPath(text)))
+		m.Do(lab.SetAction("data", droppedPath(text)))
 	}
 }
 
@@ -99,5 +98,5 @@ func droppedPath(text string) string {
 	if strings.HasPrefix(text, "/") {
 		text = strings.ReplaceAll(text, `\ `, " ")
 	}
-	return typedPath(text)
+	return complete.Path(text)
 }

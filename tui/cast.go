@@ -38,9 +38,9 @@ func Cast(ctx context.Context, w io.Writer, show Show, o Options, width, height 
 	if err != nil {
 		return Film{}, err
 	}
-	m.width, m.height, m.stage.filmed, m.worker.look = width, height, true, show.Player.Lab().Snapshot
-	m.colours = o.Theme.colours(colorprofile.TrueColor, false)
-	m.worker.base = ctx
+	m.width, m.height, m.stage.filmed, m.worker.Snapshot = width, height, true, show.Player.Lab().Snapshot
+	m.colours = o.Theme.Colours(colorprofile.TrueColor, false)
+	m.worker.Base = ctx
 	c := &camera{events: json.NewEncoder(w)}
 	c.events.SetEscapeHTML(false)
 	err = c.events.Encode(struct {
@@ -62,7 +62,7 @@ func Cast(ctx context.Context, w io.Writer, show Show, o Options, width, height 
 
 // shoot does the work that waits, films the screen for as long as it stays, and orders what follows.
 func (c *camera) shoot(m *model) (more bool, err error) {
-	if u, ok := m.worker.catchUp(); ok {
+	if u, ok := m.worker.CatchUp(); ok {
 		m.Update(u)
 	}
 	if m.message.failed && m.message.text != "" {

@@ -1,22 +1,27 @@
 package tui
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/complete"
 	"github.com/quantscope/quantscope/tui/prompt"
 )
 
-// ask opens the prompt for a command's value, or with "" the command line.
-func (m *model) ask(command string) {
-	files := fileCache{}
-	m.prompt = prompt.New(command, func(text string) []completion { return m.completions(command, text, files) })
+// Ask opens the prompt for a command's value, or with "" the command line.
+func (m *model) Ask(command string) {
+	completer := complete.Completer{
+		Commands:  allCommands(),
+		Arguments: func(name string) iter.Seq2[string, string] { return m.summary.Arguments[name] },
+	}
+	m.prompt = prompt.New(command, func(text string) []prompt.Completion { return completer.Complete(command, text) })
 }
 
 // edit passes a key to the prompt. Backspace on an empty line closes it.
@@ -70,7 +75,7 @@ func (d *drawing) promptArea(above, remarks, bottom canvas.Rect) {
 
 // promptGuide explains the command being typed, or the completion just taken.
 func (s screen) promptGuide() []canvas.Span {
-	name, _, _ := promptParts(s.prompt.Command, s.prompt.Text())
+	name, _, _ := complete.Split(cmp.Or(s.prompt.Command, s.prompt.Text()))
 	if setting := settingNamed(name); setting.Name != "" {
 		spans := s.knobHelp(setting)
 		if setting.Kind != lab.Choice && setting.Kind != lab.Text {
@@ -78,18 +83,10 @@ func (s screen) promptGuide() []canvas.Span {
 		}
 		return append(spans, canvas.Muted.Span(" Now "), canvas.Text.Bold().Span(safetext.Line(setting.Show(s.preview.State))), canvas.Muted.Span("."))
 	}
-	usage := func(arg, help string) []canvas.Span {
-		if arg != "" {
-			arg = " " + arg
+	for _, command := range allCommands() {
+		if command.Name == name {
+			return []canvas.Span{canvas.Accent.Span(strings.TrimSpace(name+" "+command.Arg) + ": "), canvas.Muted.Span(command.Help)}
 		}
-		return []canvas.Span{canvas.Accent.Span(name + arg + ": "), canvas.Muted.Span(help)}
-	}
-	if verb, err := feature.All.Verb(name); err == nil && !verb.Internal {
-		return usage(verb.Arg, verb.Help)
-	}
-	commands := Commands()
-	if i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name }); i >= 0 {
-		return usage(commands[i].Arg, commands[i].Help)
 	}
 	return []canvas.Span{canvas.Muted.Span("Type a setting and its value, such as "), canvas.Text.Span("bits 4"),
 		canvas.Muted.Span(", or a command, such as "), canvas.Text.Span("stream 100"), canvas.Muted.Span(".")}

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,9 +14,13 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/complete"
 	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 // fileArg is the argument of the commands that take a path.
@@ -46,17 +49,24 @@ func Commands() []Command {
 	}
 }
 
-// splitCommand parts a line into a name, spelt as in the tables, and the rest.
-func splitCommand(line string) (name, arg string, hasArg bool) {
-	name = strings.TrimLeft(line, " ")
-	if cut := strings.IndexAny(name, " ="); cut >= 0 {
-		name, arg, hasArg = name[:cut], strings.TrimLeft(name[cut:], " ="), true
+// allCommands lists what a command line can start with: the settings, the lab's verbs, and the app's own.
+func allCommands() (all []complete.Command) {
+	for _, setting := range feature.All.Settings {
+		all = append(all, complete.Command{Name: setting.Name, Help: setting.Help})
 	}
-	return strings.ReplaceAll(strings.ToLower(name), "_", "-"), arg, hasArg
+	for _, verb := range feature.All.Verbs {
+		if !verb.Internal {
+			all = append(all, complete.Command{Name: verb.Name, Arg: verb.Arg, Help: verb.Help, IsPath: verb.IsPath})
+		}
+	}
+	for _, command := range Commands() {
+		all = append(all, complete.Command{Name: command.Name, Arg: command.Arg, Help: command.Help, IsPath: command.Arg != ""})
+	}
+	return all
 }
 
 func (m *model) execute(line string) {
-	name, arg, _ := splitCommand(line)
+	name, arg, _ := complete.Split(line)
 	if name == "q" {
 		name = "quit"
 	}
@@ -73,15 +83,13 @@ func (m *model) execute(line string) {
 		return
 	}
 	if verb, _ := feature.All.Verb(name); arg != "" && (name == "data" || verb.IsPath) {
-		line = name + " " + typedPath(arg)
+		line = name + " " + complete.Path(arg)
 	}
 	a, err := feature.All.ParseCommand(line)
-	switch {
-	case err != nil:
+	if err != nil {
 		m.fail(err)
-	case m.playCommand(a):
-	default:
-		m.do(a)
+	} else if !m.playCommand(a) {
+		m.Do(a)
 	}
 }
 
@@ -96,21 +104,10 @@ func (m *model) runCommand(command Command, arg string) {
 	}
 }
 
-// typedPath does what a shell would with quotes around a path, and a leading ~.
-func typedPath(path string) string {
-	if last := len(path) - 1; last > 1 && path[0] == path[last] && (path[0] == '"' || path[0] == '\'') {
-		path = path[1:last]
-	}
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return home + path[1:]
-	}
-	return path
-}
-
 // save writes a file once the actions before it are applied, and never over data.
 func (m *model) save(path, what string, write func(context.Context, *lab.Lab, io.Writer) error) {
-	path, inputs := typedPath(path), slices.Clone(m.inputs)
-	m.enqueue(&task{kind: saving, run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+	path, inputs := complete.Path(path), slices.Clone(m.inputs)
+	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
 		err := refuseInputs(path, append(inputs, l.State().Files...))
 		if err == nil {
 			err = atomicfile.Write(path, func(w io.Writer) error { return write(ctx, l, w) })
@@ -141,17 +138,9 @@ func refuseInputs(path string, inputs []string) error {
 // pythonText is the result of copying as PyTorch.
 type pythonText string
 
-func (o Options) python(ctx context.Context, l *lab.Lab) (string, error) {
-	if o.Python == nil {
-		return "", errors.New("this lab cannot write PyTorch scripts")
-	}
-	return o.Python(ctx, l)
-}
-
 func (m *model) savePython(path string) {
-	python := m.options.python
 	m.save(path, "the script", func(ctx context.Context, l *lab.Lab, w io.Writer) error {
-		text, err := python(ctx, l)
+		text, err := pyscript.Script(ctx, l)
 		if err == nil {
 			_, err = io.WriteString(w, text)
 		}
@@ -160,9 +149,8 @@ func (m *model) savePython(path string) {
 }
 
 func (m *model) copyPython() {
-	python := m.options.python
-	m.enqueue(&task{run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
-		text, err := python(ctx, l)
+	m.enqueue(&worker.Task{Run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+		text, err := pyscript.Script(ctx, l)
 		if err != nil {
 			return nil, err
 		}
@@ -172,8 +160,49 @@ func (m *model) copyPython() {
 
 func (m *model) showScript(text string) {
 	m.later(tea.SetClipboard(text))
-	m.notify("Sent to the clipboard. If your terminal does not allow that, use :save-python FILE.")
+	m.Notify("Sent to the clipboard. If your terminal does not allow that, use :save-python FILE.")
 	if m.prompt == nil {
 		m.pager = pager.Script("The same in PyTorch", safetext.Paragraphs(strings.TrimRight(text, "\n")))
 	}
+}
+
+// record starts a recording, or without a path ends the one that runs.
+func (m *model) record(path string) {
+	r, path := &m.worker.Recorder, complete.Path(path)
+	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
+		switch running := r.Path(); {
+		case running == "":
+		case path == "" || path == running:
+			return worker.Recording{Notice: fmt.Sprintf("Recorded to %s. quantscope play replays it.", running)}, r.End(l)
+		default:
+			return nil, fmt.Errorf("%s is being recorded; stop that first, with * or :record", running)
+		}
+		path = orFreeName(path, "recording")
+		if err := r.Start(l, path); err != nil {
+			return nil, err
+		}
+		return worker.Recording{Path: path, Notice: fmt.Sprintf("Recording to %s. * or :record stops.", path)}, nil
+	}})
+}
+
+func (m *model) saveMoment(path string) {
+	path = complete.Path(path)
+	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
+		path = orFreeName(path, "moment")
+		if err := scenarios.SaveMoment(l, path); err != nil {
+			return nil, fmt.Errorf("cannot save the moment: %w", err)
+		}
+		return message{text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}, nil
+	}})
+}
+
+// orFreeName returns path, or if that is empty the first of stem-1.yaml, stem-2.yaml… that is not taken.
+func orFreeName(path, stem string) string {
+	for n := 1; path == ""; n++ {
+		name := fmt.Sprintf("%s-%d.yaml", stem, n)
+		if _, err := os.Lstat(name); err != nil {
+			path = name
+		}
+	}
+	return path
 }

@@ -2,12 +2,12 @@ package tui
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/terminal"
 )
 
 // remarkRows is the room kept for the insight, the knob's help and messages.
@@ -108,16 +108,6 @@ func (d *drawing) invite(row canvas.Rect) {
 	d.Line(room, canvas.Right, spans...)
 }
 
-// arrowNames spells out the arrows, whose ASCII stand-ins are other keys.
-var arrowNames = strings.NewReplacer("↑↓", "up/dn", "←→", "lt/rt", "↑ ↓", "up down", "← →", "left right")
-
-func (d *drawing) keyLabel(label string) string {
-	if d.ASCII {
-		return arrowNames.Replace(label)
-	}
-	return label
-}
-
 // hints draws the most useful keys that fit. Each can be clicked.
 func (d *drawing) hints(r canvas.Rect) {
 	const gap, lastRank = 2, 9
@@ -131,7 +121,7 @@ func (d *drawing) hints(r canvas.Rect) {
 				continue
 			}
 			text := d.hintText(k, h)
-			hint := []canvas.Span{canvas.Accent.Span(d.keyLabel(h.Label)), canvas.Muted.Span(" " + text)}
+			hint := []canvas.Span{canvas.Accent.Span(terminal.KeyLabel(h.Label, d.ASCII)), canvas.Muted.Span(" " + text)}
 			if width := canvas.SpansWidth(hint...) + gap; text != "" && width <= room {
 				spans[i], room = hint, room-width
 			}

@@ -58,7 +58,7 @@ func (d *drawing) tabs(r canvas.Rect, titled, tight bool) canvas.Rect {
 			spans[0].Text, spans[1].Text = "["+spans[0].Text[1:], view.Title+"]"
 		}
 		used := d.Line(r, canvas.Left, spans...)
-		d.onClick(used, func(m *model) { m.open(view.Name) })
+		d.onClick(used, func(m *model) { m.Open(view.Name) })
 		_, r = r.CutLeft(used.W)
 	}
 	return r

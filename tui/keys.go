@@ -98,7 +98,7 @@ func keyTableOf(views panel.Views) []binding {
 	table := slices.Concat(scenarioKeys(), challengeKeys(), knobKeys(), tabKeys())
 	for _, view := range views {
 		for _, k := range view.Keys {
-			row := binding{Key: k, view: view.Name, modes: inLab, run: func(m *model, direction int) { k.Run(shell{m}, direction) }}
+			row := binding{Key: k, view: view.Name, modes: inLab, run: func(m *model, direction int) { k.Run(m, direction) }}
 			if k.Plays != nil {
 				row.run = plain(func(m *model) { m.toggle(k.Plays) })
 			}
@@ -114,12 +114,12 @@ func keyTableOf(views panel.Views) []binding {
 func plain(run func(*model)) func(*model, int) { return func(m *model, _ int) { run(m) } }
 
 func doing(verb string) func(*model, int) {
-	return func(m *model, _ int) { m.do(lab.Action{Verb: verb}) }
+	return func(m *model, _ int) { m.Do(lab.Action{Verb: verb}) }
 }
 
 func knobKeys() []binding {
 	return group("Knobs", inLab,
-		bind("↑ ↓", "Choose a knob.", (*model).choose, "up", "down").with(panel.KeyHint{Label: "↑↓", Text: "choose", Knobs: 2}),
+		bind("↑ ↓", "Choose a knob.", (*model).Choose, "up", "down").with(panel.KeyHint{Label: "↑↓", Text: "choose", Knobs: 2}),
 		bind("← →", "Turn it by a fine step.", func(m *model, d int) { m.turn(d, false) }, "left", "right").
 			with(panel.KeyHint{Label: "←→", Text: "turn", Knobs: 1}),
 		bind("shift+← →  , .", "Turn it by a coarse step.", func(m *model, d int) { m.turn(d, true) },
@@ -135,7 +135,7 @@ func knobKeys() []binding {
 func tabKeys() []binding {
 	var keys []binding
 	for i, view := range feature.All.Views {
-		keys = append(keys, bind(strconv.Itoa(i+1), view.Title+". "+view.Help, plain(func(m *model) { m.open(view.Name) })))
+		keys = append(keys, bind(strconv.Itoa(i+1), view.Title+". "+view.Help, plain(func(m *model) { m.Open(view.Name) })))
 	}
 	return group("Views", inLab, append(keys,
 		bind("tab  shift+tab", "Show the other panels, where not all fit.", (*model).turnPage, "shift+tab", "tab").
@@ -147,7 +147,7 @@ func resultKeys() []binding {
 	return group("Result", inLab,
 		bind("p", "Pin the result, to see changes against it.", doing(tensor.Pin)).with(panel.KeyHint{Rank: 4, Text: "pin", Local: true}),
 		bind("P", "Drop the pin.", doing(tensor.Unpin)),
-		bind("b", "Switch between the CPU and the GPU.", func(m *model, d int) { m.do(lab.TurnAction("backend", d, false)) }).hinted(6, "b", "backend"),
+		bind("b", "Switch between the CPU and the GPU.", func(m *model, d int) { m.Do(lab.TurnAction("backend", d, false)) }).hinted(6, "b", "backend"),
 		bind("c", "Compare the two: times, and values that differ.", doing(tensor.Compare)).with(panel.KeyHint{Rank: 9, Text: "compare", Local: true}),
 		bind("*", "Record what you do as a scenario, or stop.", plain(func(m *model) { m.record("") })).
 			hintedBy(1, "*", func(d *drawing) string { return onlyIf(d.recording != "", "stop recording") }),
@@ -160,7 +160,7 @@ func appKeys() []binding {
 	const name = "General"
 	return slices.Concat(
 		group(name, inLab,
-			bind(":", "Type a command, such as :bits 4.", plain(func(m *model) { m.ask("") })).hinted(2, ":", "command"),
+			bind(":", "Type a command, such as :bits 4.", plain(func(m *model) { m.Ask("") })).hinted(2, ":", "command"),
 			bind("?", "Show this help.", plain((*model).showHelp), "?", "f1").hinted(0, "?", "help"),
 			bind("T", "Switch between dark and light colours.", plain(func(m *model) { m.colours.Light = !m.colours.Light })),
 			bind("esc", "Stop slow work, or close a message.", plain((*model).stopWork)).
@@ -200,7 +200,7 @@ func pagerKeys() []binding {
 		bind("pgup pgdn", "Scroll by a page.", func(m *model, d int) { m.pager.Page(d) }, "pgup", "pgdown", "b", "space").
 			hinted(1, "pgup pgdn", "page"),
 		bind("home end", "Go to either end.", func(m *model, d int) { m.pager.Scroll(d * all) }, "home", "end"),
-		bind(":", "Close, and type a command.", plain(func(m *model) { m.pager = nil; m.ask("") })).hinted(2, ":", "command"),
+		bind(":", "Close, and type a command.", plain(func(m *model) { m.pager = nil; m.Ask("") })).hinted(2, ":", "command"),
 		bind("esc  q", "Close.", plain(func(m *model) { m.pager = nil }), "esc", "q", "?", "enter").hinted(0, "esc", "close"),
 	)
 }

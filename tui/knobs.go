@@ -77,7 +77,7 @@ func (d *drawing) knobList(r canvas.Rect) {
 	d.placement.knobTop = top
 
 	edge := canvas.Rect{X: r.X, Y: r.Y, W: r.W + 1, H: r.H}
-	d.targets = append(d.targets, target{Rect: edge, wheel: func(m *model, direction int) { m.choose(-direction) }})
+	d.targets = append(d.targets, target{Rect: edge, wheel: func(m *model, direction int) { m.Choose(-direction) }})
 	d.knobs(r, rows[top:])
 	d.ScrollBar(edge, top, len(rows))
 }

@@ -11,15 +11,18 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/terminal"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 // model is the Bubble Tea model.
 type model struct {
 	screen
 	options Options
-	worker  *worker
+	worker  *worker.Worker
 
-	pending []*task // not yet in an update
+	pending []*worker.Task // not yet in an update
 	// settled is the snapshot, with the settings of any later actions that no snapshot followed.
 	settled                     *lab.Snapshot
 	pollDue, gpuAsked, quitting bool
@@ -31,7 +34,7 @@ type model struct {
 	inputs                      []string // every file that data was read from
 
 	width, height int
-	colours       colours
+	colours       terminal.Colours
 	canvas        *canvas.Canvas
 	placement     placement
 	frame         string
@@ -56,15 +59,15 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model{options: o, worker: newWorker(l), canvas: &canvas.Canvas{ASCII: o.ASCII}}
-	m.worker.close = o.Close
-	if m.screen, err = newScreen(o.Views); err != nil {
-		return nil, err
+	m := &model{options: o, worker: worker.New(l), canvas: &canvas.Canvas{ASCII: o.ASCII}}
+	m.worker.Close = o.Close
+	m.screen = screen{
+		views: o.Views, keyTable: keyTableOf(o.Views), memory: new(panel.Memory),
+		message: message{text: snapshot.Notice}, newcomer: o.Newcomer,
 	}
-	m.message, m.newcomer = message{text: snapshot.Notice}, o.Newcomer
 	m.show(snapshot, time.Since(start))
 	if o.Record != "" {
-		if err := m.worker.recorder.start(l, o.Record); err != nil {
+		if err := m.worker.Recorder.Start(l, o.Record); err != nil {
 			return nil, err
 		}
 		m.recording = o.Record
@@ -97,12 +100,12 @@ func (m *model) handle(msg tea.Msg) bool {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
-		m.colours.takeBackground(msg)
-	case update:
+		m.colours.TakeBackground(msg)
+	case worker.Update:
 		m.receive(msg)
-	case applied:
-		if msg.notice != "" && !m.message.failed {
-			m.notify(msg.notice)
+	case worker.Applied:
+		if msg.Notice != "" && !m.message.failed {
+			m.Notify(msg.Notice)
 		}
 		m.pace(msg)
 	case message:
@@ -115,23 +118,26 @@ func (m *model) handle(msg tea.Msg) bool {
 		return m.takeCue(msg)
 	case played:
 		m.reviewPlay(msg)
-	case recordingChanged:
-		m.recording, m.message = msg.path, msg.message
+	case worker.Recording:
+		m.recording, m.message = msg.Path, message{text: msg.Notice}
+		if msg.Err != nil {
+			m.fail(msg.Err)
+		}
 	case fed:
 		m.takeBatch(msg)
 	case overdue:
 		return m.hurry(msg.task)
 	case poll:
 		if m.pollDue = false; len(m.pending) == 0 {
-			m.enqueue(&task{run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, nil }})
+			m.enqueue(&worker.Task{Run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, nil }})
 		}
 		return false
 	case gpuOpened:
-		m.enqueue(&task{run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+		m.enqueue(&worker.Task{Run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
 			return nil, l.AdoptGPU(context.WithoutCancel(ctx))
 		}})
-	case crashed:
-		m.crash = msg.err
+	case worker.Crashed:
+		m.crash = msg.Err
 		m.later(tea.Quit)
 	default:
 		return false
@@ -163,41 +169,41 @@ func (m *model) takeCommands() tea.Cmd {
 	return batch
 }
 
-// do sends an action to the lab, and moves its knob at once.
-func (m *model) do(a lab.Action) {
+// Do sends an action to the lab, and moves its knob at once.
+func (m *model) Do(a lab.Action) {
 	if slices.Contains([]string{lab.Undo, lab.Redo, lab.Reset}, a.Verb) && !m.onFeed() {
-		m.pause() // the next tick would bury what came back
+		m.Pause() // the next tick would bury what came back
 	}
 	if before := m.views.Named(m.snapshot.View).Before; before != nil {
-		before(shell{m}, a)
+		before(m, a)
 	}
 	m.pacing.cancel()
-	t := &task{action: a, run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) { return m.worker.apply(ctx, a) }}
+	t := &worker.Task{Action: a, Run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) { return m.worker.Apply(ctx, a) }}
 	if m.playback.left == 0 {
-		t.name = a.String()
+		t.Name = a.String()
 	}
 	if verb, _ := feature.All.Verb(a.Verb); verb.Kind == lab.Integer && a.Arg != "" && a.Arg != "1" || m.stage != nil && m.stage.Moving {
-		t.kind = long
+		t.Kind = worker.Long
 	}
 	m.enqueue(t)
 	m.setPreview(m.preview.Preview(a))
 }
 
-func (m *model) receive(u update) {
+func (m *model) receive(u worker.Update) {
 	if m.message.transient {
 		m.message = message{}
 	}
-	done := m.pending[:u.tasks]
-	m.pending = slices.Clone(m.pending[u.tasks:])
-	m.stale, m.percent, m.outdated = m.stale && len(m.pending) > 0, 0, u.err != nil
-	if u.err != nil {
-		m.keepSnapshot(done, u.err)
+	done := m.pending[:u.Tasks]
+	m.pending = slices.Clone(m.pending[u.Tasks:])
+	m.stale, m.percent, m.outdated = m.stale && len(m.pending) > 0, 0, u.Err != nil
+	if u.Err != nil {
+		m.keepSnapshot(done, u.Err)
 	} else {
-		acted := slices.ContainsFunc(done, func(t *task) bool { return t.action.Verb != "" && !stopped(t.err) })
-		if notice := u.snapshot.Notice; notice != "" && m.isNews(u.snapshot, acted) {
-			m.notify(notice)
+		acted := slices.ContainsFunc(done, func(t *worker.Task) bool { return t.Action.Verb != "" && !worker.Stopped(t.Err) })
+		if notice := u.Snapshot.Notice; notice != "" && m.isNews(u.Snapshot, acted) {
+			m.Notify(notice)
 		}
-		m.show(u.snapshot, u.took)
+		m.show(u.Snapshot, u.Took)
 	}
 	for _, t := range done {
 		m.review(t)
@@ -206,7 +212,7 @@ func (m *model) receive(u update) {
 		m.message.text = strings.TrimSpace(text + " " + m.message.text)
 	}
 	if m.stage != nil {
-		m.follow(u.status, u.took)
+		m.follow(u.Status, u.Took)
 	}
 	if m.resume(); m.quitting && !m.unsaved() {
 		m.farewell = m.message.text
@@ -217,15 +223,15 @@ func (m *model) receive(u update) {
 }
 
 // keepSnapshot leaves the last numbers on screen when no new ones came, with the knobs as they now are.
-func (m *model) keepSnapshot(done []*task, err error) {
-	if m.pause(); stopped(err) {
-		m.notify("Stopped. The charts are out of date until the next change.")
+func (m *model) keepSnapshot(done []*worker.Task, err error) {
+	if m.Pause(); worker.Stopped(err) {
+		m.Notify("Stopped. The charts are out of date until the next change.")
 	} else {
 		m.fail(err)
 	}
 	for _, t := range done {
-		if t.err == nil {
-			m.settled = m.settled.Preview(t.action)
+		if t.Err == nil {
+			m.settled = m.settled.Preview(t.Action)
 		}
 	}
 	m.previewPending()
@@ -241,12 +247,12 @@ func (m *model) isNews(next *lab.Snapshot, acted bool) bool {
 }
 
 // review is where every task's outcome arrives, in order.
-func (m *model) review(t *task) {
-	if m.handle(t.result); t.err != nil && !stopped(t.err) {
-		m.fail(t.err)
+func (m *model) review(t *worker.Task) {
+	if m.handle(t.Result); t.Err != nil && !worker.Stopped(t.Err) {
+		m.fail(t.Err)
 		m.quitting = false // so that it can be read
-		if m.plays(t.action.Verb) {
-			m.pause()
+		if m.plays(t.Action.Verb) {
+			m.Pause()
 		}
 	}
 }
@@ -278,7 +284,7 @@ func (m *model) show(snapshot *lab.Snapshot, took time.Duration) {
 func (m *model) previewPending() {
 	preview := m.settled
 	for _, t := range m.pending {
-		preview = preview.Preview(t.action)
+		preview = preview.Preview(t.Action)
 	}
 	m.setPreview(preview)
 }
@@ -294,7 +300,7 @@ func (m *model) setPreview(preview *lab.Snapshot) {
 	m.preview = preview
 }
 
-func (m *model) notify(text string) {
+func (m *model) Notify(text string) {
 	m.message, m.playback.noticeAge = message{text: text}, 0
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/view"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 func TestKnobMovesBeforeTheNumbers(t *testing.T) {
@@ -123,7 +124,7 @@ func TestSaving(t *testing.T) {
 		t.Fatal(err)
 	}
 	contents := func(path string) string { text, _ := os.ReadFile(path); return string(text) }
-	r := newRig(t, Options{Python: func(context.Context, *lab.Lab) (string, error) { return "import torch\n", nil }})
+	r := newRig(t, Options{})
 	for _, command := range []string{":save-state ./in.csv", ":save-python in.csv"} {
 		r.keys(":data in.csv", "enter", command, "enter")
 		r.want("holds the input data")
@@ -135,9 +136,9 @@ func TestSaving(t *testing.T) {
 	r.want("import torch", ":save-python")
 
 	r.burst(":save-python out.py", "enter", ":stream 100000", "enter")
-	go r.worker.run(func(tea.Msg) {})
+	go r.worker.Run(func(tea.Msg) {})
 	equal(t, "the error", r.finish(), nil)
-	equal(t, "the script saved on the way out", contents("out.py"), "import torch\n")
+	equal(t, "the script saved on the way out", strings.Contains(contents("out.py"), "import torch\n"), true)
 }
 
 func TestDragIsOneUndoStep(t *testing.T) {
@@ -237,7 +238,6 @@ func TestFeedLosesNoBatchInAPause(t *testing.T) {
 }
 
 func TestChangeAgainstThePin(t *testing.T) {
-	metrics := newRig(t, Options{}).metrics
 	for _, c := range []struct {
 		metric      string
 		now, pinned float64
@@ -249,7 +249,7 @@ func TestChangeAgainstThePin(t *testing.T) {
 		{"clipped", 0.1, 0.005, canvas.Bad.Span("▲9.5%")},
 		{"codes-used", 32, 16, canvas.Good.Span("▲16")},
 	} {
-		equal(t, c.metric, change(metrics[c.metric], c.now, c.pinned), c.want)
+		equal(t, c.metric, change(metricNamed(t, c.metric), c.now, c.pinned), c.want)
 	}
 }
 
@@ -259,14 +259,12 @@ func TestThemes(t *testing.T) {
 	equal(t, "light", r.colours.Light, true)
 	r.keys("T")
 	equal(t, "light", r.colours.Light, false)
-	equal(t, "black on white is light", looksLight("0;default;15"), true)
-	equal(t, "white on black is light", looksLight("15;0"), false)
 }
 
 func TestFaultInAJobEndsTheAppInOrder(t *testing.T) {
 	r := newRig(t, Options{})
-	r.enqueue(&task{run: func(context.Context, *lab.Lab) (tea.Msg, error) { panic("a fault") }})
-	r.worker.run(func(msg tea.Msg) { r.Update(msg) })
+	r.enqueue(&worker.Task{Run: func(context.Context, *lab.Lab) (tea.Msg, error) { panic("a fault") }})
+	r.worker.Run(func(msg tea.Msg) { r.Update(msg) })
 	equal(t, "the error names the fault", strings.Contains(r.crash.Error(), "a fault"), true)
 }
 
@@ -301,7 +299,24 @@ func TestAPinLeavesTheTrainViewsNumbersWhole(t *testing.T) {
 	r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: train.View})
 	r.keys("p")
 	for _, row := range r.views.Named(train.View).Metrics[:briefMetrics] {
-		metric := r.metrics[row.Name]
+		metric := metricNamed(t, row.Name)
 		r.want(" " + metric.Format(metric.Of(r.snapshot)) + " =")
+	}
+}
+
+func metricNamed(t *testing.T, name string) lab.Metric {
+	t.Helper()
+	metric, err := feature.All.Metric(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return metric
+}
+
+func TestViewsNameKnownMetrics(t *testing.T) {
+	for _, view := range viewtest.All {
+		for _, row := range view.Metrics {
+			equal(t, "the metric's name", metricNamed(t, row.Name).Name, row.Name)
+		}
 	}
 }

@@ -82,7 +82,7 @@ func (m *model) wheel(x, y, direction int) {
 	for _, hotspot := range m.placement.hotspots {
 		if hotspot.Wheel != nil && hotspot.Contains(x, y) {
 			if a, ok := hotspot.Wheel(x, y, direction); ok {
-				m.do(a)
+				m.Do(a)
 			}
 			return
 		}
@@ -93,7 +93,7 @@ func (m *model) dragTo(x, y int) (moved bool) {
 	d := &m.drag
 	act := func(a lab.Action) {
 		a.Continues, d.acted, moved, m.explain = d.acted, true, true, false
-		m.do(a)
+		m.Do(a)
 	}
 	if spot := d.hotspot; spot.Click != nil {
 		if a, ok := spot.Click(min(max(x, spot.X), spot.Right()-1), min(max(y, spot.Y), spot.Bottom()-1)); ok {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/terminal"
 )
 
 // mouseHelp stands in the help beside the keys.
@@ -22,11 +23,7 @@ func (m *model) showHelp() {
 	}
 	var entries []pager.Entry
 	for _, k := range keys {
-		help := k.Help()
-		if m.options.ASCII {
-			help.Key = arrowNames.Replace(help.Key)
-		}
-		entries = append(entries, pager.Entry{Group: k.Group, Label: help.Key, Help: help.Desc})
+		entries = append(entries, pager.Entry{Group: k.Group, Label: terminal.KeyLabel(k.Help().Key, m.options.ASCII), Help: k.Help().Desc})
 	}
 	m.pager = pager.Help(entries)
 }

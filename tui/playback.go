@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 const (
@@ -56,7 +57,7 @@ type fed struct {
 
 func (m *model) toggle(a *panel.Activity) {
 	if m.activity == a {
-		m.pause()
+		m.Pause()
 		return
 	}
 	m.play(a, 0)
@@ -89,13 +90,13 @@ func (m *model) playCommand(a lab.Action) bool {
 
 // play plays so many steps as fast as it can, or with 0 at the set pace for ever.
 func (m *model) play(a *panel.Activity, steps int) {
-	m.pause()
+	m.Pause()
 	now := time.Now()
 	m.activity, m.playback = a, playback{id: m.playback.id, last: now, due: now, owed: 1, left: steps}
 	m.tick(tick{m.playback.id, now})
 }
 
-func (m *model) pause() {
+func (m *model) Pause() {
 	m.activity, m.playback, m.feed.wanted = nil, playback{id: m.playback.id + 1}, 0
 }
 
@@ -123,7 +124,7 @@ func (m *model) tick(t tick) (changed bool) {
 	if p.left > 0 {
 		count = min(count, p.left)
 		if p.left -= count; p.left == 0 {
-			defer m.pause()
+			defer m.Pause()
 		}
 	}
 
@@ -158,12 +159,12 @@ func (m *model) plays(verb string) bool {
 }
 
 // pace learns from an action how long a step takes.
-func (m *model) pace(outcome applied) {
-	if !m.plays(outcome.action.Verb) {
+func (m *model) pace(outcome worker.Applied) {
+	if !m.plays(outcome.Action.Verb) {
 		return
 	}
-	steps, _ := strconv.Atoi(outcome.action.Arg)
-	m.playback.stepTime = max(outcome.took/time.Duration(max(steps, 1)), 1)
+	steps, _ := strconv.Atoi(outcome.Action.Arg)
+	m.playback.stepTime = max(outcome.Took/time.Duration(max(steps, 1)), 1)
 }
 
 // resume goes on with what was waiting for the lab.
@@ -179,10 +180,10 @@ func (m *model) onFeed() bool { return m.options.Feed != nil && m.summary.Feed }
 func (m *model) step(a *panel.Activity, steps int, continues bool) {
 	switch {
 	case !a.Streams || !m.onFeed():
-		m.do(lab.Action{Verb: a.Verb, Arg: strconv.Itoa(steps), Continues: continues})
+		m.Do(lab.Action{Verb: a.Verb, Arg: strconv.Itoa(steps), Continues: continues})
 	case m.feed.ended:
-		m.pause()
-		m.notify("The feed has ended.")
+		m.Pause()
+		m.Notify("The feed has ended.")
 	default:
 		m.feed.wanted += steps
 		m.readFeed()
@@ -197,7 +198,7 @@ func (m *model) readFeed() {
 		f.wanted = 0
 	}
 	if f.wanted > 0 && f.held != nil {
-		m.do(lab.Action{Verb: tensor.Feed, Batch: f.held})
+		m.Do(lab.Action{Verb: tensor.Feed, Batch: f.held})
 		f.wanted, f.held = f.wanted-1, nil
 	}
 	if f.wanted > 0 && !f.reading && len(m.pending) < backlog {
@@ -219,10 +220,10 @@ func (m *model) takeBatch(msg fed) {
 	}
 	m.feed.ended, m.feed.wanted = true, 0
 	if m.activity != nil && m.activity.Streams {
-		m.pause()
+		m.Pause()
 	}
 	if errors.Is(msg.err, io.EOF) {
-		m.notify("The feed has ended.")
+		m.Notify("The feed has ended.")
 	} else {
 		m.fail(fmt.Errorf("the feed has stopped: %w", msg.err))
 	}

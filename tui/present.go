@@ -12,6 +12,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 // Show is a scenario to present.
@@ -75,12 +76,12 @@ func newPresenter(show Show, o Options) (*model, error) {
 	if show.Speed == 0 {
 		show.Speed = 1
 	}
-	m.worker.player = show.Player
+	m.worker.Player = show.Player
 	m.stage = &stage{Status: show.Player.Status(), outline: show.Player.Outline(),
 		autoplay: show.Autoplay, speed: show.Speed, lesson: show.Solved != nil}
 	m.pacing = pacing{solved: show.Solved}
 	m.message = message{text: show.Warning, failed: true}
-	m.direct(long, (*scenarios.Player).Next)
+	m.direct(worker.Long, (*scenarios.Player).Next)
 	return m, nil
 }
 
@@ -88,21 +89,21 @@ func newPresenter(show Show, o Options) (*model, error) {
 type playerCall func(*scenarios.Player, context.Context) error
 
 // direct has the worker call the player, and then play up to a frame worth showing.
-func (m *model) direct(kind taskKind, call playerCall) {
+func (m *model) direct(kind worker.Kind, call playerCall) {
 	m.pacing.cancel()
 	w, least := m.worker, time.Duration(float64(frameTime)*m.stage.speed*0.9)
-	m.enqueue(&task{kind: kind, run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) {
+	m.enqueue(&worker.Task{Kind: kind, Run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		before := w.player.Status()
-		result := played{err: call(w.player, ctx)}
-		for result.err == nil && result.hold < least && w.player.Status().Moving {
+		before := w.Player.Status()
+		result := played{err: call(w.Player, ctx)}
+		for result.err == nil && result.hold < least && w.Player.Status().Moving {
 			var hold time.Duration
-			hold, _, result.err = w.player.Tick(ctx)
+			hold, _, result.err = w.Player.Tick(ctx)
 			result.hold += hold
 		}
-		w.recorder.changed(w.lab, before.Moving)
+		w.Recorder.Changed(w.Lab, before.Moving)
 		return result, nil
 	}})
 }
@@ -110,20 +111,20 @@ func (m *model) direct(kind taskKind, call playerCall) {
 // halt ends autoplay and any animation, at the stop that it started from.
 func (m *model) halt() {
 	m.stage.autoplay = false
-	m.direct(jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Halt(context.WithoutCancel(ctx)) })
+	m.direct(worker.Jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Halt(context.WithoutCancel(ctx)) })
 }
 
 func (m *model) reviewPlay(result played) {
 	m.pacing.hold = result.hold
 	switch {
 	case errors.Is(result.err, errUnsolved):
-		m.notify("Not solved yet. h gives a hint, H shows the solution, and k skips it.")
-	case stopped(result.err):
+		m.Notify("Not solved yet. h gives a hint, H shows the solution, and k skips it.")
+	case worker.Stopped(result.err):
 	case errors.Is(result.err, errEnded) && m.stage.lesson:
 		m.pacing.wentOn = true
 		m.later(tea.Quit)
 	case errors.Is(result.err, errEnded):
-		m.notify("That was the end. The knobs are yours; home starts again, and q quits.")
+		m.Notify("That was the end. The knobs are yours; home starts again, and q quits.")
 	case result.err != nil:
 		m.fail(result.err)
 		m.stage.autoplay = false
@@ -151,9 +152,9 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 
 // celebrate holds the moment at which a challenge was solved.
 func (m *model) celebrate() {
-	m.pause()
+	m.Pause()
 	if solved := m.pacing.solved; solved != nil && m.stage.Attempt.Last {
-		m.enqueue(&task{kind: saving, run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, solved() }})
+		m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, solved() }})
 	}
 }
 
@@ -196,7 +197,7 @@ func (m *model) takeCue(c cue) (changed bool) {
 	m.pacing.cancel()
 	switch {
 	case m.stage.Moving:
-		m.direct(long, func(*scenarios.Player, context.Context) error { return nil })
+		m.direct(worker.Long, func(*scenarios.Player, context.Context) error { return nil })
 		return false
 	case m.mode() != inLab:
 		m.rearm() // autoplay waits for someone who is reading the help, or typing
@@ -225,8 +226,8 @@ func (m *model) next() {
 	if m.scrollNarration(1) {
 		return
 	}
-	m.pause()
-	m.direct(long, func(p *scenarios.Player, ctx context.Context) error {
+	m.Pause()
+	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Attempt != nil && !s.Attempt.Answered():
 			return errUnsolved
@@ -238,8 +239,8 @@ func (m *model) next() {
 }
 
 func (m *model) skipChallenge() {
-	m.pause()
-	m.direct(long, func(p *scenarios.Player, ctx context.Context) error {
+	m.Pause()
+	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Attempt == nil:
 			return nil
@@ -255,9 +256,9 @@ func (m *model) back() {
 	if m.scrollNarration(-1) {
 		return
 	}
-	m.pause()
+	m.Pause()
 	m.stage.autoplay = false
-	m.direct(backing, func(p *scenarios.Player, ctx context.Context) error {
+	m.direct(worker.Backing, func(p *scenarios.Player, ctx context.Context) error {
 		s := p.Status()
 		if s.Moving {
 			return p.Halt(ctx)
@@ -267,9 +268,9 @@ func (m *model) back() {
 }
 
 func (m *model) jump(stop int) {
-	m.pause()
+	m.Pause()
 	m.pager = nil
-	m.direct(jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Jump(ctx, stop) })
+	m.direct(worker.Jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Jump(ctx, stop) })
 }
 
 // scrollNarration turns a page of a long text, and reports whether there was one.
@@ -302,7 +303,7 @@ func (m *model) changePace(direction int) {
 		at += direction
 	}
 	m.stage.speed = speeds[min(max(at, 0), len(speeds)-1)]
-	m.notify(fmt.Sprintf("The scenario plays at %g times its speed.", m.stage.speed))
+	m.Notify(fmt.Sprintf("The scenario plays at %g times its speed.", m.stage.speed))
 	m.rearm()
 }
 

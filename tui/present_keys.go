@@ -7,6 +7,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 // playKey stands in for space, which a scenario takes.
@@ -55,15 +56,15 @@ func outlineKey() binding {
 
 func (m *model) showHint() {
 	if a := m.attempt(); len(a.Hints) == a.HintsInAll {
-		m.notify("There is no further hint. H shows the solution.")
+		m.Notify("There is no further hint. H shows the solution.")
 		return
 	}
-	m.direct(long, (*scenarios.Player).Hint)
+	m.direct(worker.Long, (*scenarios.Player).Hint)
 }
 
 func (m *model) showSolution() {
-	m.pause()
-	m.direct(long, (*scenarios.Player).Solve)
+	m.Pause()
+	m.direct(worker.Long, (*scenarios.Player).Solve)
 }
 
 func (d *drawing) nextHint() string {

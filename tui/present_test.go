@@ -15,6 +15,7 @@ import (
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/view"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 const talk = `version: 1
@@ -224,8 +225,8 @@ func TestRecordingFromTheLab(t *testing.T) {
 func TestLabIsClosedOnlyAfterItsLastJob(t *testing.T) {
 	var order []string
 	r := newRig(t, Options{Close: func() { order = append(order, "closed") }})
-	r.enqueue(&task{kind: saving, run: func(context.Context, *lab.Lab) (tea.Msg, error) { order = append(order, "worked"); return nil, nil }})
-	go r.worker.run(func(tea.Msg) {})
+	r.enqueue(&worker.Task{Kind: worker.Saving, Run: func(context.Context, *lab.Lab) (tea.Msg, error) { order = append(order, "worked"); return nil, nil }})
+	go r.worker.Run(func(tea.Msg) {})
 	equal(t, "the error", r.finish(), nil)
 	equal(t, "order", strings.Join(order, " "), "worked closed")
 }

@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -58,14 +59,14 @@ func (r rig) checkUndo(t *testing.T) {
 	t.Helper()
 	numbers := func() string {
 		r.work()
-		s, err := r.worker.lab.SnapshotOf(t.Context(), lab.ResultOnly)
+		s, err := r.worker.Lab.SnapshotOf(t.Context(), lab.ResultOnly)
 		if err != nil {
 			t.Fatal(err)
 		}
 		own := tensor.Of(s)
 		return fmt.Sprint(s.Knobs, own.Data, own.Size, own.Race, own.Input.Batch, own.Origin(), own.Params, own.Result)
 	}
-	r.pause()
+	r.Pause()
 	r.burst("esc")
 	before := numbers()
 	r.burst(":fake-quant", "enter")
@@ -83,10 +84,9 @@ func TestRandomUse(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random, ascii := rand.New(rand.NewPCG(seed, 1)), seed%2 == 1
-			python := func(context.Context, *lab.Lab) (string, error) {
-				return strings.Repeat("# 長い\tline\nx = 1 ", 40), nil
+						return strings.Repeat("# 長い\tline\nx = 1 ", 40), nil
 			}
-			r := newRig(t, Options{Look: Look{ASCII: ascii}, Python: python})
+			r := newRig(t, Options{Look: terminal.Look{ASCII: ascii}})
 			if seed >= 4 {
 				r = newStage(t, talk, Show{})
 				r.canvas.ASCII, r.drawn = ascii, false
@@ -94,7 +94,7 @@ func TestRandomUse(t *testing.T) {
 			for step := range *events {
 				r.doSomething(random)
 				if tensor.StateOf(r.preview.State).Size > 4096 {
-					r.do(lab.SetAction("size", "256"))
+					r.Do(lab.SetAction("size", "256"))
 				}
 				if random.IntN(3) == 0 {
 					r.work()

@@ -88,7 +88,7 @@ func (r rig) send(messages ...tea.Msg) {
 }
 
 func (r rig) work() {
-	if u, ok := r.worker.catchUp(); ok {
+	if u, ok := r.worker.CatchUp(); ok {
 		r.Update(u)
 	}
 }

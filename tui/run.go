@@ -8,38 +8,25 @@
 package tui
 
 import (
-	"context"
 	"errors"
-	"os"
-	"os/signal"
-	"sync/atomic"
-	"syscall"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/terminal"
 )
-
-// Look is how a screen is drawn.
-type Look struct {
-	// ASCII restricts it to ASCII.
-	ASCII bool
-	Theme Theme
-}
 
 // Options connect the app to its surroundings. Any function may be nil.
 type Options struct {
-	Look
+	terminal.Look
 	Views panel.Views
 	// OpenGPU is called in the background once the backend is auto or cuda, and
 	// the lab then adopts the GPU.
 	OpenGPU func() (*quant.Device, error)
 	// Feed blocks for the next batch of a live feed, and returns io.EOF at its end.
 	Feed func() (*lab.Batch, error)
-	// Python returns a script that reproduces the lab's result in PyTorch.
-	Python func(context.Context, *lab.Lab) (string, error)
 	// Close releases the lab. It is called once nothing uses the lab, which may
 	// be after Run has returned, or never.
 	Close func()
@@ -65,8 +52,8 @@ func Run(l *lab.Lab, o Options) error {
 }
 
 func (m *model) run() error {
-	m.colours = terminalColours(m.options.Theme)
-	err := runProgram(m, m.colours, func(program *tea.Program) { go m.worker.run(program.Send) })
+	m.colours = m.options.Theme.Detect()
+	err := terminal.Run(m, m.colours, func(program *tea.Program) { go m.worker.Run(program.Send) })
 	return errors.Join(err, m.crash, m.finish())
 }
 
@@ -74,32 +61,4 @@ func (o Options) note(text string) {
 	if o.Note != nil && text != "" {
 		o.Note("%s", text)
 	}
-}
-
-func terminalColours(theme Theme) colours {
-	return theme.colours(detectProfile(), looksLight(os.Getenv("COLORFGBG")))
-}
-
-// runProgram takes the terminal, and gives it back whatever the signal.
-func runProgram(m tea.Model, c colours, started func(*tea.Program)) error {
-	var suspending atomic.Bool
-	noteSuspend := func(_ tea.Model, msg tea.Msg) tea.Msg {
-		if _, ok := msg.(tea.SuspendMsg); ok {
-			suspending.Store(true)
-		}
-		return msg
-	}
-	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithColorProfile(c.Profile), tea.WithFilter(noteSuspend))
-	started(program)
-	defer catchStops(program, &suspending)()
-
-	hangUp, release := signal.NotifyContext(context.Background(), syscall.SIGHUP)
-	defer release()
-	defer context.AfterFunc(hangUp, func() { program.Send(tea.QuitMsg{}) })()
-
-	_, err := program.Run()
-	if hangUp.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
-		return nil
-	}
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/pager"
@@ -19,7 +18,6 @@ const MinWidth, MinHeight = 72, 20
 type screen struct {
 	views    panel.Views
 	keyTable []binding
-	metrics  map[string]lab.Metric // those of the side panel, by name
 
 	// snapshot has the numbers. preview has the settings, which may be ahead of them.
 	snapshot, preview *lab.Snapshot
@@ -45,26 +43,12 @@ type screen struct {
 	pager   *pager.Pager
 }
 
-func newScreen(views panel.Views) (s screen, err error) {
-	s = screen{views: views, keyTable: keyTableOf(views), metrics: map[string]lab.Metric{}, memory: new(panel.Memory)}
-	for _, view := range views {
-		for _, metric := range view.Metrics {
-			if s.metrics[metric.Name], err = feature.All.Metric(metric.Name); err != nil {
-				return s, err
-			}
-		}
-	}
-	return s, nil
-}
-
 // message is a notice or an error. Its text may be a user's.
 type message struct {
 	text      string
 	failed    bool
 	transient bool // it tells of a wait, which the next update ends
 }
-
-func (m message) String() string { return m.text }
 
 // placement is where a screen's parts came to be.
 type placement struct {

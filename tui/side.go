@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -89,7 +90,8 @@ func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
 
 func (d *drawing) metric(row canvas.Rect, look panel.Metric) {
 	const changeWidth, labelWidth, valueWidth = 7, 16, 13
-	s, metric := d.snapshot, d.metrics[look.Name]
+	s := d.snapshot
+	metric, _ := feature.All.Metric(look.Name) // a test holds every view to known names
 	value := metric.Of(s)
 	if pinned, ok := metric.Pinned(s); ok {
 		var cell canvas.Rect

@@ -11,41 +11,42 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/worker"
 )
 
 // staleAfter is how long the charts may lag before the header says so.
 const staleAfter = 100 * time.Millisecond
 
 // overdue asks whether a task is still pending.
-type overdue struct{ task *task }
+type overdue struct{ task *worker.Task }
 
-func (m *model) enqueue(t *task) {
-	m.worker.submit(t)
+func (m *model) enqueue(t *worker.Task) {
+	m.worker.Submit(t)
 	m.pending = append(m.pending, t)
 	m.watch(t)
 }
 
-func (m *model) watch(t *task) {
+func (m *model) watch(t *worker.Task) {
 	m.later(tea.Tick(staleAfter, func(time.Time) tea.Msg { return overdue{t} }))
 }
 
 // hurry marks the screen as stale, and stops what a late task makes needless.
 // Until then work is left to finish, so that a held key still draws frames.
-func (m *model) hurry(t *task) (changed bool) {
+func (m *model) hurry(t *worker.Task) (changed bool) {
 	at := slices.Index(m.pending, t)
 	if at < 0 {
 		return false
 	}
-	m.worker.supersede()
+	m.worker.Supersede()
 	for _, earlier := range m.pending[:at] {
-		if t.kind == jumping || t.kind == backing && earlier.kind == long {
-			earlier.cancel()
+		if t.Kind == worker.Jumping || t.Kind == worker.Backing && earlier.Kind == worker.Long {
+			earlier.Cancel()
 		}
 	}
 	if at == len(m.pending)-1 {
 		m.watch(t)
 	}
-	percent := int(m.worker.percent.Load())
+	percent := int(m.worker.Percent.Load())
 	changed = !m.stale || percent != m.percent
 	m.stale, m.percent = true, percent
 	return changed
@@ -55,36 +56,36 @@ func (m *model) hurry(t *task) (changed bool) {
 func (m *model) stopWork() {
 	if m.stale {
 		m.stopLongTasks()
-		m.worker.interrupt()
+		m.worker.Interrupt()
 	}
 	switch {
 	case m.stage != nil && (m.stage.Moving || m.stale):
 		m.halt()
-		m.notify("Stopped. Space goes on from here.")
+		m.Notify("Stopped. Space goes on from here.")
 	case m.playback.left > 0:
-		m.notify("Stopped. The steps so far are kept.")
+		m.Notify("Stopped. The steps so far are kept.")
 	case m.stale:
 		m.message = message{text: "Stopping…", transient: true}
 	default:
 		return
 	}
-	m.pause()
+	m.Pause()
 }
 
 func (m *model) stopLongTasks() {
 	for _, t := range m.pending {
-		if t.kind != quick {
-			t.cancel()
+		if t.Kind != worker.Quick {
+			t.Cancel()
 		}
 	}
 }
 
 // stoppedText names the tasks that were stopped, or is empty.
-func stoppedText(tasks []*task) string {
+func stoppedText(tasks []*worker.Task) string {
 	var names []string
 	for _, t := range tasks {
-		if t.done.Load() && stopped(t.err) && t.name != "" {
-			names = append(names, t.name)
+		if t.Done.Load() && worker.Stopped(t.Err) && t.Name != "" {
+			names = append(names, t.Name)
 		}
 	}
 	if names == nil {
@@ -95,8 +96,8 @@ func stoppedText(tasks []*task) string {
 
 // unsaved reports whether a file still waits for the worker.
 func (m *model) unsaved() bool {
-	return slices.ContainsFunc(m.pending, func(t *task) bool {
-		return t.kind == saving || m.recording != "" && t.action.Verb != ""
+	return slices.ContainsFunc(m.pending, func(t *worker.Task) bool {
+		return t.Kind == worker.Saving || m.recording != "" && t.Action.Verb != ""
 	})
 }
 
@@ -108,7 +109,7 @@ func (m *model) quit() {
 		m.later(tea.Quit)
 		return
 	}
-	m.pause()
+	m.Pause()
 	m.quitting = true
 	m.message = quittingMessage
 }
@@ -119,31 +120,32 @@ func (m *model) finish() (err error) {
 	w, recording := m.worker, m.recording != ""
 	saves := recording || m.unsaved()
 	if saves {
-		m.enqueue(&task{kind: saving, run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
-			r := &w.recorder
-			if r.file != nil && r.write(l) == nil {
-				return message{text: fmt.Sprintf("recorded to %s; quantscope play replays it", r.file.Path())}, nil
-			} else if recording {
-				return nil, r.err
+		m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
+			path := w.Recorder.Path()
+			if path == "" && !recording {
+				return nil, nil
 			}
-			return nil, nil
+			if err := w.Recorder.End(l); err != nil || path == "" {
+				return nil, err
+			}
+			return message{text: fmt.Sprintf("recorded to %s; quantscope play replays it", path)}, nil
 		}})
 	}
 	cancelAll := func() {
 		for _, t := range m.pending {
-			t.cancel()
+			t.Cancel()
 		}
 	}
 	if m.stopLongTasks(); !saves {
 		cancelAll()
 	}
-	w.shutDown()
+	w.ShutDown()
 	select {
-	case <-w.done:
+	case <-w.Done:
 	case <-time.After(time.Second):
-		if cancelAll(); saves && !m.pending[len(m.pending)-1].done.Load() {
+		if cancelAll(); saves && !m.pending[len(m.pending)-1].Done.Load() {
 			m.options.note("Still saving. Ctrl-C twice gives up on the file.")
-			<-w.done
+			<-w.Done
 		}
 	}
 	m.options.note(m.farewell)
@@ -152,10 +154,13 @@ func (m *model) finish() (err error) {
 	}
 	m.options.note(stoppedText(m.pending))
 	for _, t := range m.pending {
-		if t.kind == saving && t.done.Load() {
-			err = errors.Join(err, t.err)
-			if result, ok := t.result.(fmt.Stringer); ok {
-				m.options.note(result.String())
+		if t.Kind == worker.Saving && t.Done.Load() {
+			err = errors.Join(err, t.Err)
+			switch result := t.Result.(type) {
+			case message:
+				m.options.note(result.text)
+			case worker.Recording:
+				m.options.note(onlyIf(t.Err == nil, result.Notice))
 			}
 		}
 	}

@@ -22,14 +22,14 @@ func (r rig) late() {
 }
 
 // midway makes the newest task call during at its tenth step, as if a key came then.
-func (r rig) midway(during func()) {
+func (r rig) midway(during func(context.Context)) {
 	t, steps := r.pending[len(r.pending)-1], 0
-	run := t.run
-	t.run = func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+	run := t.Run
+	t.Run = func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
 		return run(job.WithProgress(ctx, func(done, total int) {
 			_ = job.Step(ctx, done, total)
 			if steps++; steps == 10 {
-				during()
+				during(ctx)
 			}
 		}), l)
 	}
@@ -53,7 +53,7 @@ func messagesOf(command tea.Cmd) (messages []tea.Msg) {
 
 // settle runs the worker, and delivers what the timers then bring. It reports whether the app quits.
 func (r rig) settle() (quits bool) {
-	u, _ := r.worker.catchUp()
+	u, _ := r.worker.CatchUp()
 	_, command := r.Update(u)
 	for _, msg := range messagesOf(command) {
 		_, is := msg.(tea.QuitMsg)
@@ -66,7 +66,7 @@ func (r rig) settle() (quits bool) {
 func TestEscStopsLongWorkAndKeepsTheKnobsBehindIt(t *testing.T) {
 	r := newRig(t, Options{})
 	r.burst(":stream 90", "enter")
-	r.midway(func() {
+	r.midway(func(context.Context) {
 		r.late()
 		r.want("busy 10 %", "esc stop")
 		r.burst("esc")
@@ -82,9 +82,9 @@ func TestEscStopsLongWorkAndKeepsTheKnobsBehindIt(t *testing.T) {
 
 // slowLook makes the next snapshot call during before it begins.
 func (r rig) slowLook(during func()) {
-	look := r.worker.look
-	r.worker.look = func(ctx context.Context) (*lab.Snapshot, error) {
-		r.worker.look = look
+	look := r.worker.Snapshot
+	r.worker.Snapshot = func(ctx context.Context) (*lab.Snapshot, error) {
+		r.worker.Snapshot = look
 		during()
 		return look(ctx)
 	}
@@ -115,7 +115,7 @@ func TestAStoppedSnapshotLeavesTheKnobsTrue(t *testing.T) {
 
 func TestAFailedSnapshotIsNotCatchingUp(t *testing.T) {
 	r := newRig(t, Options{})
-	r.worker.look = func(context.Context) (*lab.Snapshot, error) { return nil, os.ErrNotExist }
+	r.worker.Snapshot = func(context.Context) (*lab.Snapshot, error) { return nil, os.ErrNotExist }
 	r.burst("right")
 	r.late()
 	r.work()
@@ -129,12 +129,11 @@ func TestALongStepOfAPresentationCanBeLeft(t *testing.T) {
 		r := newStage(t, slow, Show{})
 		r.keys("space", "space")
 		r.burst("space") // to the end of the animation
-		slowTask := r.pending[0]
-		r.midway(func() {
+		r.midway(func(ctx context.Context) {
 			r.late()
 			r.burst(key)
 			r.late()
-			equal(t, "the step's error after "+key, slowTask.ctx.Err(), context.Canceled)
+			equal(t, "the step's error after "+key, ctx.Err(), context.Canceled)
 		})
 		r.work()
 		equal(t, "after "+key, fmt.Sprint(r.stage.Stop, r.stage.Moving, r.data().At.Batch), fmt.Sprint(stop, false, 0))
@@ -162,14 +161,13 @@ func TestCtrlCSavesWhatIsDone(t *testing.T) {
 		t.Chdir(t.TempDir())
 		notes := ""
 		r := newRig(t, Options{
-			Note:   func(format string, args ...any) { notes += fmt.Sprintf(format, args...) },
-			Python: func(context.Context, *lab.Lab) (string, error) { return "import torch\n", nil },
+			Note: func(format string, args ...any) { notes += fmt.Sprintf(format, args...) },
 		})
 		r.burst(":stream 1000", "enter")
-		begun, stream := make(chan struct{}), r.pending[0]
-		r.midway(func() { close(begun); <-stream.ctx.Done() })
+		begun := make(chan struct{})
+		r.midway(func(ctx context.Context) { close(begun); <-ctx.Done() })
 		r.burst(":"+command+" out", "enter", ":save-state missing/out", "enter", "ctrl+c")
-		go r.worker.run(func(tea.Msg) {})
+		go r.worker.Run(func(tea.Msg) {})
 		<-begun
 		err := r.finish()
 		text, _ := os.ReadFile("out")

@@ -52,7 +52,7 @@ func TestAwkwardNamesAreSelectedOpenedAndReplayed(t *testing.T) {
 		equal(t, "selected", r.snapshot.Charts.(*checkpointview.Charts).Selection().Name, name)
 		r.keys("enter")
 		equal(t, "values of "+name, r.data().Input().Len, i+1)
-		equal(t, "values of "+name+" in a replay", tensor.Of(replayedMoment(t, r.worker.lab)).Input.Len, i+1)
+		equal(t, "values of "+name+" in a replay", tensor.Of(replayedMoment(t, r.worker.Lab)).Input.Len, i+1)
 		r.keys("6")
 		r.keys("up")
 	}

@@ -47,7 +47,7 @@ func TestARecordingChecksAPinAmidQuickKeysAndTellsOfAnUndo(t *testing.T) {
 	r, path := trainRig(t), filepath.Join(t.TempDir(), "demo.yaml")
 	r.record(path)
 	r.keys("n", "p", "right", "n", "u")
-	r.send(r.worker.recorder.update(r.worker.lab))
+	r.send(r.worker.Recorder.Flush(r.worker.Lab))
 	r.want("Undone. Now the network is at step 0. The recording drops what was undone", "REC")
 	if text, _ := os.ReadFile(path); !strings.Contains(string(text), "- pin\n  - expect: {train-steps: 1,") {
 		t.Errorf("no check of the pin in\n%s", text)

@@ -17,12 +17,13 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/terminal"
 )
 
 type labRun struct {
 	*app
 	settings  *settingFlags
-	look      tui.Look
+	look      terminal.Look
 	loadState string
 	record    string
 }

@@ -10,11 +10,12 @@ import (
 
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/course"
 )
 
 type learnRun struct {
 	*app
-	tui.Course
+	course.Course
 	settings     *settingFlags
 	list         bool
 	progressPath string
@@ -97,7 +98,7 @@ func (r *learnRun) unfinishedFrom(start int) int {
 func (r *learnRun) study(pick bool) (err error) {
 	for ; ; pick = true {
 		if pick {
-			if r.Chosen, err = tui.Pick(r.Course); err != nil || r.Chosen < 0 {
+			if r.Chosen, err = course.Pick(r.Course); err != nil || r.Chosen < 0 {
 				return err
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/view"
 )
 
@@ -23,7 +24,7 @@ type playRun struct {
 	*app
 	settings                 *settingFlags
 	headless, json, autoplay bool
-	look                     tui.Look
+	look                     terminal.Look
 	cast                     string
 	cols, rows               int
 	speed                    float64
@@ -161,7 +162,7 @@ func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) err
 }
 
 // present plays on the screen, and reports whether the user went on from a lesson's end.
-func (a *app) present(s *scenarios.Scenario, flags *settingFlags, show tui.Show, look tui.Look) (goOn bool, err error) {
+func (a *app) present(s *scenarios.Scenario, flags *settingFlags, show tui.Show, look terminal.Look) (goOn bool, err error) {
 	if show.Player, err = scenarios.NewPlayer(a.ctx, s, lab.Options{OpenGPU: a.openGPU, DeferGPU: true, Now: time.Now}, flags.given...); err != nil {
 		return false, err
 	}

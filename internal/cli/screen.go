@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/view"
 )
 
@@ -20,11 +20,11 @@ func (a *app) hasScreen() bool { return isTerminal(a.stdout.to) && os.Getenv("TE
 func (a *app) screenOptions(o tui.Options) tui.Options {
 	a.finishing.Store(true)
 	o.Views = view.All
-	o.OpenGPU, o.Python, o.Note = a.openGPU, pyscript.Script, a.notef
+	o.OpenGPU, o.Note = a.openGPU, a.notef
 	return o
 }
 
-func addLookFlags(cmd *cobra.Command, look *tui.Look) {
+func addLookFlags(cmd *cobra.Command, look *terminal.Look) {
 	theme := themeValue{&look.Theme}
 	_ = theme.Set(os.Getenv("QUANTSCOPE_THEME")) // anything else is auto
 	cmd.Flags().BoolVar(&look.ASCII, "ascii", false, asciiHelp)
@@ -32,7 +32,7 @@ func addLookFlags(cmd *cobra.Command, look *tui.Look) {
 	_ = cmd.RegisterFlagCompletionFunc("theme", cobra.FixedCompletions(themes, cobra.ShellCompDirectiveNoFileComp))
 }
 
-type themeValue struct{ theme *tui.Theme }
+type themeValue struct{ theme *terminal.Theme }
 
 func (v themeValue) String() string { return string(*v.theme) }
 func (themeValue) Type() string     { return "NAME" }
@@ -41,6 +41,6 @@ func (v themeValue) Set(name string) error {
 	if name = strings.ToLower(name); !slices.Contains(themes, name) {
 		return usageErrorf("choose auto, dark or light")
 	}
-	*v.theme = tui.Theme(name)
+	*v.theme = terminal.Theme(name)
 	return nil
 }

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package tui
+package terminal
 
 import (
 	"sync/atomic"

@@ -1,4 +1,5 @@
-package tui
+// Package course is the screen that lists the lessons.
+package course
 
 import (
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/terminal"
 )
 
 // Course is the list of lessons to choose from.
@@ -18,7 +20,7 @@ type Course struct {
 	// Chosen is the index of the lesson that is offered.
 	Chosen  int
 	Warning string
-	Look
+	terminal.Look
 }
 
 // picker is the Bubble Tea model of the course's list.
@@ -26,14 +28,14 @@ type picker struct {
 	Course
 	opened        bool
 	width, height int
-	colours       colours
+	colours       terminal.Colours
 	list          canvas.TableFrame
 }
 
 // Pick shows the course, and returns the index of the lesson to open, or -1.
 func Pick(course Course) (int, error) {
-	p := &picker{Course: course, colours: terminalColours(course.Theme)}
-	if err := runProgram(p, p.colours, func(*tea.Program) {}); err != nil || !p.opened {
+	p := &picker{Course: course, colours: course.Theme.Detect()}
+	if err := terminal.Run(p, p.colours, func(*tea.Program) {}); err != nil || !p.opened {
 		return -1, err
 	}
 	return p.Chosen, nil
@@ -46,13 +48,13 @@ func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		p.width, p.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
-		p.colours.takeBackground(msg)
+		p.colours.TakeBackground(msg)
 	case tea.KeyPressMsg:
 		return p, p.press(msg.String())
 	case tea.MouseWheelMsg:
 		return p, p.press(map[tea.MouseButton]string{tea.MouseWheelUp: "up", tea.MouseWheelDown: "down"}[msg.Button])
 	case tea.MouseClickMsg:
-		if row, ok := p.list.RowAt(msg.X, msg.Y); ok && !p.opened {
+		if row, ok := p.list.RowAt(msg.X, msg.Y); ok && !p.opened && msg.Button == tea.MouseLeft {
 			p.Chosen = row
 			return p, p.press("enter")
 		}
@@ -112,12 +114,8 @@ func (p *picker) draw(c *canvas.Canvas) {
 
 	about = c.Paragraph(about.Inset(2, 0), canvas.Text.Span(p.Lessons[p.Chosen].Description))
 	c.Paragraph(about, canvas.Warning.Span(safetext.Line(p.Warning)))
-	arrows := "↑↓"
-	if p.ASCII {
-		arrows = arrowNames.Replace(arrows)
-	}
 	c.Line(hints.Inset(2, 0), canvas.Left, canvas.Accent.Span("enter"), canvas.Muted.Span(" start  "),
-		canvas.Accent.Span(arrows), canvas.Muted.Span(" choose  "), canvas.Accent.Span("q"), canvas.Muted.Span(" quit"))
+		canvas.Accent.Span(terminal.KeyLabel("↑↓", p.ASCII)), canvas.Muted.Span(" choose  "), canvas.Accent.Span("q"), canvas.Muted.Span(" quit"))
 }
 
 func (p *picker) drawLesson(c *canvas.Canvas, row canvas.Rect, index int) {

@@ -1,0 +1,57 @@
+package terminal
+
+import (
+	"os"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/quantscope/quantscope/tui/canvas"
+)
+
+// Theme is the user's choice of colours: auto, dark or light. Empty is auto.
+type Theme string
+
+// Colours is a theme as one terminal shows it.
+type Colours struct {
+	canvas.Theme
+	chosen bool // by the user, so the terminal is not asked
+}
+
+// Detect returns the colours for this process's terminal.
+func (t Theme) Detect() Colours {
+	return t.Colours(detectProfile(), looksLight(os.Getenv("COLORFGBG")))
+}
+
+// Colours returns the colours for a profile. The guess counts only if the theme is auto.
+func (t Theme) Colours(profile colorprofile.Profile, guessLight bool) Colours {
+	if t == "dark" || t == "light" {
+		return Colours{canvas.Theme{Profile: profile, Light: t == "light"}, true}
+	}
+	return Colours{Theme: canvas.Theme{Profile: profile, Light: guessLight}}
+}
+
+// TakeBackground follows the terminal's answer, unless the user has chosen.
+func (c *Colours) TakeBackground(background tea.BackgroundColorMsg) {
+	if !c.chosen {
+		c.Light = background.Color != nil && !background.IsDark()
+	}
+}
+
+// detectProfile takes any NO_COLOR at its word. Under tmux it does not wait to
+// ask, since tmux takes 24-bit colour and reduces it as its terminal needs.
+func detectProfile() colorprofile.Profile {
+	switch {
+	case os.Getenv("NO_COLOR") != "":
+		return colorprofile.ASCII
+	case os.Getenv("TMUX") != "":
+		return colorprofile.TrueColor
+	}
+	return colorprofile.Detect(os.Stdout, os.Environ())
+}
+
+// looksLight reads COLORFGBG, for the terminals that never tell their background.
+func looksLight(foregroundAndBackground string) bool {
+	return strings.HasSuffix(foregroundAndBackground, ";7") || strings.HasSuffix(foregroundAndBackground, ";15")
+}
