@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/quantscope/quantscope/internal/lab"
@@ -75,10 +76,5 @@ func (v Verdict) Found() string {
 
 // AllPassed reports whether no verdict failed.
 func AllPassed(verdicts []Verdict) bool {
-	for _, v := range verdicts {
-		if !v.Passed() {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(verdicts, func(v Verdict) bool { return !v.Passed() })
 }

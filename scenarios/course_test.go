@@ -26,12 +26,12 @@ func TestEveryLessonHoldsOnEveryDevice(t *testing.T) {
 				must(t, err)
 				defer p.Close()
 				challenges := 0
-				_, err = p.PlayAll(t.Context(), func(o *scenarios.Outcome, challenge *scenarios.ChallengeOutcome) error {
+				_, err = p.PlayAll(t.Context(), func(o *scenarios.Outcome) error {
 					t.Log(o.Text, o.Verdicts)
 					checkOutcome(t, p, o)
-					if challenge != nil {
+					if o.Step.Kind == scenarios.Challenge {
 						challenges++
-						if challenge.StartedSolved {
+						if o.StartedSolved {
 							t.Errorf("line %d: the challenge starts solved", o.Step.Line())
 						}
 					}

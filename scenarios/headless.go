@@ -1,24 +1,21 @@
 package scenarios
 
-import "context"
+import (
+	"context"
 
-// ChallengeOutcome is what playing a challenge's own solution came to.
-type ChallengeOutcome struct {
-	// StartedSolved tells that the goal was met before anything was done.
-	StartedSolved bool
-	Solution      string
-}
+	"github.com/quantscope/quantscope/internal/job"
+)
 
 // PlayAll runs every step without waiting, and passes each outcome to emit. A
 // challenge is answered by its solution, and its verdicts are those after it.
 // The result is the number of steps whose verdicts failed.
-func (p *Player) PlayAll(ctx context.Context, emit func(*Outcome, *ChallengeOutcome) error) (failures int, err error) {
+func (p *Player) PlayAll(ctx context.Context, emit func(*Outcome) error) (failures int, err error) {
 	p.history.limit = 0 // it never goes back
-	pass := func(o *Outcome, solved *ChallengeOutcome) error {
+	pass := func(o *Outcome) error {
 		if !AllPassed(o.Verdicts) {
 			failures++
 		}
-		return emit(o, solved)
+		return emit(o)
 	}
 	for err == nil && !p.Status().Finished() {
 		err = p.playToStop(ctx, pass)
@@ -26,37 +23,37 @@ func (p *Player) PlayAll(ctx context.Context, emit func(*Outcome, *ChallengeOutc
 	return failures, err
 }
 
-func (p *Player) playToStop(ctx context.Context, emit func(*Outcome, *ChallengeOutcome) error) error {
+func (p *Player) playToStop(ctx context.Context, emit func(*Outcome) error) error {
 	err := p.Next(ctx)
 	var held []*Outcome // a challenge and its highlights, until it is answered
 	for err == nil && p.moving {
 		var outcome *Outcome
-		switch _, outcome, err = p.Tick(ctx); {
+		switch _, outcome, err = p.Tick(job.Part(ctx, p.now.done, len(p.scenario.Steps))); {
 		case err != nil || outcome == nil:
 		case held != nil || outcome.Step.Kind == Challenge:
 			held = append(held, outcome)
 		default:
-			err = emit(outcome, nil)
+			err = emit(outcome)
 		}
 	}
 	if err != nil || held == nil {
 		return err
 	}
-	solved, err := p.answer(ctx, held[0])
+	err = p.answer(job.Part(ctx, held[0].Number-1, len(p.scenario.Steps)), held[0])
 	for i := 0; i < len(held) && err == nil; i++ {
-		err, solved = emit(held[i], solved), nil
+		err = emit(held[i])
 	}
 	return err
 }
 
-func (p *Player) answer(ctx context.Context, challenge *Outcome) (*ChallengeOutcome, error) {
+func (p *Player) answer(ctx context.Context, challenge *Outcome) error {
 	if err := p.Solve(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.Finish(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	solved := &ChallengeOutcome{StartedSolved: AllPassed(challenge.Verdicts), Solution: p.now.attempt.Solution}
-	challenge.Verdicts = p.now.attempt.Goal
-	return solved, nil
+	challenge.StartedSolved = AllPassed(challenge.Verdicts)
+	challenge.Solution, challenge.Verdicts = p.now.attempt.Solution, p.now.attempt.Goal
+	return nil
 }

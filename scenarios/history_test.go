@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,7 +59,7 @@ func TestGoingBackReplaysWhatTheHistoryDropped(t *testing.T) {
 
 func TestAHeadlessRunKeepsOnlyItsEnds(t *testing.T) {
 	p := playerOf(t, strings.Repeat("- stream\n", 20))
-	if _, err := p.PlayAll(t.Context(), func(*Outcome, *ChallengeOutcome) error { return nil }); err != nil || len(p.history.stops) != 2 {
+	if _, err := p.PlayAll(t.Context(), func(*Outcome) error { return nil }); err != nil || len(p.history.stops) != 2 {
 		t.Errorf("%v, with %d stops kept", err, len(p.history.stops))
 	}
 }
@@ -94,5 +95,26 @@ func TestACancelledStepGoesOnOrIsTakenBack(t *testing.T) {
 		if err := c.then(t.Context()); err != nil || describe(t, p) != c.want {
 			t.Errorf("%v, at %s, want %s", err, describe(t, p), c.want)
 		}
+	}
+}
+
+func TestPlayAllReportsProgressWithinAStep(t *testing.T) {
+	s, err := Parse([]byte("version: 1\nsettings: {size: 64, backend: cpu}\nsteps: [{stream: 4}, {say: Done.}]"), "s", "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := NewPlayer(t.Context(), s, lab.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	var shares []float64
+	ctx := job.WithProgress(t.Context(), func(done, total int) { shares = append(shares, float64(done)/float64(total)) })
+	if _, err := p.PlayAll(ctx, func(*Outcome) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	// Half of the first of two steps is a quarter.
+	if !slices.Contains(shares, 0.25) || slices.Max(shares) != 1 {
+		t.Errorf("the shares are %v", shares)
 	}
 }

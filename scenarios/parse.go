@@ -55,7 +55,7 @@ func Parse(data []byte, name, dir string, panels Panels) (*Scenario, error) {
 
 func read(data []byte, name string, panels Panels) (*parser, *Scenario) {
 	text := strings.TrimRight(textfile.Decode(data), "\x1a") // the end-of-file mark of DOS
-	p := &parser{Mistakes: Mistakes{name: name, lines: strings.Split(text, "\n")}, panels: panels, soundUntil: math.MaxInt}
+	p := &parser{Mistakes: Mistakes{name: name, lines: strings.Split(text, "\n")}, panels: panels, stepTypes: stepTypes(panels), soundUntil: math.MaxInt}
 	root := p.document(text)
 	if root == nil {
 		return p, nil
@@ -66,6 +66,7 @@ func read(data []byte, name string, panels Panels) (*parser, *Scenario) {
 type parser struct {
 	Mistakes
 	panels         Panels
+	stepTypes      []stepType
 	steps, work    int
 	rehearsed      int // values
 	changesBackend bool

@@ -49,7 +49,7 @@ func newPlayer(t testing.TB, s *scenarios.Scenario) *scenarios.Player {
 // transcript plays a scenario to its end.
 func transcript(t testing.TB, p *scenarios.Player) (text string, failures int) {
 	t.Helper()
-	failures, err := p.PlayAll(t.Context(), func(o *scenarios.Outcome, _ *scenarios.ChallengeOutcome) error {
+	failures, err := p.PlayAll(t.Context(), func(o *scenarios.Outcome) error {
 		text += fmt.Sprintln(o.Number, o.Step.Key, o.Text, o.Verdicts)
 		return nil
 	})

@@ -82,6 +82,10 @@ type Outcome struct {
 	Verdicts []Verdict
 	// Print is the view that a print step asks for.
 	Print *lab.Snapshot
+	// [Player.PlayAll] gives a challenge the Solution that it played, and tells
+	// whether the goal was met before anything was done.
+	Solution      string
+	StartedSolved bool
 }
 
 // NewPlayer opens the scenario's lab, with overrides on top of its settings.

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/feature"
@@ -19,10 +18,7 @@ const (
 
 // open starts the lab that a scenario plays in.
 func (s *Scenario) open(ctx context.Context, options lab.Options, overrides []lab.Assignment) (*lab.Lab, error) {
-	options.Dir, options.StateFile = s.Dir, s.StateFile
-	if s.StateFile != "" && !filepath.IsAbs(s.StateFile) {
-		options.StateFile = filepath.Join(s.Dir, s.StateFile)
-	}
+	options.Dir, options.StateFile = s.Dir, s.locate(s.StateFile)
 	return feature.All.Open(ctx, options, slices.Concat(s.Settings, overrides)...)
 }
 

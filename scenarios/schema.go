@@ -14,9 +14,9 @@ type object = map[string]any
 func Schema(panels Panels) []byte {
 	schema := record(object{
 		"version":     object{"const": formatVersion},
-		"title":       textSchema(nil),
-		"description": textSchema(nil),
-		"settings":    settingsReference(nil),
+		"title":       textSchema(),
+		"description": textSchema(),
+		"settings":    reference("settings"),
 		"state":       object{"type": "string", "description": "A FakeQuantize state file to load before the first batch."},
 		"steps":       reference("steps"),
 	}, "version", "steps")
@@ -102,8 +102,8 @@ func checksSchema() object {
 
 func stepsSchema(panels Panels) object {
 	properties, bare := object{}, []string{}
-	for _, t := range stepTypes() {
-		schema := t.schema(panels)
+	for _, t := range stepTypes(panels) {
+		schema := t.schema
 		if t.bare {
 			bare, schema = append(bare, t.key), anyOf(schema, object{"type": "null"})
 		}
@@ -114,16 +114,12 @@ func stepsSchema(panels Panels) object {
 	return object{"type": "array", "maxItems": maxSteps, "items": anyOf(step, object{"enum": bare})}
 }
 
-func textSchema(Panels) object        { return object{"type": "string", "maxLength": maxText} }
-func settingsReference(Panels) object { return reference("settings") }
-func checksReference(Panels) object   { return reference("checks") }
-func secondsSchema(Panels) object     { return between("number", 0.01, maxSeconds) }
+func textSchema() object    { return object{"type": "string", "maxLength": maxText} }
+func secondsSchema() object { return between("number", 0.01, maxSeconds) }
 
-func textListSchema(Panels) object {
-	return listOf(anyOf(object{"type": "string"}, reference("settings")))
-}
+func commandsSchema() object { return listOf(anyOf(object{"type": "string"}, reference("settings"))) }
 
-func viewSchema(Panels) object {
+func viewSchema() object {
 	view, _ := feature.All.Setting("view")
 	return valueSchema(view)
 }
@@ -135,38 +131,36 @@ func panelSchema(panels Panels) object {
 	return object{"enum": panels()}
 }
 
-func sweepSchema(Panels) object {
+func sweepSchema() object {
 	return record(object{
 		"setting": object{"enum": sweepableNames()},
-		"from":    object{"type": "number"}, "to": object{"type": "number"}, "seconds": secondsSchema(nil),
+		"from":    object{"type": "number"}, "to": object{"type": "number"}, "seconds": secondsSchema(),
 	}, "setting", "to")
 }
 
-func printSchema(Panels) object {
-	return anyOf(viewSchema(nil), record(object{
-		"view":  viewSchema(nil),
+func printSchema() object {
+	return anyOf(viewSchema(), record(object{
+		"view":  viewSchema(),
 		"width": between("integer", minPrintWidth, maxPrintWidth), "height": between("integer", minPrintHeight, maxPrintHeight),
 	}))
 }
 
-func challengeSchema(Panels) object {
+func challengeSchema() object {
 	return record(object{
-		"task": textSchema(nil), "goal": reference("checks"), "allow": listOf(object{"enum": feature.All.CommandNames()}),
-		"hints": listOf(textSchema(nil)), "solution": reference("steps"),
+		"task": textSchema(), "goal": reference("checks"), "allow": listOf(object{"enum": feature.All.CommandNames()}),
+		"hints": listOf(textSchema()), "solution": reference("steps"),
 	}, "task", "goal", "solution")
 }
 
-func verbSchema(v lab.Verb) func(Panels) object {
-	return func(Panels) object {
-		options := map[lab.Kind][]object{
-			lab.Nothing: {{"const": true}},
-			lab.Integer: {between("integer", 1, lab.MaxSteps)},
-			lab.Number:  {{"type": "number"}},
-			lab.Text:    {{"type": "string"}},
-		}[v.Kind]
-		if v.Choices != nil {
-			options = append(options, object{"enum": v.Choices})
-		}
-		return anyOf(options...)
+func verbSchema(v lab.Verb) object {
+	options := map[lab.Kind][]object{
+		lab.Nothing: {{"const": true}},
+		lab.Integer: {between("integer", 1, lab.MaxSteps)},
+		lab.Number:  {{"type": "number"}},
+		lab.Text:    {{"type": "string"}},
+	}[v.Kind]
+	if v.Choices != nil {
+		options = append(options, object{"enum": v.Choices})
 	}
+	return anyOf(options...)
 }

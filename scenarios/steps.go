@@ -18,22 +18,22 @@ type stepType struct {
 	kind      Kind
 	bare      bool // it may stand without a value
 	parse     func(p *parser, s *Step, value *yaml.Node)
-	schema    func(Panels) object
+	schema    object
 }
 
-func stepTypes() []stepType {
+func stepTypes(panels Panels) []stepType {
 	types := []stepType{
-		{"say", "Narrates. {name} quotes a metric or a setting as it is then.", Say, false, parseSay, textSchema},
-		{"set", "Changes settings, all at once.", Act, false, parseSet, settingsReference},
-		{"view", "Opens a view.", Act, false, parseView, viewSchema},
-		{"expect", "Checks metrics against bounds.", Expect, false, parseExpect, checksReference},
-		{"sweep", "Turns a knob smoothly to a value.", Sweep, false, parseSweep, sweepSchema},
-		{"highlight", "Stresses a panel, until the presenter moves on.", Highlight, false, parseHighlight, panelSchema},
-		{"spotlight", "Shows a panel alone, until the presenter moves on.", Highlight, false, parseSpotlight, panelSchema},
-		{"pause", "Waits so many seconds, or without a number for the presenter.", Pause, true, parsePause, secondsSchema},
-		{"print", "Draws the view as text in a headless transcript.", Print, true, parsePrint, printSchema},
-		{"challenge", "Sets the learner a goal.", Challenge, false, parseChallenge, challengeSchema},
-		{"do", "Runs a list of commands, as typed after a colon in the lab, at once.", Act, false, parseDo, textListSchema},
+		{"say", "Narrates. {name} quotes a metric or a setting as it is then.", Say, false, parseSay, textSchema()},
+		{"set", "Changes settings, all at once.", Act, false, parseSet, reference("settings")},
+		{"view", "Opens a view.", Act, false, parseView, viewSchema()},
+		{"expect", "Checks metrics against bounds.", Expect, false, parseExpect, reference("checks")},
+		{"sweep", "Turns a knob smoothly to a value.", Sweep, false, parseSweep, sweepSchema()},
+		{"highlight", "Stresses a panel, until the presenter moves on.", Highlight, false, parseHighlight, panelSchema(panels)},
+		{"spotlight", "Shows a panel alone, until the presenter moves on.", Highlight, false, parseSpotlight, panelSchema(panels)},
+		{"pause", "Waits so many seconds, or without a number for the presenter.", Pause, true, parsePause, secondsSchema()},
+		{"print", "Draws the view as text in a headless transcript.", Print, true, parsePrint, printSchema()},
+		{"challenge", "Sets the learner a goal.", Challenge, false, parseChallenge, challengeSchema()},
+		{"do", "Runs a list of commands, as typed after a colon in the lab, at once.", Act, false, parseDo, commandsSchema()},
 	}
 	for _, verb := range feature.All.Verbs {
 		if !verb.Internal {
@@ -95,11 +95,10 @@ func (p *parser) step(n *yaml.Node) Step {
 			return Step{}
 		}
 	}
-	types := stepTypes()
-	index := slices.IndexFunc(types, func(t stepType) bool { return t.key == e.name })
+	index := slices.IndexFunc(p.stepTypes, func(t stepType) bool { return t.key == e.name })
 	if index < 0 {
 		var keys []string
-		for _, t := range types {
+		for _, t := range p.stepTypes {
 			keys = append(keys, t.key)
 		}
 		if _, err := feature.All.Setting(e.name); err == nil {
@@ -109,7 +108,7 @@ func (p *parser) step(n *yaml.Node) Step {
 		}
 		return Step{}
 	}
-	t := types[index]
+	t := p.stepTypes[index]
 	s := Step{Kind: t.kind, Key: t.key, at: placeOf(e.key)}
 	if isNull(e.value) && !t.bare {
 		p.add(s.at, "%s needs a value", t.key)

@@ -77,7 +77,7 @@ func replayedMoment(t *testing.T, l *lab.Lab) *lab.Snapshot {
 		t.Fatal(err)
 	}
 	defer player.Close()
-	if _, err := player.PlayAll(t.Context(), func(*scenarios.Outcome, *scenarios.ChallengeOutcome) error { return nil }); err != nil {
+	if _, err := player.PlayAll(t.Context(), func(*scenarios.Outcome) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	snapshot, err := player.Lab().Snapshot(t.Context())

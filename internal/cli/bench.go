@@ -14,7 +14,6 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
-	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -40,7 +39,7 @@ func (a *app) benchCommand() *cobra.Command {
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	flags := addSettingFlags(cmd, func(s lab.Setting) bool { return s.Name == "backend" })
+	flags := addSettingFlags(cmd, isBackend)
 	size, _ := feature.All.Setting("size")
 	size.Default = ""
 	cmd.Flags().Var(plainValue{&settingValue{size, flags}}, "size", "Times every operator on `N` values, rounded down to whole rows.")

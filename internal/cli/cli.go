@@ -131,9 +131,7 @@ func (a *app) run(args []string) int {
 		return exitInterrupted
 	}
 	a.notef("%v", err)
-	var ours usageError
-	var labs *lab.UsageError
-	if errors.As(err, &ours) || errors.As(err, &labs) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(*lab.UsageError)) {
 		return exitWrongCall
 	}
 	return exitFailed

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -155,4 +156,23 @@ func examineLocale() finding {
 		return finding{fine, "glyphs", "▁▃▅█ ⡠⠔⠊⠉ ╭─╮", "If those are not bars, a dotted curve and a corner, use --ascii."}
 	}
 	return finding{noted, "glyphs", "the locale is not UTF-8", "If the charts look garbled, set LANG=C.UTF-8 or use --ascii."}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "version",
+		Short:             "Print the version",
+		Args:              noArguments,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Run:               func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, "quantscope", version()) },
+	}
+}
+
+// version is what the Go toolchain stamped: a tag, or a commit's date and hash.
+func version() string {
+	name := "devel"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		name = info.Main.Version
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

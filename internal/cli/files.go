@@ -12,7 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -99,4 +102,40 @@ func oneOutputForm(cmd *cobra.Command, names ...string) error {
 		return usageErrorf("%s exclude each other: each is the whole output", strings.Join(given, " and "))
 	}
 	return nil
+}
+
+// stateFiles are the flags that load and save a FakeQuantize module.
+type stateFiles struct{ load, save string }
+
+func (f *stateFiles) addFlags(cmd *cobra.Command) {
+	addFileFlag(cmd, &f.load, "load-state", loadStateHelp)
+	addFileFlag(cmd, &f.save, "save-state", "Saves the observer, the parameters and the switches as such a state_dict.")
+}
+
+// check reports what would keep the state from being saved.
+func (f *stateFiles) check(settings *settingFlags, inputs []string) error {
+	knobs, err := feature.All.Resolve(settings.given...)
+	if err != nil || f.save == "" {
+		return err
+	}
+	observer, _ := feature.All.Setting("observer")
+	if reason := observer.UnusedIn(knobs); reason != "" {
+		return usageErrorf("there is no state to save: %s", reason)
+	}
+	return checkOutput("save-state", f.save, inputs, ".safetensors")
+}
+
+// inputs returns the files that a run on these DATA arguments reads.
+func (f *stateFiles) inputs(specs ...string) []string {
+	if f.load == "" {
+		return filesOf(specs...)
+	}
+	return append(filesOf(specs...), f.load)
+}
+
+func (f *stateFiles) write(l *lab.Lab) error {
+	if f.save == "" {
+		return nil
+	}
+	return atomicfile.Write(f.save, func(w io.Writer) error { return tensor.SaveState(l, w) })
 }

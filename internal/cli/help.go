@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -64,11 +65,7 @@ type helpPage struct {
 func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 	var b strings.Builder
 	page := helpPage{&b, min(max(a.width(100), 60), 120)}
-	description := cmd.Long
-	if description == "" {
-		description = cmd.Short + "."
-	}
-	fmt.Fprintln(page, canvas.WrapText(page.width, description))
+	fmt.Fprintln(page, canvas.WrapText(page.width, cmp.Or(cmd.Long, cmd.Short+".")))
 	page.heading("Usage")
 	if cmd.HasParent() {
 		fmt.Fprintf(page, "  %s %s\n", cmd.Parent().CommandPath(), cmd.Use)

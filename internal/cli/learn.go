@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -119,15 +120,12 @@ func (r *learnRun) take(name string) (goOn bool, err error) {
 		r.Warning = err.Error()
 	}
 	r.Progress[name] = cmp.Or(r.Progress[name], scenarios.Started)
-	solved := make(chan struct{}, 1) // the screen's worker tells of it
+	var solved atomic.Bool // the screen's worker tells of it
 	goOn, err = r.present(s, r.settings, tui.Show{Warning: r.Warning, Solved: func() error {
-		select {
-		case solved <- struct{}{}:
-		default:
-		}
+		solved.Store(true)
 		return scenarios.MarkLesson(r.progressPath, name, scenarios.Done)
 	}}, r.Look)
-	if len(solved) > 0 {
+	if solved.Load() {
 		r.Progress[name] = scenarios.Done
 	}
 	return goOn, err

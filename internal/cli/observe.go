@@ -94,7 +94,12 @@ func (r *observeRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.state.write(s.Lab); err != nil || !r.plot {
 		return err
 	}
-	return r.printPlot(ctx, s.Lab, tensor.Arrays{}, r.ascii)
+	shown, measured, err := measure(ctx, s.Lab, true)
+	if err == nil {
+		r.printPlot(shown, r.ascii)
+		r.printSummary(measured, shown.Insight, tensor.Arrays{}, r.ascii)
+	}
+	return err
 }
 
 func (r *observeRun) check(cmd *cobra.Command, args []string) error {

@@ -77,7 +77,7 @@ func (a *app) device(backend string) (*quant.Device, error) {
 	case backend == "cuda":
 		return nil, fmt.Errorf("the backend cuda cannot be used: %w", err)
 	}
-	a.noteBackend(&lab.Snapshot{State: &lab.State{}, Fallback: err.Error()})
+	a.noteFallback(err.Error())
 	return quant.CPU(), nil
 }
 
@@ -132,10 +132,14 @@ func (a *app) openFeed(s *session, path string) (*lab.Batch, error) {
 // noteBackend says why the backend auto is on the CPU, and passes on the lab's notice.
 func (a *app) noteBackend(s *lab.Snapshot) {
 	if s.Fallback != "" {
-		cause, _, _ := strings.Cut(s.Fallback, ";") // the advice that follows is doctor's to give
-		a.notef("using the CPU: %s", cause)
+		a.noteFallback(s.Fallback)
 	}
 	if s.Notice != "" {
 		a.notef("%s", s.Notice)
 	}
+}
+
+func (a *app) noteFallback(reason string) {
+	cause, _, _ := strings.Cut(reason, ";") // the advice that follows is doctor's to give
+	a.notef("using the CPU: %s", cause)
 }

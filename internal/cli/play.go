@@ -71,12 +71,12 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if r.cast != "" {
-		if err := r.offScreen(s, func(p *scenarios.Player) error { return r.writeCast(s, p) }); err != nil || !r.headless && !r.json {
+		if err := r.offScreen(s, r.writeCast); err != nil || !r.headless && !r.json {
 			return err
 		}
 	}
 	if r.headless || r.json {
-		return r.offScreen(s, func(p *scenarios.Player) error { return r.playHeadless(s, p, r.json, r.look.ASCII) })
+		return r.offScreen(s, r.playHeadless)
 	}
 	if !r.hasScreen() {
 		return usageErrorf("presenting needs a terminal; for a transcript, run: quantscope play %s --headless", shellWord(args[0]))
@@ -129,7 +129,7 @@ func (a *app) loadScenario(name string) (*scenarios.Scenario, error) {
 }
 
 // offScreen plays with no clock, and on the CPU unless the call names a backend.
-func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Player) error) error {
+func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Scenario, *scenarios.Player) error) error {
 	backend, named := r.settings.lookUp("backend")
 	if !named {
 		backend = "cpu"
@@ -139,7 +139,7 @@ func (r *playRun) offScreen(s *scenarios.Scenario, play func(*scenarios.Player) 
 		return err
 	}
 	defer player.Close()
-	return play(player)
+	return play(s, player)
 }
 
 func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) error {

@@ -69,7 +69,7 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer s.Close()
-	snapshot, err := s.SnapshotOf(r.ctx, lab.ResultOnly)
+	shown, measured, err := measure(r.ctx, s.Lab, r.plot)
 	if err != nil {
 		return err
 	}
@@ -83,22 +83,23 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	r.noteBackend(snapshot)
+	r.noteBackend(measured)
 	if !r.plot {
 		r.warnOfUndrawn(r.settings, r.python)
 	}
-	if err := r.save(s.Lab, tensor.Of(snapshot), arrays); err != nil {
+	if err := r.save(s.Lab, tensor.Of(measured), arrays); err != nil {
 		return err
 	}
 	switch {
 	case r.json:
-		return r.printJSON(quantizeJSONOf(tensor.Of(snapshot), arrays))
+		return r.printJSON(quantizeJSONOf(tensor.Of(measured), arrays))
 	case r.python:
 		fmt.Fprint(r.stdout, script)
 	case r.plot:
-		return r.printPlot(r.ctx, s.Lab, arrays, r.ascii)
+		r.printPlot(shown, r.ascii)
+		fallthrough
 	default:
-		r.printSummary(snapshot, snapshot.Insight, arrays, r.ascii)
+		r.printSummary(measured, shown.Insight, arrays, r.ascii)
 	}
 	return nil
 }

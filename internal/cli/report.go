@@ -162,9 +162,16 @@ func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) (err error) 
 	if f.Device, err = r.device(f.settings.Backend); err != nil {
 		return err
 	}
-	progress := newProgress(r.app, tensors)
+	var done, values, allValues int
+	for _, t := range tensors {
+		allValues += t.Len()
+	}
+	progress := r.newProgress()
+	defer progress.clear()
 	emit := func(t checkpoint.Tensor) {
-		if progress.advance(); t.Measured {
+		done, values = done+1, values+t.Len()
+		progress.show(float64(values)/float64(max(allValues, 1)), done, len(tensors), "tensors")
+		if t.Measured {
 			f.tensors = append(f.tensors, &t)
 		} else {
 			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
@@ -175,8 +182,7 @@ func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) (err error) 
 		progress.clear()
 		r.notef("the GPU failed (%v), so the report carries on with the CPU", err)
 		f.Device = quant.CPU()
-		err = f.Run(r.ctx, tensors[progress.done:], emit)
+		err = f.Run(r.ctx, tensors[done:], emit)
 	}
-	progress.clear()
 	return err
 }

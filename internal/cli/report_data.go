@@ -2,7 +2,7 @@ package cli
 
 import (
 	"encoding/csv"
-	"fmt"
+	"encoding/json"
 	"io"
 	"strings"
 
@@ -142,12 +142,6 @@ func (f *findings) writeCSV(to io.Writer) error {
 
 // csvNumber leaves the cell empty where JSON has null.
 func csvNumber(number any) string {
-	text := fmt.Sprint(number)
-	switch v := number.(type) {
-	case jsonFloat32:
-		text = string(appendFloat32(nil, float32(v)))
-	case jsonFloat64:
-		text = string(appendFloat64(nil, float64(v)))
-	}
-	return strings.TrimPrefix(text, "null")
+	text, _ := json.Marshal(number)
+	return strings.TrimPrefix(string(text), "null")
 }

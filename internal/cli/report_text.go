@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/lipgloss/v2"
+
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -81,11 +83,7 @@ func (f *findings) asText(width int) string {
 	if f.file == dataset.ToyModel {
 		f.format = "synthetic"
 	}
-	count := numfmt.Count(total.Tensors) + " tensors"
-	if total.Tensors == 1 {
-		count = "1 tensor"
-	}
-	say("%s: %s, %s", f.file, f.format, count)
+	say("%s: %s, %s", f.file, f.format, numfmt.Plural(total.Tensors, "tensor", "tensors"))
 	if f.Target != nil {
 		say("The cheapest choice that reaches %v dB, on %v", f.Target.SQNR, f.Device)
 	} else {
@@ -133,18 +131,17 @@ func (f *findings) conclusions(total checkpoint.Total) []string {
 
 // reportTable drops columns to fit, but never shortens a name: it is there to be pasted.
 func reportTable(columns []reportColumn, tensors []*checkpoint.Tensor, width int) string {
-	const gap = 2
-	rows, layout, spare := make([][]string, 1+len(tensors)), table{gap: gap}, width+gap
-	for i, column := range columns {
+	rows, layout := make([][]string, 1+len(tensors)), table{gap: 2}
+	for _, column := range columns {
 		rows[0], layout.widths = append(rows[0], column.title), append(layout.widths, column.align)
 		for j, t := range tensors {
 			rows[j+1] = append(rows[j+1], column.cell(t))
 		}
-		spare -= columnWidth(rows, i) + gap
 	}
+	text := layout.render(rows...)
 	first := slices.MaxFunc(columns, func(a, b reportColumn) int { return a.drop - b.drop }).drop
-	if spare < 0 && first > 0 {
+	if first > 0 && lipgloss.Width(text) > width {
 		return reportTable(slices.DeleteFunc(columns, func(c reportColumn) bool { return c.drop == first }), tensors, width)
 	}
-	return layout.render(rows...)
+	return text
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,23 +14,23 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
-	"github.com/quantscope/quantscope/tui/view"
 )
 
-// printPlot prints the open view, and under it the tensor's summary.
-func (a *app) printPlot(ctx context.Context, l *lab.Lab, arrays tensor.Arrays, ascii bool) error {
-	s, err := l.Snapshot(ctx)
-	measured := s
-	if err == nil && tensor.Of(s) == nil {
-		measured, err = l.SnapshotOf(ctx, lab.ResultOnly)
+// measure returns the snapshot that is shown, of the open view if that is plotted,
+// and the tensor's. They are the same unless the view is of something else.
+func measure(ctx context.Context, l *lab.Lab, plot bool) (shown, measured *lab.Snapshot, err error) {
+	if plot {
+		if shown, err = l.Snapshot(ctx); err != nil || tensor.Of(shown) != nil {
+			return shown, shown, err
+		}
 	}
-	if err != nil {
-		return err
-	}
+	measured, err = l.SnapshotOf(ctx, lab.ResultOnly)
+	return cmp.Or(shown, measured), measured, err
+}
+
+func (a *app) printPlot(s *lab.Snapshot, ascii bool) {
 	width := min(max(a.width(100), 60), 240)
-	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(view.All.Text(s, width, 0, ascii), "\n"))
-	a.printSummary(measured, s.Insight, arrays, ascii)
-	return nil
+	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(Views.Text(s, width, 0, ascii), "\n"))
 }
 
 // warnOfUndrawn is for a run without --plot. A script, too, follows the view.

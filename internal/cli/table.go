@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
-	glosstable "charm.land/lipgloss/v2/table"
 )
 
 // table lays out printed columns, with no borders or colour, so that a pipe gets what a terminal does.
@@ -18,30 +17,26 @@ type table struct {
 // left and right are the widths of columns that are just as wide as their cells.
 const left, right = -1, 1
 
-// render returns whole lines. A cell may have several.
+// render returns whole lines. Only a cell of the last row may have several.
+// It joins whole columns, since lipgloss/table takes 10 µs to style each cell.
 func (t table) render(rows ...[]string) string {
-	styles := make([]lipgloss.Style, len(t.widths))
+	var blocks []string
 	for i, least := range t.widths {
-		styles[i] = lipgloss.NewStyle().Width(max(least, -least, columnWidth(rows, i)) + t.gap).PaddingRight(t.gap)
+		cells, align := []string{strings.Repeat(" ", max(least, -least))}, lipgloss.Left // a blank first line holds the least width
 		if least > 0 {
-			styles[i] = styles[i].Align(lipgloss.Right)
+			align = lipgloss.Right
 		}
+		for _, row := range rows {
+			cells = append(cells, row[i])
+		}
+		blocks = append(blocks, lipgloss.JoinVertical(align, cells...), strings.Repeat(" ", t.gap))
 	}
-	grid := glosstable.New().Rows(rows...).StyleFunc(func(_, column int) lipgloss.Style { return styles[column] }).
-		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false).BorderColumn(false)
 	var b strings.Builder
-	for line := range strings.Lines(grid.String()) {
-		b.WriteString(strings.TrimRight(line, " \n") + "\n")
+	for _, line := range strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, blocks...), "\n")[1:] {
+		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return b.String()
 }
 
 // row renders one row, for output that cannot wait for the rest.
 func (t table) row(cells ...string) string { return t.render(cells) }
-
-func columnWidth(rows [][]string, column int) (width int) {
-	for _, row := range rows {
-		width = max(width, lipgloss.Width(row[column]))
-	}
-	return width
-}

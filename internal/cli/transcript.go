@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/train"
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/view"
@@ -16,38 +17,35 @@ import (
 // printWidth does not follow the terminal, so that a transcript is the same bytes everywhere.
 const printWidth = 100
 
-// transcript plays a scenario with no screen and no clock.
-type transcript struct {
-	*app
-	player      *scenarios.Player
-	json, ascii bool
-	checked     int
-}
-
 // playHeadless prints each step, and returns an error if an expectation failed.
-func (a *app) playHeadless(s *scenarios.Scenario, player *scenarios.Player, json, ascii bool) error {
-	t := &transcript{app: a, player: player, json: json, ascii: ascii}
-	if !json && s.Title != "" {
-		fmt.Fprintf(a.stdout, "%s\n\n", s.Title)
+func (r *playRun) playHeadless(s *scenarios.Scenario, player *scenarios.Player) error {
+	if !r.json && s.Title != "" {
+		fmt.Fprintf(r.stdout, "%s\n\n", s.Title)
 	}
-	failures, err := player.PlayAll(a.ctx, func(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
-		if len(o.Verdicts) > 0 {
-			t.checked++
-		}
-		a.noteFailures(s, o.Verdicts)
-		err := t.step(o, solved)
-		if isClosedPipe(err) {
-			return nil // the exit status must still tell of the expectations
-		}
-		return err
+	progress, played, checked := r.newProgress(), 0, 0
+	ctx := job.WithProgress(r.ctx, func(done, total int) {
+		progress.show(float64(done)/float64(max(total, 1)), played, len(s.Steps), "steps")
 	})
+	failures, err := player.PlayAll(ctx, func(o *scenarios.Outcome) error {
+		progress.clear()
+		played = o.Number
+		if len(o.Verdicts) > 0 {
+			checked++
+		}
+		r.noteFailures(s, o.Verdicts)
+		if err := r.printStep(player.Lab(), o); !isClosedPipe(err) {
+			return err
+		}
+		return nil // the exit status must still tell of the expectations
+	})
+	progress.clear()
 	switch {
 	case err != nil:
 		return failedRun(err) // the call was right, whatever the scenario did
 	case failures > 0:
-		return fmt.Errorf("%d of %d expectations failed", failures, t.checked)
-	case !json:
-		fmt.Fprintf(a.stdout, "\nDone: %d of %[1]d expectations hold.\n", t.checked)
+		return fmt.Errorf("%d of %d expectations failed", failures, checked)
+	case !r.json:
+		fmt.Fprintf(r.stdout, "\nDone: %d of %[1]d expectations hold.\n", checked)
 	}
 	return nil
 }
@@ -60,26 +58,26 @@ func (a *app) noteFailures(s *scenarios.Scenario, verdicts []scenarios.Verdict) 
 	}
 }
 
-func (t *transcript) step(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
-	if t.json {
-		return t.stepJSON(o, solved)
+func (r *playRun) printStep(l *lab.Lab, o *scenarios.Outcome) error {
+	if r.json {
+		return r.printStepJSON(l, o)
 	}
 	line := func(label, text string) {
-		fmt.Fprintln(t.stdout, strings.TrimRight(fmt.Sprintf("%-10s %s", label, strings.ReplaceAll(text, "\n", "\n           ")), " "))
+		fmt.Fprintln(r.stdout, strings.TrimRight(fmt.Sprintf("%-10s %s", label, strings.ReplaceAll(text, "\n", "\n           ")), " "))
 	}
 	switch o.Step.Kind {
 	case scenarios.Act, scenarios.Sweep:
 		line(">", o.Text)
 	case scenarios.Print:
-		fmt.Fprintln(t.stdout, strings.TrimRight(t.drawn(o), "\n"))
+		fmt.Fprintln(r.stdout, strings.TrimRight(r.drawn(o), "\n"))
 	case scenarios.Pause:
 		line("pause", "")
 	case scenarios.Expect:
 	default:
 		line(o.Step.Key, o.Text)
 	}
-	if solved != nil {
-		line("solution", solved.Solution)
+	if o.Step.Kind == scenarios.Challenge {
+		line("solution", o.Solution)
 	}
 	for _, v := range o.Verdicts {
 		if v.Passed() {
@@ -88,11 +86,11 @@ func (t *transcript) step(o *scenarios.Outcome, solved *scenarios.ChallengeOutco
 			line("FAILED", v.String())
 		}
 	}
-	return t.stdout.err
+	return r.stdout.err
 }
 
-func (t *transcript) drawn(o *scenarios.Outcome) string {
-	return view.All.Text(o.Print, cmp.Or(o.Step.Width, printWidth), o.Step.Height, t.ascii)
+func (r *playRun) drawn(o *scenarios.Outcome) string {
+	return view.All.Text(o.Print, cmp.Or(o.Step.Width, printWidth), o.Step.Height, r.look.ASCII)
 }
 
 type stepJSON struct {
@@ -122,36 +120,33 @@ type checkJSON struct {
 	OK     bool        `json:"ok"`
 }
 
-func (t *transcript) stepJSON(o *scenarios.Outcome, solved *scenarios.ChallengeOutcome) error {
-	measured, err := t.player.Lab().SnapshotOf(t.ctx, lab.ResultOnly)
+func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
+	measured, err := l.SnapshotOf(r.ctx, lab.ResultOnly)
 	if err != nil {
 		return err
 	}
 	s := tensor.Of(measured)
 	out := stepJSON{
-		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, OK: scenarios.AllPassed(o.Verdicts),
+		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, Solution: o.Solution, OK: scenarios.AllPassed(o.Verdicts),
 		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint,
 		MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR), Clipped: jsonFloat64(s.Result.Clipped), View: s.View,
 	}
 	if s.View == train.View || o.Step.Key == train.Train || o.Step.Key == train.Restart {
-		if out.Network, err = t.networkJSON(); err != nil {
+		if out.Network, err = r.networkJSON(l); err != nil {
 			return err
 		}
 	}
 	if o.Print != nil {
-		out.Text = t.drawn(o)
-	}
-	if solved != nil {
-		out.Solution = solved.Solution
+		out.Text = r.drawn(o)
 	}
 	for _, v := range o.Verdicts {
 		out.Checks = append(out.Checks, checkJSON{v.Metric.Name, jsonFloat64(v.Min), jsonFloat64(v.Max), jsonFloat64(v.Actual), v.Passed()})
 	}
-	return t.printJSON(out)
+	return r.printJSON(out)
 }
 
-func (t *transcript) networkJSON() (map[string]jsonFloat64, error) {
-	s, err := t.player.Lab().SnapshotOf(t.ctx, train.View)
+func (r *playRun) networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
+	s, err := l.SnapshotOf(r.ctx, train.View)
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,9 @@ func gibibytes(size int64) float64 { return float64(size) / (1 << 30) }
 // Total returns the bytes of memory that this process may use, or 0 if unknown.
 func Total() int64 { return withinContainer(meminfo("MemTotal:")) }
 
+// FreeWithSwap returns the bytes past which Linux would kill the process, or 0 if unknown.
+func FreeWithSwap() int64 { return withinContainer(meminfo("MemAvailable:") + meminfo("SwapFree:")) }
+
 func available() int64 {
 	if free := meminfo("MemAvailable:"); free > 0 {
 		return withinContainer(free)
@@ -51,9 +54,11 @@ func meminfo(field string) int64 {
 }
 
 func withinContainer(size int64) int64 {
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
-	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-		return min(size, limit)
+	for _, file := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		text, _ := os.ReadFile(file)
+		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+			size = min(size, limit)
+		}
 	}
 	return size
 }

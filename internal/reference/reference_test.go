@@ -66,7 +66,7 @@ func TestDocumentedScenariosPlay(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			failures, err := player.PlayAll(t.Context(), func(*scenarios.Outcome, *scenarios.ChallengeOutcome) error { return nil })
+			failures, err := player.PlayAll(t.Context(), func(*scenarios.Outcome) error { return nil })
 			if player.Close(); failures > 0 || err != nil {
 				t.Errorf("%s: %d failures, %v, in\n%s", path, failures, err, block[1])
 			}

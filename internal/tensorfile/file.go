@@ -6,6 +6,7 @@
 package tensorfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -28,13 +30,7 @@ type Info struct {
 }
 
 // Len returns the number of values.
-func (i Info) Len() int {
-	n := 1
-	for _, size := range i.Shape {
-		n *= size
-	}
-	return n
-}
+func (i Info) Len() int { return device.Product(i.Shape) }
 
 // Skipped is a tensor that is in the file but cannot be read.
 type Skipped struct{ Name, Reason string }
@@ -63,9 +59,7 @@ func newFile(path string) *File {
 
 // add lists a tensor. A name that is taken gains a number, so that nothing is lost.
 func (f *File) add(info Info, fill func(dst []float32) error) {
-	if info.Name == "" {
-		info.Name = stem(f.path)
-	}
+	info.Name = cmp.Or(info.Name, stem(f.path))
 	for name := info.Name; f.has(info.Name); f.renamed++ {
 		info.Name = fmt.Sprintf("%s#%d", name, f.renamed+2)
 	}
@@ -79,10 +73,7 @@ func (f *File) has(name string) bool {
 }
 
 func (f *File) skip(name string, reason error) {
-	if name == "" {
-		name = stem(f.path)
-	}
-	f.skipped = append(f.skipped, Skipped{name, safetext.Line(reason.Error())})
+	f.skipped = append(f.skipped, Skipped{cmp.Or(name, stem(f.path)), safetext.Line(reason.Error())})
 }
 
 // Path returns the path that was opened, or the name given to Decode.

@@ -77,7 +77,6 @@ func TestShards(t *testing.T) {
 	if len(inputs) != 3 {
 		t.Errorf("the model reads %v; want the index and two shards", inputs)
 	}
-	wantError(t, Save(filepath.Join(dir, second), nil, inputs...), "would replace the input")
 
 	writeFile(t, filepath.Join(dir, index), `{"weight_map": {"b.weight": "`+second+`", "lost": "`+second+`"}}`)
 	_, err := mustOpen(t, dir).Find("lost")
@@ -181,16 +180,14 @@ func TestSaveRefusesAndLosesNothing(t *testing.T) {
 	writeFile(t, "in.npz", "precious")
 	one := Array{"a", []int{1}, []float32{1}}
 	outputs := map[string]string{
-		"./in.npz": "would replace the input", "out.txt": "must end in", "no/out.npz": "does not exist",
-		"in.npz/out.npz": "not a directory", ".": "is a directory",
+		"out.txt": "must end in", "no/out.npz": "does not exist",
+		"in.npz/out.npz": "not a directory", "folder.npz": "is a directory",
 	}
-	for name, link := range map[string]func(string, string) error{"hard.npz": os.Link, "soft.npz": os.Symlink} {
-		if link("in.npz", name) == nil {
-			outputs[name] = "would replace the input"
-		}
+	if err := os.Mkdir("folder.npz", 0o700); err != nil {
+		t.Fatal(err)
 	}
 	for path, want := range outputs {
-		wantError(t, Save(path, []Array{one}, "in.npz"), want)
+		wantError(t, Save(path, []Array{one}), want)
 	}
 	wantError(t, Save("in.npz", []Array{one, one}), "two arrays")
 	wantError(t, Save("in.npz", []Array{{"a", []int{2}, []float32{1}}}), "do not fill")

@@ -3,6 +3,8 @@ package tensorfile
 import (
 	"errors"
 	"fmt"
+
+	"github.com/quantscope/quantscope/internal/hostmem"
 )
 
 // MaxValues is the most values that one tensor may have when it is read: 8 GiB as float32.
@@ -63,7 +65,7 @@ func resize(dst []float32, n int) ([]float32, error) {
 	}
 	const worthAsking = 64 << 20
 	if need := 4 * int64(n); need > worthAsking {
-		if free, known := freeMemory(); known && need > free {
+		if free := hostmem.FreeWithSwap(); free > 0 && need > free {
 			return nil, fmt.Errorf("it needs %s as float32, and only %s of memory is free", size(need), size(free))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
@@ -76,12 +77,9 @@ func (f *File) parseTorchZip(archive *zip.Reader, index *zip.File, src io.Reader
 		return err
 	}
 	folder := strings.TrimSuffix(index.Name, "data.pkl")
-	bigEndian := false
-	for _, member := range archive.File {
-		if member.Name == folder+"byteorder" {
-			bigEndian = startsWith(member, "big")
-		}
-	}
+	bigEndian := slices.ContainsFunc(archive.File, func(member *zip.File) bool {
+		return member.Name == folder+"byteorder" && startsWith(member, "big")
+	})
 	for _, member := range archive.File {
 		if key, ok := strings.CutPrefix(member.Name, folder+"data/"); ok && all[key] != nil {
 			s := all[key]

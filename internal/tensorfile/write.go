@@ -9,10 +9,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/quantscope/quantscope/internal/atomicfile"
 )
 
 // Array is a tensor to write. Data is a []float32, []float64, []int32, []int64, []uint8 or []bool
@@ -133,12 +134,8 @@ func writeFirstNPY(w io.Writer, arrays []Array) error {
 }
 
 func writeNPY(w io.Writer, a encoded) error {
-	sizes := make([]string, len(a.Shape))
-	for i, size := range a.Shape {
-		sizes[i] = strconv.Itoa(size)
-	}
-	shape := strings.Join(sizes, ", ")
-	if len(sizes) == 1 {
+	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", ", ")
+	if len(a.Shape) == 1 {
 		shape += ","
 	}
 	literal := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", a.npy, shape)
@@ -168,4 +165,20 @@ func writeNPZ(w io.Writer, arrays []Array) error {
 		}
 	}
 	return archive.Close()
+}
+
+var writers = map[string]func(io.Writer, []Array) error{
+	".npy":         writeFirstNPY,
+	".npz":         writeNPZ,
+	".safetensors": func(w io.Writer, arrays []Array) error { return WriteSafetensors(w, arrays, nil) },
+}
+
+// Save writes arrays to path, completely or not at all. The extension picks the
+// format: .npz, .safetensors, or .npy for the first array alone.
+func Save(path string, arrays []Array) error {
+	write := writers[extension(path)]
+	if write == nil {
+		return inFile(path, errors.New("the output's name must end in .npz, .safetensors or .npy"))
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return write(w, arrays) })
 }
