@@ -314,7 +314,7 @@ func metricNamed(t *testing.T, name string) lab.Metric {
 }
 
 func TestViewsNameKnownMetrics(t *testing.T) {
-	for _, view := range viewtest.All {
+	for _, view := range view.All {
 		for _, row := range view.Metrics {
 			equal(t, "the metric's name", metricNamed(t, row.Name).Name, row.Name)
 		}

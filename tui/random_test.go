@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -12,10 +11,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/terminal"
 )
 
 var events = flag.Int("events", 500, "random events for each of the six seeds of TestRandomUse")
@@ -84,8 +83,6 @@ func TestRandomUse(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random, ascii := rand.New(rand.NewPCG(seed, 1)), seed%2 == 1
-						return strings.Repeat("# 長い\tline\nx = 1 ", 40), nil
-			}
 			r := newRig(t, Options{Look: terminal.Look{ASCII: ascii}})
 			if seed >= 4 {
 				r = newStage(t, talk, Show{})

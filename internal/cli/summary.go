@@ -14,6 +14,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/view"
 )
 
 // measure returns the snapshot that is shown, of the open view if that is plotted,
@@ -30,7 +31,7 @@ func measure(ctx context.Context, l *lab.Lab, plot bool) (shown, measured *lab.S
 
 func (a *app) printPlot(s *lab.Snapshot, ascii bool) {
 	width := min(max(a.width(100), 60), 240)
-	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(Views.Text(s, width, 0, ascii), "\n"))
+	fmt.Fprintf(a.stdout, "%s\n\n", strings.TrimRight(view.All.Text(s, width, 0, ascii), "\n"))
 }
 
 // warnOfUndrawn is for a run without --plot. A script, too, follows the view.

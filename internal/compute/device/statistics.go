@@ -2,6 +2,7 @@ package device
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
