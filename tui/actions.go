@@ -54,7 +54,7 @@ func (m *model) Open(view string) {
 	if keeps := m.views.Named(view).Keeps; keeps != nil && m.activity != keeps && !m.onFeed() {
 		m.Pause()
 	}
-	if view != m.preview.View {
+	if view != m.preview.State.View {
 		m.Do(lab.SetAction("view", view))
 	}
 }

@@ -43,7 +43,7 @@ func (d *drawing) header(r canvas.Rect) {
 func (d *drawing) tabs(r canvas.Rect, titled, tight bool) canvas.Rect {
 	for i, view := range feature.All.Views {
 		number, title := canvas.Accent.Dim(0.3), canvas.Muted
-		open := view.Name == d.preview.View
+		open := view.Name == d.preview.State.View
 		if open {
 			number, title = canvas.Accent.Bold().Reverse(), canvas.Accent.Bold().Reverse()
 		}

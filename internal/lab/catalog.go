@@ -12,6 +12,7 @@ type Catalog struct {
 	Verbs    []Verb
 	Metrics  []Metric
 	Views    []View // in the order of the tabs
+	Modes    []View // the first that applies wins
 
 	features   []Feature
 	resultOnly View
@@ -29,9 +30,12 @@ func NewCatalog(features ...Feature) *Catalog {
 			c.defaults.parts = append(c.defaults.parts, f.State)
 		}
 		for _, v := range f.Views {
-			if v.Name == ResultOnly {
+			switch {
+			case v.Name == ResultOnly:
 				c.resultOnly = v
-			} else {
+			case v.Tab != "":
+				c.Modes = append(c.Modes, v)
+			default:
 				c.Views, viewNames = append(c.Views, v), append(viewNames, v.Name)
 			}
 		}
@@ -81,12 +85,12 @@ func (c *Catalog) Metric(name string) (Metric, error) {
 	return LookUp("metric", name, c.Metrics, func(m Metric) string { return m.Name })
 }
 
-// View finds a view by name, or suggests one.
+// View finds a view or a mode by name, or suggests one.
 func (c *Catalog) View(name string) (View, error) {
 	if name == ResultOnly {
 		return c.resultOnly, nil
 	}
-	return LookUp("view", name, c.Views, func(v View) string { return v.Name })
+	return LookUp("view", name, slices.Concat(c.Views, c.Modes), func(v View) string { return v.Name })
 }
 
 // Resolve returns the settings that assignments make of the defaults, without opening any data.

@@ -45,6 +45,9 @@ type View struct {
 	// shows instead of the lab's data, if anything: "the network".
 	Streams bool
 	Subject string
+	// A mode has no tab of its own: it takes over the view named by Tab, When the state calls for it.
+	Tab  string
+	When func(*State) bool
 
 	// Measure fills in the snapshot's charts and insight.
 	Measure func(*Env, *Snapshot) error

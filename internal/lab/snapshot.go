@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"slices"
 
 	"github.com/quantscope/quantscope/quant"
 )
@@ -10,7 +11,7 @@ import (
 // Nothing in it changes, and nothing in it may be changed.
 type Snapshot struct {
 	*State
-	// View is the one measured, which need not be the open one.
+	// View is the view or mode measured, which need not be the open one. State.View is the open tab.
 	View string
 	// Fallback says why the backend auto is on the CPU.
 	Fallback string
@@ -32,7 +33,7 @@ type Pin struct {
 
 // Snapshot computes what the open view shows.
 func (l *Lab) Snapshot(ctx context.Context) (*Snapshot, error) {
-	return l.SnapshotOf(ctx, l.state.View)
+	return l.SnapshotOf(ctx, l.state.OpenView().Name)
 }
 
 // SnapshotOf computes what a view would show, without opening it.
@@ -42,11 +43,13 @@ func (l *Lab) SnapshotOf(ctx context.Context, view string) (*Snapshot, error) {
 
 // Poll is Snapshot for a live screen. It does not wait for work that takes
 // seconds, but leaves it running and sets Working; poll again soon.
-func (l *Lab) Poll(ctx context.Context) (*Snapshot, error) { return l.measure(ctx, l.state.View, true) }
+func (l *Lab) Poll(ctx context.Context) (*Snapshot, error) {
+	return l.measure(ctx, l.state.OpenView().Name, true)
+}
 
 func (l *Lab) measure(ctx context.Context, view string, polling bool) (snapshot *Snapshot, err error) {
 	err = l.change(ctx, func(env *Env, s *State) (err error) {
-		for _, other := range s.catalog.Views {
+		for _, other := range slices.Concat(s.catalog.Views, s.catalog.Modes) {
 			if polling && other.Name != view && other.Pause != nil {
 				other.Pause(env)
 			}
@@ -99,6 +102,6 @@ func (s *Snapshot) Preview(a Action) *Snapshot {
 	if err != nil {
 		return s
 	}
-	preview.View = preview.State.View
+	preview.View = preview.OpenView().Name
 	return &preview
 }

@@ -66,8 +66,13 @@ func (s *State) Notify(format string, args ...any) {
 	s.Notice = strings.TrimSpace(s.Notice + " " + fmt.Sprintf(format, args...))
 }
 
-// OpenView returns the row of the view that is open.
+// OpenView returns the row of the view that is open, or of the mode that has taken it over.
 func (s *State) OpenView() View {
+	for _, mode := range s.catalog.Modes {
+		if mode.Tab == s.View && mode.When(s) {
+			return mode
+		}
+	}
 	view, _ := s.catalog.View(s.View)
 	return view
 }

@@ -110,7 +110,7 @@ func (p *page) commands() {
 func (p *page) views(views panel.Views) {
 	p.text("## Views")
 	p.table("View", "Shows", "Panels")
-	for _, view := range feature.All.Views {
+	for _, view := range slices.Concat(feature.All.Views, feature.All.Modes) {
 		p.row(code(view.Name), view.Help, code(strings.Join(views.Named(view.Name).Panels, "`, `")))
 	}
 }

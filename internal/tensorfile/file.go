@@ -27,7 +27,17 @@ type Info struct {
 	Name, DType string
 	Shape       []int
 	Bytes       int64
+	// Stored names the quantized format that the values are decoded from, such as
+	// "gptq int4/g128", and is empty for plain numbers. Bytes then includes its scales.
+	Stored string
+	// Note is a sentence on anything that the reader had to assume.
+	Note string
+	// Tied names an earlier tensor that has the very same storage.
+	Tied string
 }
+
+// StoredBits returns what a value takes in the file.
+func (i Info) StoredBits() float64 { return 8 * float64(i.Bytes) / float64(max(i.Len(), 1)) }
 
 // Len returns the number of values.
 func (i Info) Len() int { return device.Product(i.Shape) }
@@ -50,7 +60,8 @@ type File struct {
 
 type tensor struct {
 	Info
-	fill func(dst []float32) error
+	fill   func(dst []float32) error
+	hidden bool // it is not listed, but opens by its name
 }
 
 func newFile(path string) *File {
@@ -64,7 +75,7 @@ func (f *File) add(info Info, fill func(dst []float32) error) {
 		info.Name = fmt.Sprintf("%s#%d", name, f.renamed+2)
 	}
 	f.byName[info.Name] = len(f.tensors)
-	f.tensors = append(f.tensors, tensor{info, fill})
+	f.tensors = append(f.tensors, tensor{Info: info, fill: fill})
 }
 
 func (f *File) has(name string) bool {
@@ -85,11 +96,14 @@ func (f *File) Paths() []string { return slices.Clone(f.paths) }
 // Format returns "safetensors", "npy", "npz", "pytorch", "gguf" or "text".
 func (f *File) Format() string { return f.format }
 
-// Tensors lists the readable tensors in the file's order.
+// Tensors lists the readable tensors in the file's order, without the codes and
+// scales that a decoded weight is made from.
 func (f *File) Tensors() []Info {
-	infos := make([]Info, len(f.tensors))
-	for i, t := range f.tensors {
-		infos[i] = t.info()
+	infos := make([]Info, 0, len(f.tensors))
+	for _, t := range f.tensors {
+		if !t.hidden {
+			infos = append(infos, t.info())
+		}
 	}
 	return infos
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -48,8 +49,9 @@ func TestNamesThatCollideAreBothKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := fmt.Sprint(f.Tensors()), "[{a.0 float32 [2] 8} {a.0#2 float32 [1] 4}]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	want := []Info{{Name: "a.0", DType: "float32", Shape: []int{2}, Bytes: 8}, {Name: "a.0#2", DType: "float32", Shape: []int{1}, Bytes: 4}}
+	if got := f.Tensors(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
