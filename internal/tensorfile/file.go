@@ -60,7 +60,10 @@ type File struct {
 
 type tensor struct {
 	Info
-	fill   func(dst []float32) error
+	fill func(dst []float32) error
+	// raw reads the stored bytes, row-major and little-endian, since float32 cannot hold
+	// a word of packed codes. It is nil where a format has no use for it.
+	raw    func(dst []byte) error
 	hidden bool // it is not listed, but opens by its name
 }
 
@@ -68,14 +71,18 @@ func newFile(path string) *File {
 	return &File{path: path, byName: map[string]int{}, metadata: map[string]string{}}
 }
 
-// add lists a tensor. A name that is taken gains a number, so that nothing is lost.
 func (f *File) add(info Info, fill func(dst []float32) error) {
-	info.Name = cmp.Or(info.Name, stem(f.path))
-	for name := info.Name; f.has(info.Name); f.renamed++ {
-		info.Name = fmt.Sprintf("%s#%d", name, f.renamed+2)
+	f.addTensor(tensor{Info: info, fill: fill})
+}
+
+// addTensor lists a tensor. A name that is taken gains a number, so that nothing is lost.
+func (f *File) addTensor(t tensor) {
+	t.Name = cmp.Or(t.Name, stem(f.path))
+	for name := t.Name; f.has(t.Name); f.renamed++ {
+		t.Name = fmt.Sprintf("%s#%d", name, f.renamed+2)
 	}
-	f.byName[info.Name] = len(f.tensors)
-	f.tensors = append(f.tensors, tensor{Info: info, fill: fill})
+	f.byName[t.Name] = len(f.tensors)
+	f.tensors = append(f.tensors, t)
 }
 
 func (f *File) has(name string) bool {

@@ -28,6 +28,7 @@ func Open(path string) (*File, error) {
 		_ = f.Close()
 		return nil, inFile(path, err)
 	}
+	f.decodeQuantized()
 	return f, nil
 }
 
@@ -37,6 +38,7 @@ func Decode(data []byte, name string) (*File, error) {
 	if err := f.parse(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
 		return nil, inFile(name, err)
 	}
+	f.decodeQuantized()
 	return f, nil
 }
 
@@ -64,7 +66,8 @@ func (f *File) openFile() error {
 // addStored lists a tensor whose values lie in row-major order at offset.
 func (f *File) addStored(name string, t *dtype.Type, shape []int, src io.ReaderAt, offset int64) {
 	info := describe(name, t, shape)
-	f.add(info, func(dst []float32) error { return t.Read(dst, io.NewSectionReader(src, offset, info.Bytes)) })
+	fill := func(dst []float32) error { return t.Read(dst, io.NewSectionReader(src, offset, info.Bytes)) }
+	f.addTensor(tensor{Info: info, fill: fill, raw: rawAt(src, offset)})
 }
 
 func describe(name string, t *dtype.Type, shape []int) Info {

@@ -135,7 +135,7 @@ func (f *File) merge(part *File, name string, homes map[string]string) error {
 	maps.Copy(f.metadata, part.metadata)
 	for _, t := range part.tensors {
 		if home, listed := homes[t.Name]; !listed || home == name {
-			f.add(t.Info, t.fill)
+			f.addTensor(t)
 		}
 	}
 	if len(f.tensors) > maxTensors {

@@ -132,7 +132,7 @@ func (w *torchWalker) list(o *pickle.Object) error {
 		w.file.skip(name, err)
 		return nil
 	}
-	w.file.add(t.describe(name), t.read)
+	w.file.addTensor(tensor{Info: t.describe(name), fill: t.read, raw: t.readRaw})
 	return nil
 }
 
