@@ -54,6 +54,7 @@ type File struct {
 	byName       map[string]int
 	renamed      int
 	skipped      []Skipped
+	notes        []string
 	metadata     map[string]string
 	closers      []io.Closer
 }

@@ -133,6 +133,9 @@ func (f *File) merge(part *File, name string, homes map[string]string) error {
 	f.paths, f.closers = append(f.paths, part.paths...), append(f.closers, part.closers...)
 	f.skipped = append(f.skipped, part.skipped...)
 	maps.Copy(f.metadata, part.metadata)
+	for _, sentence := range part.notes {
+		f.note("%s", sentence)
+	}
 	for _, t := range part.tensors {
 		if home, listed := homes[t.Name]; !listed || home == name {
 			f.addTensor(t)

@@ -80,3 +80,17 @@ func TestACheckpointFromPython2(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheVerySameViewIsTied(t *testing.T) {
+	for _, name := range []string{"checkpoint.pth", "legacy.bin"} {
+		tied := map[string]string{}
+		for _, info := range mustOpen(t, path.Join(recorded, name)).Tensors() {
+			if info.Tied != "" {
+				tied[info.Name] = info.Tied
+			}
+		}
+		if len(tied) != 1 || tied["model.tied"] != "model.weight" {
+			t.Errorf("%s: the ties are %v; the transposed and sliced views must have none", name, tied)
+		}
+	}
+}

@@ -26,13 +26,15 @@ type torchWalker struct {
 	// closed marks the containers not to enter: those being visited (a link back up, such as a
 	// module's parent, adds nothing), and those known to hold no tensor.
 	closed map[any]bool
+	// first names the first tensor of each view, to which the later ones are tied.
+	first map[viewKey]string
 	// What is left to spend. Shared references let a tiny pickle describe a huge tree.
 	visits, nameBytes, repeated int
 }
 
 func (f *File) addTorch(root any, steps int) error {
 	f.format = "pytorch"
-	w := torchWalker{file: f, closed: map[any]bool{}, visits: steps + 100_000, nameBytes: maxHeaderBytes, repeated: maxRepeated}
+	w := torchWalker{file: f, closed: map[any]bool{}, first: map[viewKey]string{}, visits: steps + 100_000, nameBytes: maxHeaderBytes, repeated: maxRepeated}
 	return w.visit(root)
 }
 
@@ -132,8 +134,19 @@ func (w *torchWalker) list(o *pickle.Object) error {
 		w.file.skip(name, err)
 		return nil
 	}
-	w.file.addTensor(tensor{Info: t.describe(name), fill: t.read, raw: t.readRaw})
+	info, key := t.describe(name), viewKey{t.storage, fmt.Sprint(t.dtype.Name, t.offset, t.view)}
+	info.Tied = w.first[key]
+	w.file.addTensor(tensor{Info: info, fill: t.read, raw: t.readRaw})
+	if info.Tied == "" && info.Len() > 0 {
+		w.first[key] = w.file.tensors[len(w.file.tensors)-1].Name
+	}
 	return nil
+}
+
+// viewKey is equal for tensors that are the very same view of one storage.
+type viewKey struct {
+	storage *storage
+	layout  string
 }
 
 func (w *torchWalker) allowRepeats(t *torchTensor) error {
