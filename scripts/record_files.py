@@ -259,9 +259,7 @@ def record_gguf() -> Expected:
     tensors: dict[str, Summary | None] = {}
     for t in gguf.GGUFReader(OUT / "types.gguf").tensors:
         values = gguf.dequantize(t.data, t.tensor_type) if t.data.dtype == np.uint8 else t.data
-        tensors[t.name] = (
-            None if t.name == "iq2_xxs" else summarize(values, t.name.replace("bf16", "bfloat16"))
-        )
+        tensors[t.name] = summarize(values, t.name.replace("bf16", "bfloat16"))
     return {"types.gguf": tensors}
 
 

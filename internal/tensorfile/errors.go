@@ -29,29 +29,6 @@ func endedEarly(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-func truncated(what string, need, have int64) error {
-	return fmt.Errorf("the file is truncated: %s needs %s but the file has %s (an incomplete download, or a header that lies about sizes)",
-		what, exactSize(need), exactSize(have))
-}
-
-// exactSize keeps the count, since two sizes that differ may round alike.
-func exactSize(bytes int64) string {
-	if bytes < 1<<20 {
-		return size(bytes)
-	}
-	return fmt.Sprintf("%d bytes (%s)", bytes, size(bytes))
-}
-
-func size(bytes int64) string {
-	switch {
-	case bytes >= 1<<30:
-		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
-	case bytes >= 1<<20:
-		return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
-	}
-	return fmt.Sprintf("%d bytes", bytes)
-}
-
 func shorten(s string) string {
 	const longest = 120
 	if len(s) > longest {

@@ -24,6 +24,9 @@ func Open(path string) (*File, error) {
 		f.indexDir = filepath.Dir(path)
 		err = f.openFile()
 	}
+	if err == nil {
+		err = f.finishGGUF()
+	}
 	if err != nil {
 		_ = f.Close()
 		return nil, inFile(path, err)
@@ -36,6 +39,9 @@ func Open(path string) (*File, error) {
 func Decode(data []byte, name string) (*File, error) {
 	f := newFile(name)
 	if err := f.parse(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
+		return nil, inFile(name, err)
+	}
+	if err := f.finishGGUF(); err != nil {
 		return nil, inFile(name, err)
 	}
 	f.decodeQuantized()

@@ -52,7 +52,7 @@ func TestFourBitFloats(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	values := make([]float32, 1<<24)
-	for _, kind := range []*Type{Float32, BFloat16, Float16, Float8E4M3FN, Q40, Q50, Q80, Q4K, Q6K} {
+	for _, kind := range []*Type{Float32, BFloat16, Float16, Float8E4M3FN, Q40, Q50, Q80, Q4K, Q6K, IQ2XS, IQ3S, NVFP4} {
 		data := bytes.Repeat([]byte{0x3c}, int(kind.Size(len(values))))
 		b.Run(kind.Name, func(b *testing.B) {
 			b.SetBytes(4 * int64(len(values)))

@@ -24,6 +24,7 @@ var (
 	IQ4NL = blocks(&formula.Codec{Name: "iq4_nl", BlockLen: 32, Levels: iq4Levels}, 18, unpackNibbles)
 	IQ4XS = blocks(&formula.Codec{Name: "iq4_xs", BlockLen: 256, SubLen: 32, Levels: iq4Levels}, 136, unpackIQ4XS)
 	MXFP4 = blocks(&formula.Codec{Name: "mxfp4", BlockLen: 32, Levels: doubledE2M1{formula.E2M1}}, 17, unpackMXFP4)
+	NVFP4 = &Type{Name: "nvfp4", BlockLen: 64, BlockBytes: 36, decode: decodeNVFP4}
 )
 
 var iq4Levels = &formula.Table{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113}
@@ -54,6 +55,11 @@ func halfAt(src []byte, offset int) float32 { return halves()[le.Uint16(src[offs
 
 // eachByte repeats a byte across a word, so that eight codes are unpacked at once.
 const eachByte = 0x0101010101010101
+
+// bitsToBytes makes bit k into byte k: that byte keeps only its own bit, and the sum carries it to the top.
+func bitsToBytes(packed byte) uint64 {
+	return (eachByte*uint64(packed)&0x8040201008040201 + eachByte*0x7f) >> 7 & eachByte
+}
 
 // spread unpacks fields of width bits, and puts them in the codes from the bit at
 // on, above what those hold already. Each run of bytes gives run codes from its
@@ -90,6 +96,23 @@ func unpackMXFP4(b *formula.Block, src []byte) {
 	lowBits(b, src)
 }
 
+var decodeNVFP4Group = (&formula.Codec{Levels: doubledE2M1{formula.E2M1}}).Decoder()
+
+// decodeNVFP4 reads the e4m3 scales of four groups of 16 values, then 8 bytes for each
+// group: their low halves, then their high halves. A scale has no sign, and its NaN is 0.
+func decodeNVFP4(dst []float32, src []byte) {
+	b := new(formula.Block)
+	for ; len(src) > 0; dst, src = dst[64:], src[36:] {
+		for g, scale := range src[:4] {
+			if b.Scale = formula.E4M3.Decode(int32(scale&0x7f)) / 2; scale == 0x7f {
+				b.Scale = 0
+			}
+			spread(b, src[4+8*g:][:8], 8, 4, 0)
+			decodeNVFP4Group(dst[16*g:][:16], b)
+		}
+	}
+}
+
 func unpackQ41(b *formula.Block, src []byte) {
 	unpackNibbles(b, src)
 	b.Min = -halfAt(src, 2) // the file adds it
@@ -99,9 +122,7 @@ func unpackQ41(b *formula.Block, src []byte) {
 func unpackQ50(b *formula.Block, src []byte) {
 	unpackNibbles(b, src)
 	for i, fifth := range src[len(src)-20:][:4] {
-		// Byte k keeps bit k, and the sum carries that to its top.
-		top := (eachByte*uint64(fifth)&0x8040201008040201 + eachByte*0x7f) & (eachByte * 0x80)
-		le.PutUint64(b.Codes[8*i:], le.Uint64(b.Codes[8*i:])|top>>3)
+		le.PutUint64(b.Codes[8*i:], le.Uint64(b.Codes[8*i:])|bitsToBytes(fifth)<<4)
 	}
 }
 
