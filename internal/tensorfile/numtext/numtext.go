@@ -30,14 +30,14 @@ func Parse(data []byte) (values []float32, shape []int, err error) {
 	if strings.Count(text, "\n") > maxValues {
 		return nil, nil, errTooMany
 	}
-	text = withoutComments(text)
-	if start, ok := literalStart(text); ok {
-		return parseLiteral(text, start)
+	bare := withoutComments(text)
+	if start, ok := literalStart(bare); ok {
+		return parseLiteral(bare, start)
 	}
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+	if strings.HasPrefix(strings.TrimSpace(bare), "{") {
 		return nil, nil, errors.New("it is a JSON object; expected a list of numbers, or a complete index of shards")
 	}
-	return parseTable(text)
+	return parseTable(withoutComments(joinQuotedLines(text)))
 }
 
 // IsText reports whether a file that starts with head is text, in an encoding that Parse reads.

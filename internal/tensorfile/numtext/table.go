@@ -27,15 +27,23 @@ func (r row) cell(column int) string {
 
 func (r row) hasNumber() bool { return slices.ContainsFunc(r.cells, isNumber) }
 
+func hasLabel(r row) bool { return slices.ContainsFunc(r.cells, isLabel) }
+
 func isText(cell string) bool { return !isMissing(cell) && !isNumber(cell) }
 
 // isLabel reports whether a cell is a name, as opposed to a number with something wrong with it.
-func isLabel(cell string) bool { return startsWithLetter(cell) && isText(cell) }
+func isLabel(cell string) bool { return isText(cell) && startsAsName(cell) }
 
-func startsWithLetter(text string) bool {
+// modulePath is how a layer's name starts, if not with a letter: 0.weight, 2.1.conv, /fc/Gemm, (0).
+var modulePath = regexp.MustCompile(`^((\d+[._/:-])+(\pL\pL|[^\PLeE]|_)|[/.(\[<]+\pL|[/(]\d+[/)])`)
+
+func startsAsName(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
-	return unicode.IsLetter(first) || first == '_'
+	return unicode.IsLetter(first) || first == '_' || modulePath.MatchString(text)
 }
+
+// nameHeader is the header of a column whose cells are names, even those that look like numbers.
+var nameHeader = regexp.MustCompile(`(?i)^((layer|module|tensor|param|parameter)([ _]?name)?|name|key|label)$`)
 
 // table is the rows of data, with the row of column names above them if there is one.
 type table struct {
@@ -90,32 +98,75 @@ func findTable(rows []row) (table, error) {
 	return t, nil
 }
 
-func dataStart(rows []row) (int, error) {
-	var numeric []bool // Whether a column has a number in any row.
-	widest := 0
+// columnKinds is what the rows say of the columns, before it is known where the data starts.
+type columnKinds struct {
+	widest  int    // of the rows with a number
+	numeric []bool // whether a column has a number in any row
+	named   []bool // whether it has a name in one of the widest rows
+}
+
+func kindsOf(rows []row) (k columnKinds, err error) {
 	for _, r := range rows {
-		numeric = append(numeric, make([]bool, max(len(r.cells)-len(numeric), 0))...)
+		k.numeric = append(k.numeric, make([]bool, max(len(r.cells)-len(k.numeric), 0))...)
 		for i, cell := range r.cells {
-			if numeric[i] = numeric[i] || isNumber(cell); isElision(cell) {
-				return 0, lineError(r.line, "%w", errElided)
+			if k.numeric[i] = k.numeric[i] || isNumber(cell); isElision(cell) {
+				return k, lineError(r.line, "%w", errElided)
 			}
 		}
-		if r.width() > widest && r.hasNumber() {
-			widest = r.width()
+		if r.width() > k.widest && r.hasNumber() {
+			k.widest = r.width()
 		}
+	}
+	k.named = make([]bool, len(k.numeric))
+	for _, r := range rows {
+		if r.width() == k.widest && r.hasNumber() {
+			for i, cell := range r.cells {
+				k.named[i] = k.named[i] || isLabel(cell)
+			}
+		}
+	}
+	return k, nil
+}
+
+func dataStart(rows []row) (int, error) {
+	k, err := kindsOf(rows)
+	if err != nil {
+		return 0, err
 	}
 	start := 0
 	for i, r := range rows {
+		underHeader := i > 0 && r.follows(rows[i-1]) && rows[i-1].width() >= k.widest && !rows[i-1].hasNumber()
 		switch {
-		case !r.hasNumber() && isHeading(r, widest, i+1 < len(rows) && rows[i+1].line == r.line+1 && rows[i+1].hasNumber()):
-			start = i + 1
-		case !slices.ContainsFunc(r.cells, isLabel) || r.width() == widest && !isNote(rows[i:], widest):
+		case k.isNamedRow(r) && (underHeader || r.width() == k.widest) && !isNote(rows[i:], k.widest):
 			return start, nil
-		case r.width() == widest || hasStrayText(r, numeric):
+		case !r.hasNumber() && isHeading(r, k.widest, i+1 < len(rows) && rows[i+1].follows(r) && rows[i+1].hasNumber()):
+			start = i + 1
+		case !hasLabel(r) || r.width() == k.widest && !isNote(rows[i:], k.widest):
+			return start, nil
+		case r.width() == k.widest || k.hasStrayText(r):
 			start = i + 1
 		}
 	}
 	return 0, errNoNumbers
+}
+
+// isNamedRow reports whether a row has text, and only in columns of names. Its values may all be missing.
+func (k columnKinds) isNamedRow(r row) bool {
+	for i, cell := range r.cells {
+		if !k.named[i] && isText(cell) {
+			return false
+		}
+	}
+	return k.widest > 0 && hasLabel(r)
+}
+
+func (k columnKinds) hasStrayText(r row) bool {
+	for i, cell := range r.cells {
+		if k.numeric[i] && !k.named[i] && isText(cell) {
+			return true
+		}
+	}
+	return false
 }
 
 var decimalWord = regexp.MustCompile(`(^|\s)[-+]?\d+[.,]\d`)
@@ -139,17 +190,9 @@ func isHeading(r row, widest int, touchesData bool) bool {
 func isNote(rows []row, widest int) bool {
 	const longestNotes = 20
 	for i := 1; widest == 2 && i < min(len(rows), longestNotes); i++ {
-		if !slices.ContainsFunc(rows[i].cells, isLabel) {
-			return rows[i].line > rows[i-1].line+1 || !rows[i-1].hasNumber()
-		}
-	}
-	return false
-}
-
-func hasStrayText(r row, numeric []bool) bool {
-	for i, cell := range r.cells {
-		if numeric[i] && isText(cell) {
-			return true
+		if !hasLabel(rows[i]) {
+			setApart := !rows[i].follows(rows[i-1]) || !rows[i-1].hasNumber()
+			return setApart && len(rows[i].cells) >= widest && !slices.ContainsFunc(rows[i:], hasLabel)
 		}
 	}
 	return false
@@ -176,11 +219,11 @@ func (t table) dataColumns() []int {
 			if cell != "" {
 				left, right = min(left, i), max(right, i+1)
 			}
-			if others[i] || isMissing(cell) {
+			if others[i] || isMissing(cell) || labels[i] && len(r.cells) < right { // a short row is an error of its own
 				continue
 			}
 			// In a lone row, text among the numbers is more likely a mistake than a label.
-			if isLabel(cell) && (len(t.rows) > 1 || i == 0 && !strings.ContainsFunc(cell, unicode.IsDigit)) {
+			if isLabel(cell) && (len(t.rows) > 1 || i == 0 && (modulePath.MatchString(cell) || !strings.ContainsFunc(cell, unicode.IsDigit))) {
 				labels[i] = true
 			} else {
 				others[i] = true
@@ -191,6 +234,9 @@ func (t table) dataColumns() []int {
 		right = max(right, named)
 	}
 	if right > 1 && t.hasIndex() {
+		left = 1
+	}
+	if right > 1 && nameHeader.MatchString(t.header.cell(0)) && slices.ContainsFunc(t.rows, func(r row) bool { return isLabel(r.cells[0]) }) {
 		left = 1
 	}
 	var columns []int
