@@ -124,12 +124,15 @@ func (c calibration) greedy() (lo, hi float32) { return c.histogram.search(Grid(
 func (c calibration) cutTails() (lo, hi float32) {
 	p := c.percentile
 	if c.Symmetric {
-		magnitudes := loghist.NewRanks(loghist.Magnitudes(c.counts), max(c.lo, -c.hi, 0), max(-c.lo, c.hi))
-		reach := float32(magnitudes.Quantile(p / 100))
+		reach := float32(c.magnitudes().Quantile(p / 100))
 		return formula.PositiveZero(-reach), reach
 	}
 	ranks, tail := loghist.NewRanks(c.counts, c.lo, c.hi), (100-p)/200
 	return float32(ranks.Quantile(tail)), float32(ranks.Quantile(1 - tail))
+}
+
+func (c calibration) magnitudes() loghist.Ranks {
+	return loghist.NewRanks(loghist.Magnitudes(c.counts), max(c.lo, -c.hi, 0), max(-c.lo, c.hi))
 }
 
 // levels returns the outputs that an observer gives a range.
@@ -218,9 +221,14 @@ func limitRange(x float64) float32 {
 }
 
 // leastDivergence pulls in both ends together and then, unless symmetric,
-// each alone, for as long as most values are kept.
+// each alone. The divergence does not see how far a value is clipped, and would
+// give up any tail to resolve a sharp peak, so the search ends where it clips
+// half of one level's even share.
 func (c calibration) leastDivergence() (lo, hi float32) {
-	h := loghist.New(c.counts, c.lo, c.hi).Reference()
+	mostClipped := 0.5 / float64(min(Grid(c.Grid).Levels(), 256))
+	// Near zero is within a step of an 8-bit grid that clips that much. An outlier does not move it.
+	nearZero := c.magnitudes().Quantile(1-0.5/256) / 128
+	h := loghist.New(c.counts, c.lo, c.hi).Reference(nearZero)
 	lo, hi = c.lo, c.hi
 	best, _ := h.Divergence(c.levels(lo, hi))
 	scan := func(reach float32, cut func(reach float32) (float32, float32)) {
@@ -230,7 +238,7 @@ func (c calibration) leastDivergence() (lo, hi float32) {
 				return
 			}
 			divergence, clipped := h.Divergence(c.levels(a, b))
-			if clipped > 0.5 {
+			if clipped > mostClipped {
 				return
 			}
 			// The margin keeps the choice apart from the last bit of a logarithm.

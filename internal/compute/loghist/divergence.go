@@ -6,7 +6,7 @@ import (
 )
 
 // Reference is a histogram made ready for comparison with many quantizations
-// of it. Exact zeros are left out, since they are quantized exactly.
+// of it.
 type Reference struct {
 	bins Histogram
 	// Running sums over the bins before each index: of counts, and of
@@ -14,11 +14,13 @@ type Reference struct {
 	counts, information []float64
 }
 
-// Reference prepares h for [Reference.Divergence].
-func (h Histogram) Reference() Reference {
+// Reference prepares h for [Reference.Divergence], less the values within
+// nearZero of 0. The bins get ever finer there, so the peak that a ReLU or a
+// GELU leaves would diverge from any grid but one that is fitted to it alone.
+func (h Histogram) Reference(nearZero float64) Reference {
 	r := Reference{counts: []float64{0}, information: []float64{0}}
 	for _, bin := range h {
-		if bin.Lo == 0 && bin.Hi == 0 {
+		if max(-bin.Lo, bin.Hi) <= nearZero {
 			continue
 		}
 		// The outermost bins are cut to the extremes, perhaps to no width.

@@ -69,12 +69,13 @@ func TestDivergenceByHand(t *testing.T) {
 	}{
 		{"even within each level", Histogram{{1, 2, 5}, {2, 3, 5}, {3, 5, 90}}, 0, 0},
 		{"zeros are left out", Histogram{{0, 0, 1000}, {1, 2, 5}, {2, 3, 5}}, 0, 0},
+		{"so is what is near zero", Histogram{{-0.01, -0.001, 1000}, {1e-9, 2e-9, 1000}, {1, 2, 5}, {2, 3, 5}}, 0, 0},
 		{"uneven", Histogram{{1, 2, 3}, {2, 3, 1}}, 0.75*math.Log(0.75/0.5) + 0.25*math.Log(0.25/0.5), 0},
 		{"clipped on both sides of one bin", Histogram{{-3, -2, 1}, {1, 3, 2}, {8, 9, 1}}, math.Log(2), 0.5},
 		{"clipped", Histogram{{1, 3, 2}, {3, 5, 1}, {8, 9, 1}}, 0.5 * math.Log(0.5/0.25), 0.25},
 	}
 	for _, c := range cases {
-		divergence, clipped := c.h.Reference().Divergence(levels)
+		divergence, clipped := c.h.Reference(0.01).Divergence(levels)
 		expect(t, c.name, divergence, c.divergence, 1e-12)
 		expect(t, c.name+", clipped", clipped, c.clipped, 0)
 	}
