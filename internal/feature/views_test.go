@@ -124,6 +124,32 @@ func TestInsightNamesTheCause(t *testing.T) {
 	}
 }
 
+func TestALimitOfTheScaleIsNotBlamedOnTheGrid(t *testing.T) {
+	for settings, cause := range map[string]string{
+		"format=q8_0 data=[1e8,0.9e8,-1e8]":  "overflows",
+		"format=q4_0 data=[1e6,0.5]":         "overflows",
+		"format=q8_0 data=[1e-7,-0.9e-7]":    "underflows", // to 0
+		"format=q8_0 data=[1e-5,-0.9e-5]":    "underflows", // 7.9e-8 to the least subnormal, 6e-8
+		"format=q8_0 data=[1e-45]":           "underflows",
+		"format=fp8-e4m3 data=[1e-38,2e-38]": "underflows",
+		"data=[-3.4e38,1,2]":                 "caps its range",
+	} {
+		for _, view := range []string{"quantize", "observe", "inspect", "channels"} {
+			if insight := open(t, settings+" view="+view).do().Insight; !strings.Contains(insight, cause) {
+				t.Errorf("%s, %s: %q does not say %q", settings, view, insight, cause)
+			}
+		}
+	}
+	tinyBesideLarge := saveTensor(t, append(slices.Repeat([]float32{1, 0.3}, 16), 1e-9), 33)
+	for _, settings := range []string{
+		"format=q8_0 data=[8.3e6,1e6]", "format=q8_0 data=[0.005,0.001]", "format=q8_0 data=" + tinyBesideLarge, "format=q4_0", "data=[-1e30,1]",
+	} {
+		if limit := open(t, settings).do().Limit(); limit != "" {
+			t.Errorf("%s: %s", settings, limit)
+		}
+	}
+}
+
 func TestLearningIsNotJudgedAcrossBatches(t *testing.T) {
 	b := open(t, "bits=4 view=gradients")
 	if before, after := b.do("learn 5").Insight, b.do("shift 5").Insight; !strings.Contains(before, "MSE") || strings.Contains(after, "MSE") {

@@ -40,7 +40,7 @@ func ofScheme(of func(*Charts, *Scheme) float64) func(*Charts) float64 {
 
 // insight speaks first of the scheme in force, and then of the plainer ones.
 func insight(s *tensor.Snapshot, charts *Charts) string {
-	if charts.Unavailable != "" || s.Result.MSE == 0 {
+	if charts.Unavailable != "" || s.Result.MSE == 0 || s.Limit() != "" {
 		return ""
 	}
 	current, whole, perChannel := charts.Schemes[charts.Current], charts.Schemes[0], charts.Schemes[1]

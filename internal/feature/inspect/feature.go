@@ -52,16 +52,20 @@ func alternativeCode(i int) func(*Charts) float64 {
 	}
 }
 
-func insight(_ *tensor.Snapshot, in *Charts) string {
+func insight(s *tensor.Snapshot, in *Charts) string {
 	x, y := numfmt.Float32(in.X), numfmt.Float32(in.Output)
 	for _, a := range in.Alternatives {
 		if a.Differs {
 			return fmt.Sprintf("%s is a near-tie: it gets code %d, where %s would give %d.", x, in.Code, a.Name, a.Code)
 		}
 	}
-	switch {
+	switch fault, stored := s.ScaleFault(s.Set); {
 	case !numfmt.Finite(float64(in.X)):
 		return fmt.Sprintf("%s is not finite: it gets code %d, and no gradient.", x, in.Code)
+	case fault != "" && in.Error != 0:
+		return fmt.Sprintf("%s becomes %s: its block's scale, %s, %s float16 and is stored as %s.", x, y, numfmt.Sig(float64(s.Scale()), 5), fault, numfmt.Sig(float64(stored), 5))
+	case s.Limit() != "" && (in.Clipped || s.Result.Survivors == 0):
+		return ""
 	case in.Clipped:
 		return fmt.Sprintf("%s lies beyond the grid: it is clipped to %s, and its gradient is blocked.", x, y)
 	case in.Error == 0:

@@ -16,6 +16,8 @@ func insight(s *tensor.Snapshot, charts *Charts) string {
 	switch {
 	case len(charts.Race) > 1:
 		return raceInsight(charts.Race)
+	case s.Limit() != "":
+		return ""
 	case s.Format != quant.Int:
 		return fmt.Sprintf("The format %v takes its scales from each batch, and needs no observer.", s.Format)
 	case !s.Observe:

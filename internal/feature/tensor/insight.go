@@ -31,6 +31,9 @@ func (s *Snapshot) explain(ofView func() string) string {
 }
 
 func resultInsight(s *Snapshot) string {
+	if limit := s.Limit(); limit != "" {
+		return limit
+	}
 	r, data := s.Result, s.Input.Range
 	single := s.Sets() == 1 && s.Format == quant.Int
 	reach, typical := max(-data.Lo, data.Hi), math.Sqrt(r.Power)

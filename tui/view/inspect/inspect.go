@@ -145,9 +145,11 @@ func (s *scene) drawFormula(r canvas.Rect) {
 func (s *scene) verdict(roomy bool) []tensorview.Line {
 	in := s.charts
 	style, cause := canvas.Rounding, "from rounding"
-	switch {
+	switch fault, _ := s.ScaleFault(s.Set); {
 	case !numfmt.Finite(float64(in.X)):
 		return []tensorview.Line{{canvas.Warning.Span("x is not finite, so the error leaves it out.")}}
+	case fault != "" && in.Error != 0:
+		style, cause = canvas.Warning, fmt.Sprintf("as the float16 scale %s", fault)
 	case in.Clipped:
 		style, cause = canvas.Clipped, "from clipping: x is beyond the grid"
 	case in.Error == 0:
