@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/scenarios"
 )
 
@@ -26,7 +26,7 @@ type Film struct {
 // camera writes screens as asciicast events.
 type camera struct {
 	Film
-	events *json.Encoder
+	events io.Writer
 	shown  []string
 }
 
@@ -41,9 +41,8 @@ func Cast(ctx context.Context, w io.Writer, show Show, o Options, width, height 
 	m.width, m.height, m.stage.filmed, m.worker.Snapshot = width, height, true, show.Player.Lab().Snapshot
 	m.colours = o.Theme.Colours(colorprofile.TrueColor, false)
 	m.worker.Base = ctx
-	c := &camera{events: json.NewEncoder(w)}
-	c.events.SetEscapeHTML(false)
-	err = c.events.Encode(struct {
+	c := &camera{events: w}
+	err = safetext.WriteJSON(c.events, struct {
 		Version int               `json:"version"`
 		Width   int               `json:"width"`
 		Height  int               `json:"height"`
@@ -114,5 +113,5 @@ func (c *camera) expose(lines []string) error {
 }
 
 func (c *camera) write(output string) error {
-	return c.events.Encode([]any{math.Round(c.Length.Seconds()*1000) / 1000, "o", output})
+	return safetext.WriteJSON(c.events, []any{math.Round(c.Length.Seconds()*1000) / 1000, "o", output})
 }

@@ -1,18 +1,14 @@
 package cli
 
 import (
-	"encoding/json"
 	"strconv"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 // printJSON writes v as one line.
-func (a *app) printJSON(v any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
+func (a *app) printJSON(v any) error { return safetext.WriteJSON(a.stdout, v) }
 
 // The types below are JSON numbers that read back exactly, or null if they are not finite.
 type (
