@@ -9,6 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 const progressVersion = 1
@@ -98,6 +102,13 @@ func markLesson(path, lesson string, mark Mark) error {
 	if path == "" {
 		return errors.New("there is no home directory")
 	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// On a file system without locks, a mark is still better saved than not.
+	if unlock, err := lockedfile.MutexAt(path + ".lock").Lock(); err == nil {
+		defer unlock()
+	}
 	marks, err := readProgress(path)
 	if errors.Is(err, errDamagedProgress) {
 		marks, err = Progress{}, os.Rename(path, path+".damaged")
@@ -110,8 +121,5 @@ func markLesson(path, lesson string, mark Mark) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return save(path, append(text, '\n'))
+	return save(path, append(safetext.JSON(text), '\n'))
 }

@@ -106,6 +106,12 @@ func (r *learnRun) study(pick bool) (err error) {
 		if goOn, err := r.take(r.Lessons[r.Chosen].Name); err != nil || !goOn {
 			return err
 		}
+		stored, _ := scenarios.LoadProgress(r.progressPath) // another lab may have added marks
+		for name, mark := range stored {
+			if r.Progress[name] != scenarios.Done {
+				r.Progress[name] = mark
+			}
+		}
 		r.Chosen = r.unfinishedFrom(r.Chosen + 1)
 	}
 }
