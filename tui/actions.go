@@ -2,7 +2,6 @@ package tui
 
 import (
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -86,17 +85,6 @@ func (m *model) paste(text string) {
 		m.fail(errors.New("that paste is not data: paste a printed tensor([...]), a list [1, 2, 3], or the path of a file"))
 	default:
 		m.pager = nil
-		m.Do(lab.SetAction("data", droppedPath(text)))
+		m.Do(lab.SetAction("data", complete.Path(text)))
 	}
-}
-
-// droppedPath undoes what a terminal does to the path of a file dropped on it.
-func droppedPath(text string) string {
-	if address, err := url.Parse(text); err == nil && address.Scheme == "file" {
-		return address.Path
-	}
-	if strings.HasPrefix(text, "/") {
-		text = strings.ReplaceAll(text, `\ `, " ")
-	}
-	return complete.Path(text)
 }

@@ -158,8 +158,20 @@ func TestPaste(t *testing.T) {
 	r.want("pasted tensor", "2×3")
 	r.send(tea.PasteMsg{Content: "q\nq\n"})
 	r.want("that paste is not data")
-	equal(t, "a dropped path", droppedPath(`/my\ data/x.npy`), "/my data/x.npy")
-	equal(t, "a dropped address", droppedPath("file:///my%20data/x.npy"), "/my data/x.npy")
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("my data.json", []byte("[1, 2, 3, 4, 5]"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, typed := range []string{"", ":data "} {
+		r := newRig(t, Options{})
+		for _, key := range typed {
+			r.send(tea.KeyPressMsg{Code: key, Text: string(key)})
+		}
+		if r.send(tea.PasteMsg{Content: `my\ data.json `}); typed != "" {
+			r.keys("enter")
+		}
+		equal(t, "the dropped file's length", r.data().Len(), 5)
+	}
 }
 
 // frames plays so many, on a device that takes no time.

@@ -17,6 +17,7 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/complete"
 )
 
 var completionScripts = map[string]func(*cobra.Command, io.Writer) error{
@@ -138,10 +139,7 @@ func unescaped(word string) string { return strings.ReplaceAll(word, `\ `, " ") 
 
 // tensorsOf offers the names that start with prefix, each after lead.
 func tensorsOf(data, prefix, lead string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(data, "~/") {
-		data = home + data[1:] // fish leaves it unexpanded
-	}
-	file, _, err := dataset.Open(data, "")
+	file, _, err := dataset.Open(complete.FromHome(data), "") // fish leaves ~ unexpanded
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveDefault
 	}

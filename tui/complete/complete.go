@@ -64,17 +64,6 @@ func Split(line string) (name, arg string, hasArg bool) {
 	return strings.ReplaceAll(strings.ToLower(name), "_", "-"), arg, hasArg
 }
 
-// Path does what a shell would with quotes around a path, and a leading ~.
-func Path(path string) string {
-	if last := len(path) - 1; last > 1 && path[0] == path[last] && (path[0] == '"' || path[0] == '\'') {
-		path = path[1:last]
-	}
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return home + path[1:]
-	}
-	return path
-}
-
 // matching keeps the completions whose label starts with what is typed or, if
 // there are none, that hold it.
 func matching(all []completion, typed string) (found []completion) {
@@ -152,6 +141,7 @@ func (c *Completer) data(arg string) []completion {
 func (c *Completer) paths(typed string) []completion {
 	const mostEntries = 4096
 	folder, start := filepath.Split(typed)
+	start = Path(start)
 	if _, known := c.listings[folder]; !known {
 		c.listings[folder] = nil
 		if dir, err := os.Open(filepath.Clean(Path(folder)) + string(filepath.Separator)); err == nil {
