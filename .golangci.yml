@@ -27,6 +27,7 @@ linters:
           deny: [{pkg: github.com/quantscope/quantscope, desc: the public library rests on compute and on files alone}]
           allow:
             - github.com/quantscope/quantscope/internal/compute
+            - github.com/quantscope/quantscope/internal/hostmem
             - github.com/quantscope/quantscope/internal/tensorfile
             - github.com/quantscope/quantscope/kernels
             - github.com/quantscope/quantscope/quant

@@ -4,6 +4,9 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -77,5 +80,36 @@ func TestAnInterruptedCastLeavesNothing(t *testing.T) {
 	<-s.exited
 	if status := s.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGINT || files() != 1 {
 		t.Errorf("%v, leaving %d files", s.cmd.ProcessState, files())
+	}
+}
+
+func TestAnInterruptedOutputLeavesNoTemporaryFile(t *testing.T) {
+	for _, signals := range [][]syscall.Signal{{syscall.SIGINT, syscall.SIGTERM}, {syscall.SIGHUP}} {
+		s := prepare(t, binary, "quantize", "gaussian", "--size", "2^23", "--backend", "cpu", "--out", "y.npz").start()
+		hidden := func() []string { names, _ := filepath.Glob(filepath.Join(s.cmd.Dir, ".*.tmp")); return names }
+		s.until("the output to begin", func() bool {
+			_, err := os.Stat(filepath.Join(s.cmd.Dir, "y.npz")) // a quick disk may be done between two looks
+			return err == nil || slices.ContainsFunc(hidden(), func(name string) bool {
+				info, err := os.Stat(name)
+				return err == nil && info.Size() > 0
+			})
+		})
+		for _, signal := range signals {
+			_ = s.cmd.Process.Signal(signal)
+		}
+		if <-s.exited; hidden() != nil {
+			t.Errorf("%v leaves %v", signals, hidden())
+		}
+	}
+}
+
+func TestAMemoryLimitIsNamed(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux enforces these limits")
+	}
+	s := prepare(t, "sh", "-c", `ulimit -d 1000000; exec "$0" quantize gaussian --size 2^28 --backend cpu`, binary).start()
+	<-s.see("1.0 GiB are needed, and ulimit -d leaves").exited
+	if status := s.cmd.ProcessState.ExitCode(); status != 1 {
+		t.Errorf("exit status %d", status)
 	}
 }

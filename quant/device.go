@@ -1,11 +1,13 @@
 package quant
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/hostmem"
 )
 
 // ErrOutOfMemory is wrapped by the error of an allocation that does not fit.
@@ -43,7 +45,18 @@ func upload[T device.Element](d *Device, dst device.Buffer, values []T) error {
 	return d.kernels().Upload(dst, device.Bytes(values))
 }
 
+// roomOnHost reports that size more bytes would not fit, which Go could not recover from.
+func roomOnHost(size int) error {
+	if err := hostmem.Check(int64(size)); err != nil {
+		return fmt.Errorf("%w: %w", ErrOutOfMemory, err)
+	}
+	return nil
+}
+
 func download[T device.Element](d *Device, src device.Buffer, n int) ([]T, error) {
+	if err := roomOnHost(src.Size); err != nil {
+		return nil, err
+	}
 	values := make([]T, n)
 	if n == 0 {
 		return values, nil

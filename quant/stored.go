@@ -105,6 +105,9 @@ func (s *Stored) Ints() ([]int32, error) {
 	if err := s.codes.Usable("the stored tensor"); err != nil {
 		return nil, err
 	}
+	if err := roomOnHost(5 * s.Len()); err != nil { // for the bytes and the integers
+		return nil, err
+	}
 	switch s.dtype {
 	case QUInt8:
 		codes, err := download[uint8](s.Device(), compute.BufferOf(s.codes), s.Len())

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -58,16 +59,17 @@ func writeInPlace(path string, write func(io.Writer) error) error {
 
 func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	dir := filepath.Dir(path)
-	// Not os.CreateTemp: its mode 0600 ignores the umask.
-	name := filepath.Join(dir, ".quantscope-"+rand.Text()+".tmp")
-	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := createTemporary(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the directory %s does not exist", safetext.Line(dir))
 	} else if err != nil {
 		return err
 	}
-	defer os.Remove(name)
-	defer temp.Close()
+	defer func() {
+		unfinished.Lock()
+		defer unfinished.Unlock()
+		discard(temp)
+	}()
 
 	if old != nil {
 		_ = temp.Chmod(old.Mode().Perm()) // Some file systems have no permissions to keep.
@@ -81,7 +83,39 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	if err := temp.Close(); err != nil {
 		return err
 	}
-	return os.Rename(name, path)
+	return os.Rename(temp.Name(), path)
+}
+
+// unfinished holds the temporary files that exist.
+var unfinished = struct {
+	sync.Mutex
+	files map[*os.File]bool
+}{files: map[*os.File]bool{}}
+
+func createTemporary(dir string) (*os.File, error) {
+	unfinished.Lock()
+	defer unfinished.Unlock()
+	// Not os.CreateTemp: its mode 0600 ignores the umask.
+	temp, err := os.OpenFile(filepath.Join(dir, ".quantscope-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		unfinished.files[temp] = true
+	}
+	return temp, err
+}
+
+func discard(temp *os.File) {
+	_ = temp.Close() // Windows cannot remove an open file.
+	_ = os.Remove(temp.Name())
+	delete(unfinished.files, temp)
+}
+
+// Abandon removes the temporary files of all writes under way. It is for a
+// process that is about to end: from then on, no Write returns.
+func Abandon() {
+	unfinished.Lock()
+	for temp := range unfinished.files {
+		discard(temp)
+	}
 }
 
 func buffered(file io.Writer, write func(io.Writer) error) error {

@@ -22,9 +22,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/cudabackend"
+	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
+	"github.com/quantscope/quantscope/tui/complete"
 )
 
 // commands are listed in the help in this order.
@@ -66,48 +69,61 @@ type app struct {
 
 // Main runs the program with the process's arguments, and returns its exit status.
 //
-// Ctrl-C or SIGTERM cancels the command, which has a moment to stop, or longer
-// if it has a file or a screen to finish. A second signal ends it at once.
+// Ctrl-C, SIGTERM or SIGHUP cancels the command, which has a moment to stop, or
+// longer if it has a feed or a screen to finish. A second signal ends it at once.
 func Main() int {
+	hostmem.CollectEarly()
 	// A closed pipe then fails a write, instead of killing a run that has a file to finish.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	if signal.Notify(signals, syscall.SIGTERM); !signal.Ignored(os.Interrupt) {
-		signal.Notify(signals, os.Interrupt)
+	signals := make(chan os.Signal, 2)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup, or in a script's background job
+			signal.Notify(signals, s)
+		}
 	}
-	a, status := newApp(os.Stdin, os.Stdout, os.Stderr), make(chan int, 1)
+	args := os.Args[1:]
+	if runtime.GOOS == "windows" { // whose shells leave ~ to the program
+		for i := range args {
+			args[i] = complete.FromHome(args[i])
+		}
+	}
+	a, done := newApp(os.Stdin, os.Stdout, os.Stderr), make(chan int, 1)
 	ctx, cancel := context.WithCancel(a.ctx)
 	defer cancel()
 	a.ctx = ctx
-	go func() { status <- a.run(os.Args[1:]) }()
-	var caught os.Signal
-	select {
-	case s := <-status:
-		return s
-	case caught = <-signals:
+	go func() { done <- a.run(args) }()
+	status, caught := a.await(done, signals, cancel)
+	atomicfile.Abandon()
+	if status == exitInterrupted && caught != nil {
+		// A shell leaves its loop or script only if the child dies of the signal.
+		signal.Reset(caught)
+		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(caught) == nil {
+			time.Sleep(time.Second)
+		}
 	}
-	signal.Stop(signals)
-	cancel()
-	if s := a.awaitStop(status); s != exitInterrupted {
-		return s
-	}
-	// A shell leaves its loop or script only if the child dies of the signal.
-	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(caught) == nil {
-		time.Sleep(time.Second)
-	}
-	return exitInterrupted
+	return status
 }
 
-func (a *app) awaitStop(status <-chan int) int {
-	select {
-	case s := <-status:
-		return s
-	case <-time.After(300 * time.Millisecond):
+// await returns the command's exit status, and the first signal, if one came.
+func (a *app) await(done <-chan int, signals <-chan os.Signal, cancel func()) (status int, caught os.Signal) {
+	var moment <-chan time.Time
+	for {
+		select {
+		case status = <-done:
+			return status, caught
+		case s := <-signals:
+			if caught == nil {
+				caught, moment = s, time.After(300*time.Millisecond)
+				cancel()
+			} else if s != syscall.SIGHUP { // a terminal that closes may send two
+				return exitInterrupted, caught
+			}
+		case <-moment:
+			if !a.finishing.Load() {
+				return exitInterrupted, caught
+			}
+		}
 	}
-	if a.finishing.Load() {
-		return <-status
-	}
-	return exitInterrupted
 }
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {

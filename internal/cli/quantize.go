@@ -84,6 +84,9 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	r.noteBackend(measured)
+	if limit := tensor.Of(measured).Limit(); limit != "" && (r.json || r.python) {
+		r.notef("warning: %s", limit) // the summary says it otherwise
+	}
 	if !r.plot {
 		r.warnOfUndrawn(r.settings, r.python)
 	}
@@ -149,8 +152,6 @@ func (r *quantizeRun) export(l *lab.Lab, upstream *pyscript.Upstream) (tensor.Ar
 }
 
 func (r *quantizeRun) save(l *lab.Lab, s *tensor.Snapshot, result tensor.Arrays) error {
-	r.finishing.Store(r.out != "" || r.state.save != "")
-	defer r.finishing.Store(false)
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}

@@ -6,59 +6,70 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strconv"
-	"strings"
 )
 
 const (
 	// Smaller allocations are not worth a look at the system.
-	checkedFrom = 64 << 20
+	checkedFrom = 16 << 20
 	// fallbackLimit applies where the system does not say what it has.
 	fallbackLimit = 64 << 30
 )
 
+// memory is the bytes that this process may use. It is zero where that is unknown.
+type memory struct {
+	total, free, freeWithSwap int64
+	// limit names what allows less than the machine has free, if anything does.
+	limit string
+}
+
+// within narrows m to a limit that has free bytes left.
+func (m *memory) within(limit string, free int64) {
+	free = max(free, 1) // 0 would read as unknown
+	if free < m.free {
+		m.free, m.limit = free, limit
+	}
+	m.freeWithSwap = min(m.freeWithSwap, free)
+}
+
+func (m memory) check(size int64) error {
+	if m.total == 0 {
+		m.free = fallbackLimit
+	}
+	switch {
+	case size <= m.free:
+		return nil
+	case m.limit != "":
+		return fmt.Errorf("%s are needed, and %s leaves %s", amount(size), m.limit, amount(m.free))
+	}
+	return fmt.Errorf("%s are needed and %s are free", amount(size), amount(m.free))
+}
+
+func amount(size int64) string {
+	if size < 1<<30 {
+		return fmt.Sprintf("%d MiB", size>>20)
+	}
+	return fmt.Sprintf("%.1f GiB", float64(size)/(1<<30))
+}
+
 // Check returns an error if size more bytes would not fit in memory.
 func Check(size int64) error {
-	if size < checkedFrom || size <= available() {
+	if size < checkedFrom || ask().check(size) == nil {
 		return nil
 	}
 	debug.FreeOSMemory()
-	if free := available(); size > free {
-		return fmt.Errorf("%.1f GiB are needed and %.1f GiB are free", gibibytes(size), gibibytes(free))
-	}
-	return nil
+	return ask().check(size)
 }
-
-func gibibytes(size int64) float64 { return float64(size) / (1 << 30) }
 
 // Total returns the bytes of memory that this process may use, or 0 if unknown.
-func Total() int64 { return withinContainer(meminfo("MemTotal:")) }
+func Total() int64 { return ask().total }
 
-// FreeWithSwap returns the bytes past which Linux would kill the process, or 0 if unknown.
-func FreeWithSwap() int64 { return withinContainer(meminfo("MemAvailable:") + meminfo("SwapFree:")) }
+// FreeWithSwap returns the bytes past which the system would end the process, or 0 if unknown.
+func FreeWithSwap() int64 { return ask().freeWithSwap }
 
-func available() int64 {
-	if free := meminfo("MemAvailable:"); free > 0 {
-		return withinContainer(free)
+// CollectEarly has the garbage collector keep within the process's limit, if it
+// has one. Left alone, it lets the heap grow to twice what is in use.
+func CollectEarly() {
+	if m := ask(); m.limit != "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(m.free, 4*checkedFrom))
 	}
-	return fallbackLimit
-}
-
-// meminfo reads a field of Linux's, and is 0 on other systems.
-func meminfo(field string) int64 {
-	text, _ := os.ReadFile("/proc/meminfo")
-	_, rest, _ := strings.Cut(string(text), field)
-	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
-	kibibytes, _ := strconv.ParseInt(number, 10, 64)
-	return kibibytes << 10
-}
-
-func withinContainer(size int64) int64 {
-	for _, file := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
-		text, _ := os.ReadFile(file)
-		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-			size = min(size, limit)
-		}
-	}
-	return size
 }

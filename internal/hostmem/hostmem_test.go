@@ -7,7 +7,7 @@ import (
 
 func TestCheck(t *testing.T) {
 	if err := Check(checkedFrom); err != nil {
-		t.Errorf("64 MiB are refused: %v", err)
+		t.Errorf("16 MiB are refused: %v", err)
 	}
 	if err := Check(1 << 50); err == nil || !strings.Contains(err.Error(), "1048576.0 GiB are needed") {
 		t.Errorf("a pebibyte gives %v", err)

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package hostmem
+
+func ask() memory { return memory{} }
