@@ -4,10 +4,12 @@ Outputs, input gradients and parameters must agree bit for bit, and sums closely
 Usage: python scripts/check_python.py [FILE:TENSOR ...]
 """
 
+import argparse
 import contextlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -46,6 +48,30 @@ SETTINGS = [
 ]
 
 
+class Trap:
+    """Leaves a folder behind if a script unpickles it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return os.mkdir, ("unpickled",)
+
+
+def recorded_tensors() -> Iterator[str]:
+    """Yields a tensor of each stored type from each file and folder that the readers' tests use."""
+    for path in sorted(REPOSITORY.glob("internal/**/testdata/**/*")):
+        if {"fuzz", "compat", "conformance"} & set(path.relative_to(REPOSITORY).parts):
+            continue
+        try:
+            listed = json.loads(quantscope("report", str(path), "--json", "--backend", "cpu"))
+        except subprocess.CalledProcessError:
+            continue  # It is no file of tensors.
+        by_type = {
+            (t.get("dtype"), t.get("stored")): t["name"]
+            for t in listed["tensors"]
+            if np.prod(t["shape"]) > 16  # A smaller one is embedded.
+        }
+        yield from (f"{path}:{name}" for name in by_type.values())
+
+
 def write_inputs() -> list[str]:
     """Fills the working folder, and returns one DATA argument for each kind of file."""
     x, dy = torch.randn(2, 6, 5, 9, generator=torch.Generator().manual_seed(1))
@@ -74,6 +100,9 @@ def write_inputs() -> list[str]:
         save_file({f"w{number}": tensor.clone()}, f"shards/m-0000{number}-of-00002.safetensors")
     torch.save({"model": {"fc.weight": torch.nn.Parameter(x)}, "more": [dy, 3]}, "x.pt")
     torch.save(x.half(), "alone.pt")
+    torch.save({"w": x, "args": argparse.Namespace(rate=0.1), "trap": Trap()}, "namespace.pt")
+    torch.save({"w": x}, "protocol4.pt", pickle_protocol=4)
+    torch.jit.save(torch.jit.script(torch.nn.Linear(9, 5)), "scripted.pt")
     writer, q8 = gguf.GGUFWriter("x.gguf", "test"), gguf.GGMLQuantizationType.Q8_0
     writer.add_tensor(
         "q", gguf.quantize(x.flatten()[:256].reshape(4, 64).numpy(), q8), raw_dtype=q8
@@ -83,12 +112,15 @@ def write_inputs() -> list[str]:
     writer.write_tensors_to_file()
     writer.close()
     files = "fortran.npy x.npz:a x.csv shards:w2 x.pt:model.fc.weight x.pt:more.0 alone.pt x.gguf"
+    files += " namespace.pt:w protocol4.pt scripted.pt:weight"
     return [*files.split(), f"x.safetensors:{ODD_NAME}", "[0.5, -1.25, 3]", "[0, 0]"]
 
 
 def calls(files: list[str]) -> Iterator[list[str]]:
     for source in SOURCES.split():
         yield [source, "--seed", "7", "--fake-quant=false"]
+    for tensor in recorded_tensors():
+        yield [tensor]
     for file in files:
         for flags in ["", "--bits 4 --symmetric --axis 0", "--group 32", "--format nf4"]:
             yield [file, *flags.split()]
@@ -179,6 +211,17 @@ def check_state_files() -> None:
         torch.testing.assert_close(scale, native.scale, rtol=0, atol=0)
 
 
+def check_recipe() -> None:
+    """The recipe in docs/pytorch.md gives, for each preset, a module that goes on observing."""
+    page = (REPOSITORY / "docs/pytorch.md").read_text(encoding="utf-8")
+    recipe = page.split("```python\n")[1].split("```")[0]
+    for preset, name in re.findall(r"\| `([a-z-]+)` \| `(default_\w+)` \|", page):
+        quantscope("quantize", "x.npy", "--preset", preset, "--save-state", "state.safetensors")
+        names: dict[str, Any] = {}
+        exec(recipe.replace("default_weight_fake_quant", name), names)
+        names["module"](torch.tensor(np.load("x.npy")) * 10)
+
+
 def main() -> int:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
@@ -193,7 +236,9 @@ def main() -> int:
         print(
             f"{len(results) - len(failures)} of {len(results)} scripts agree, {torch.__version__}"
         )
+        assert not Path("unpickled").exists(), "a script ran the code in a checkpoint"
         check_state_files()
+        check_recipe()
         print("state files load both ways")
     return 1 if failures else 0
 
