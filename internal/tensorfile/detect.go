@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
 	"github.com/quantscope/quantscope/internal/tensorfile/numtext"
+	"github.com/quantscope/quantscope/internal/tensorfile/torch"
 )
 
 const maxTextBytes = 64 << 20
@@ -23,6 +24,8 @@ func (f *File) parse(src *io.SectionReader) error {
 		return err
 	}
 	switch {
+	case isDistributed(f.path, head):
+		return errDistributed
 	case hasPrefix(head, npyMagic) || hasPrefix([]byte(npyMagic), string(head)):
 		return f.parseNPY(src)
 	case isSafetensors(head):
@@ -31,8 +34,8 @@ func (f *File) parse(src *io.SectionReader) error {
 		return f.parseZip(src)
 	case hasPrefix(head, "GGUF") && (len(head) < 8 || !numtext.IsText(head)):
 		return f.parseGGUF(src)
-	case isLegacyTorch(head):
-		return f.parseLegacyTorch(src)
+	case torch.IsLegacy(head):
+		return f.parseTorch("pytorch", func(l *torch.Lister) error { return l.Legacy(src) })
 	}
 	if err := recognize(head); err != nil {
 		return err
@@ -41,6 +44,15 @@ func (f *File) parse(src *io.SectionReader) error {
 		return unknownBinary(f.path, head)
 	}
 	return f.parseText(src)
+}
+
+var errDistributed = errors.New("it belongs to a distributed checkpoint, which holds tensors in pieces; join them with: " +
+	"python -m torch.distributed.checkpoint.format_utils dcp_to_torch FOLDER model.pt")
+
+// isDistributed knows the data files of torch.distributed.checkpoint by name, since each piece is
+// an ordinary archive, and their index by its content.
+func isDistributed(path string, head []byte) bool {
+	return extension(path) == ".distcp" || head[0] == 0x80 && bytes.Contains(head[:min(len(head), 64)], []byte("torch.distributed.checkpoint"))
 }
 
 func hasPrefix(head []byte, prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }

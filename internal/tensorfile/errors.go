@@ -2,8 +2,6 @@ package tensorfile
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -24,17 +22,3 @@ func inFile(path string, err error) error {
 	}
 	return &fileError{path, err}
 }
-
-func endedEarly(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-func shorten(s string) string {
-	const longest = 120
-	if len(s) > longest {
-		return fmt.Sprintf("%.*s...", longest-3, s)
-	}
-	return s
-}
-
-func quote(s string) string { return `"` + shorten(s) + `"` }

@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
 // maxBatchValues bounds a batch, whose claimed size no file length can vouch for: 1 GiB as float32.
@@ -34,10 +37,11 @@ type Feed struct {
 // NewFeed returns a feed that reads from r, never past the end of the batch it is asked for.
 func NewFeed(r io.Reader) *Feed { return &Feed{r: r} }
 
-// Next waits for the next batch, which the caller then owns. It returns io.EOF if the stream ends
-// between batches. An error is final: later calls return it again.
+// Next waits for the next batch, which the caller then owns. An empty one has nothing to observe, and
+// is passed over. It returns io.EOF if the stream ends between batches. An error is final: later
+// calls return it again.
 func (f *Feed) Next() (values []float32, shape []int, err error) {
-	if f.err == nil {
+	for f.err == nil && len(values) == 0 {
 		f.batches++
 		values, shape, f.err = f.read()
 	}
@@ -48,7 +52,7 @@ func (f *Feed) read() ([]float32, []int, error) {
 	h, err := readNPYHeader(f.r)
 	if errors.Is(err, io.EOF) {
 		return nil, nil, io.EOF
-	} else if err != nil {
+	} else if err = cmp.Or(err, h.unreadable); err != nil {
 		return nil, nil, f.explain(err)
 	}
 	n := Info{Shape: h.shape}.Len()
@@ -65,10 +69,10 @@ func (f *Feed) read() ([]float32, []int, error) {
 			return nil, nil, f.explain(err)
 		}
 	}
-	if v := columnMajor(h.shape); h.fortran && n > 0 && !v.rowMajor() {
+	if v := strided.ColumnMajor(h.shape); h.fortran && n > 0 && !v.RowMajor() {
 		stored := values
 		values = make([]float32, n)
-		gather(values, stored, v.shape, v.strides)
+		v.Gather(values, stored)
 	}
 	return values, h.shape, nil
 }

@@ -6,7 +6,6 @@ import "github.com/quantscope/quantscope/internal/tensorfile/bounds"
 const MaxValues = bounds.MaxValues
 
 const (
-	maxRank        = bounds.MaxRank
 	maxDepth       = bounds.MaxDepth
 	maxTensors     = bounds.MaxTensors
 	maxHeaderBytes = bounds.MaxHeaderBytes
@@ -22,4 +21,8 @@ var (
 	size      = bounds.Size
 	exactSize = bounds.ExactSize
 	truncated = bounds.Truncated
+
+	endedEarly = bounds.EndedEarly
+	shorten    = bounds.Shorten
+	quote      = bounds.Quote
 )

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
+	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
 const (
@@ -20,12 +20,6 @@ const (
 
 var le = binary.LittleEndian
 
-var npyTypes = map[string]*dtype.Type{
-	"f2": dtype.Float16, "f4": dtype.Float32, "f8": dtype.Float64, "b1": dtype.Bool,
-	"i1": dtype.Int8, "i2": dtype.Int16, "i4": dtype.Int32, "i8": dtype.Int64,
-	"u1": dtype.Uint8, "u2": dtype.Uint16, "u4": dtype.Uint32, "u8": dtype.Uint64,
-}
-
 // The header is a Python dict literal with these three keys, in any order.
 var (
 	npyDescr   = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]+)['"]|\[)`)
@@ -34,32 +28,17 @@ var (
 )
 
 var (
-	errComplex    = errors.New("complex numbers are not supported; save the real and imaginary parts apart")
 	errNPYDamaged = errors.New("the .npy header is damaged")
 	errNotNPY     = errors.New("not a .npy array")
 )
 
 type npyHeader struct {
-	dtype   *dtype.Type
-	shape   []int
-	fortran bool
-	length  int64 // Of the header itself: the data starts here.
-}
-
-func (f *File) parseNPY(src *io.SectionReader) error {
-	f.format = "npy"
-	h, err := readNPYHeader(io.NewSectionReader(src, 0, src.Size()))
-	if endedEarly(err) {
-		return errors.New("the file is truncated: it ends inside its .npy header")
-	} else if err != nil {
-		return err
-	}
-	info := describe("", h.dtype, h.shape)
-	if need := h.length + info.Bytes; need > src.Size() {
-		return truncated(fmt.Sprintf("a %s array of shape %v", info.DType, info.Shape), need, src.Size())
-	}
-	f.add(info, func(dst []float32) error { return h.read(dst, io.NewSectionReader(src, h.length, info.Bytes)) })
-	return nil
+	descr      string
+	dtype      *dtype.Type // Nil if the type is unreadable.
+	unreadable error
+	shape      []int
+	fortran    bool
+	length     int64 // Of the header itself: the data starts here.
 }
 
 // read fills dst from the data that follows the header.
@@ -67,7 +46,7 @@ func (h npyHeader) read(dst []float32, r io.Reader) error {
 	if !h.fortran {
 		return h.dtype.Read(dst, r)
 	}
-	return columnMajor(h.shape).fill(dst, func(storage []float32) error { return h.dtype.Read(storage, r) })
+	return strided.ColumnMajor(h.shape).Fill(dst, func(storage []float32) error { return h.dtype.Read(storage, r) })
 }
 
 // readNPYHeader consumes exactly the header. It returns io.EOF only if r holds nothing at all.
@@ -125,32 +104,25 @@ func parseNPYLiteral(literal string) (h npyHeader, err error) {
 	if _, err := count(h.shape); err != nil {
 		return h, err
 	}
-	h.dtype, err = npyType(descr[1])
-	return h, err
+	h.descr = descr[1]
+	h.dtype, h.unreadable = dtype.NumPy(h.descr)
+	return h, nil
 }
 
-// npyType resolves a NumPy type string such as "<f4". The empty string stands for a record type.
-func npyType(descr string) (*dtype.Type, error) {
-	code := strings.TrimLeft(descr, "<>|=")
-	t := npyTypes[code]
-	if code == "f16" && runtime.GOARCH == "amd64" { // As in NumPy, a long double is this machine's.
-		t = dtype.Float80
+var npyItem = regexp.MustCompile(`^[<>|=]?([a-zA-Z])(\d{1,4})(\[\w+\])?$`)
+
+// dataBytes returns the length of the data, even of text or dates. That of records is not worked out.
+func (h npyHeader) dataBytes() (bytes int64, known bool) {
+	item := npyItem.FindStringSubmatch(h.descr)
+	if item == nil {
+		return 0, false
 	}
-	switch {
-	case t != nil && descr[0] == '>':
-		return t.BigEndian(), nil
-	case t != nil:
-		return t, nil
-	case code == "":
-		return nil, errors.New("it is a structured array; save each field as an array of its own")
-	case code[0] == 'O':
-		return nil, errors.New("it is an array of Python objects (a ragged list, perhaps), not of numbers")
-	case code[0] == 'c':
-		return nil, errComplex
-	case code[0] == 'U' || code[0] == 'S':
-		return nil, errors.New("it holds text, not numbers")
-	case code[0] == 'M' || code[0] == 'm':
-		return nil, errors.New("it holds dates or times, not numbers")
+	width, _ := strconv.ParseInt(item[2], 10, 64)
+	if item[1] == "U" {
+		width *= 4
 	}
-	return nil, fmt.Errorf("NumPy type %s is not supported; save it with astype(\"float32\")", quote(descr))
+	return min(int64(Info{Shape: h.shape}.Len()), maxListed/4) * width, true
 }
+
+// pickled reports whether the data is a pickle, as it is for a dict or a ragged list.
+func (h npyHeader) pickled() bool { return strings.HasPrefix(strings.TrimLeft(h.descr, "<>|="), "O") }

@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -32,10 +33,10 @@ type safetensorsEntry struct {
 
 // isSafetensors looks for a binary length and then a JSON object: the format has no magic number.
 func isSafetensors(head []byte) bool {
-	if len(head) < 10 || head[8] != '{' || head[9] == 0 || hasPrefix(head, "GGUF") || hasPrefix(head, "PK\x03\x04") {
+	if len(head) < 10 || head[9] == 0 || hasPrefix(head, "GGUF") || hasPrefix(head, "PK\x03\x04") {
 		return false
 	}
-	return !numtext.IsText(head[:8])
+	return hasPrefix(bytes.TrimLeft(head[8:], " \t\r\n"), "{") && !numtext.IsText(head[:8])
 }
 
 func (f *File) parseSafetensors(src *io.SectionReader) error {
@@ -68,7 +69,7 @@ func (f *File) parseSafetensors(src *io.SectionReader) error {
 		case t != nil:
 			f.addStored(e.name, t, e.Shape, src, start+e.Offsets[0])
 		case e.DType == "C64":
-			f.skip(e.name, errComplex)
+			f.skip(e.name, dtype.ErrComplex)
 		default:
 			f.skip(e.name, fmt.Errorf("type %s is not supported", quote(e.DType)))
 		}

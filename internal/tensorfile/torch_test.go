@@ -15,7 +15,7 @@ import (
 
 // savedBigEndian returns a recorded file as torch.save writes it on a big-endian machine.
 func savedBigEndian(t *testing.T, name string) []byte {
-	data, all := fixture(t, name), storages{}
+	data, widths := fixture(t, name), map[string]int{}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		t.Fatal(err)
@@ -25,12 +25,19 @@ func savedBigEndian(t *testing.T, name string) []byte {
 		content, err := fs.ReadFile(archive, member.Name)
 		switch base := path.Base(member.Name); {
 		case base == "data.pkl":
-			_, failure := pickle.NewReader(bytes.NewReader(content), all.resolve).Load()
+			_, failure := pickle.NewReader(bytes.NewReader(content), func(id any) (any, error) {
+				fields := id.(*pickle.List).Items // "storage", class, key, device, length
+				member, err := fs.Stat(archive, path.Dir(member.Name)+"/data/"+fields[2].(string))
+				if err == nil {
+					widths[member.Name()] = int(member.Size()) / fields[4].(int)
+				}
+				return nil, err
+			}).Load()
 			err = errors.Join(err, failure)
 		case base == "byteorder":
 			content = []byte("big")
-		case all[base] != nil && all[base].dtype != nil:
-			for value := range slices.Chunk(content, all[base].dtype.BlockBytes) {
+		case widths[base] > 0:
+			for value := range slices.Chunk(content, widths[base]) {
 				slices.Reverse(value)
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"path"
 	"strings"
+
+	"github.com/quantscope/quantscope/internal/tensorfile/torch"
 )
 
 // An archive may unpack to freeInflation bytes plus maxInflation times its own size.
@@ -15,11 +17,15 @@ const (
 	maxInflation  = 200
 )
 
-var errChecksum = errors.New("its data is damaged: the checksum does not match")
-
 func (f *File) parseZip(src *io.SectionReader) error {
 	archive, err := zip.NewReader(src, src.Size())
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // Members are never written to disk.
+	switch complete, joined := inspectEnd(src); {
+	case joined:
+		return errJoinedZips
+	case err == nil || errors.Is(err, zip.ErrInsecurePath): // Members are never written to disk.
+	case complete:
+		return errors.New("the file is damaged: it is a zip archive (.npz, PyTorch) whose index does not fit its content")
+	default:
 		return errors.New("the file is truncated or damaged: it starts as a zip archive (.npz, PyTorch), but the index at its end is missing (an incomplete download?)")
 	}
 	if err := checkSizes(archive, uint64(src.Size())); err != nil {
@@ -29,7 +35,9 @@ func (f *File) parseZip(src *io.SectionReader) error {
 	for _, member := range archive.File {
 		switch name := member.Name; {
 		case path.Base(name) == "data.pkl" && strings.Count(name, "/") <= 1:
-			return f.parseTorchZip(archive, member, src)
+			return f.parseTorch("pytorch", func(l *torch.Lister) error { return l.Zip(archive, member, src) })
+		case torch.MarksExport(name):
+			return f.parseTorch("pt2", func(l *torch.Lister) error { return l.Export(archive, path.Dir(name), src) })
 		case name == "xl/workbook.xml" || name == "content.xml":
 			return errors.New("it is a spreadsheet workbook; save the sheet as CSV")
 		case strings.HasSuffix(name, ".npy") && !strings.HasPrefix(name, "__MACOSX/"):
@@ -39,14 +47,23 @@ func (f *File) parseZip(src *io.SectionReader) error {
 	if len(arrays) == 0 && len(archive.File) > 0 {
 		return fmt.Errorf("it is a zip archive with no NumPy arrays or PyTorch data (it holds %s); unpack it first", quote(archive.File[0].Name))
 	}
-	f.format = "npz"
-	for _, member := range arrays {
-		name := strings.TrimSuffix(member.Name, ".npy")
-		if err := f.addNPZMember(name, member); err != nil {
-			f.skip(name, err)
-		}
+	return f.parseNPZ(arrays, src)
+}
+
+// zipEnd is the record that ends an archive without a comment, and the ZIP64 records before it.
+const zipEnd, zip64Locator, zip64End = 22, 20, 56
+
+var errJoinedZips = errors.New("it is several archives one after another, from several calls of torch.save on one open file or from a distributed checkpoint; " +
+	"load them in Python, and save them in one call")
+
+// inspectEnd reports whether the file ends as an archive does, and whether that archive starts later than the file.
+func inspectEnd(src *io.SectionReader) (complete, joined bool) {
+	var tail [zip64Locator + zipEnd]byte
+	if _, err := src.ReadAt(tail[:], src.Size()-int64(len(tail))); err != nil {
+		return false, false
 	}
-	return nil
+	complete = hasPrefix(tail[zip64Locator:], "PK\x05\x06")
+	return complete, complete && hasPrefix(tail[:], "PK\x06\x07") && le.Uint64(tail[8:]) < uint64(src.Size()-int64(len(tail))-zip64End)
 }
 
 // checkSizes refuses an archive whose members claim more than it could hold.
@@ -66,49 +83,4 @@ func checkSizes(archive *zip.Reader, have uint64) error {
 		packed, unpacked = packed-member.CompressedSize64, unpacked-member.UncompressedSize64
 	}
 	return nil
-}
-
-func (f *File) addNPZMember(name string, member *zip.File) error {
-	r, err := member.Open()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	h, err := readNPYHeader(r)
-	if endedEarly(err) {
-		return errors.New("it ends inside its .npy header")
-	} else if err != nil {
-		return err
-	}
-	info := describe(name, h.dtype, h.shape)
-	if have := int64(member.UncompressedSize64) - h.length; info.Bytes > have {
-		return fmt.Errorf("its header lies about sizes: shape %v takes %s, but it has %s", h.shape, exactSize(info.Bytes), exactSize(have))
-	}
-	f.add(info, func(dst []float32) error {
-		r, err := openAt(member, h.length)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		if err = h.read(dst, r); err == nil {
-			_, err = io.Copy(io.Discard, r) // The checksum is compared at the end.
-		}
-		if errors.Is(err, zip.ErrChecksum) {
-			return errChecksum
-		}
-		return err
-	})
-	return nil
-}
-
-func openAt(member *zip.File, offset int64) (io.ReadCloser, error) {
-	r, err := member.Open()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := io.CopyN(io.Discard, r, offset); err != nil {
-		_ = r.Close()
-		return nil, err
-	}
-	return r, nil
 }

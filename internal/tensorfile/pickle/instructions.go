@@ -48,10 +48,14 @@ func (r *Reader) scalar(op byte) (value any, ok bool) {
 		value = math.Float64frombits(bits.ReverseBytes64(r.unsigned(8)))
 	case opShortBinString, opShortBinUnicode, opShortBinBytes:
 		value = r.counted(1)
-	case opBinString, opBinUnicode, opBinBytes:
+	case opBinUnicode:
 		value = r.counted(4)
-	case opBinUnicode8, opBinBytes8, opByteArray8:
+	case opBinUnicode8:
 		value = r.counted(8)
+	case opBinString, opBinBytes:
+		value = r.bytes(4)
+	case opBinBytes8, opByteArray8:
+		value = r.bytes(8)
 	default:
 		return nil, false
 	}

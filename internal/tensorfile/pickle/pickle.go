@@ -26,6 +26,8 @@ type (
 	Global string
 	// BigInt is an integer too large for an int, as the pickle spells it.
 	BigInt string
+	// Span is a long run of bytes, which was left in the file: see [NewFileReader].
+	Span struct{ Offset, Len int64 }
 	// List is a list, tuple or set.
 	List struct{ Items []any }
 	// Object is a dict (its Class is empty), or the call Class(Args...) with what was put in it after.
@@ -44,7 +46,9 @@ type (
 type Reader struct {
 	in         *bufio.Reader
 	persistent func(id any) (any, error)
+	file       *io.SectionReader // Nil unless long bytes are left in it.
 	offset     int64
+	skipped    int64 // The bytes of the spans, which take no memory.
 	steps      int
 	containers int
 	stack      []any
@@ -56,6 +60,11 @@ type Reader struct {
 // NewReader returns a reader that passes each persistent id through persistent.
 func NewReader(r io.Reader, persistent func(id any) (any, error)) *Reader {
 	return &Reader{in: bufio.NewReaderSize(r, 64<<10), persistent: persistent}
+}
+
+// NewFileReader returns a reader that passes over long bytes, and gives a [Span] for them.
+func NewFileReader(file *io.SectionReader, persistent func(id any) (any, error)) *Reader {
+	return &Reader{in: bufio.NewReader(io.NewSectionReader(file, 0, file.Size())), persistent: persistent, file: file}
 }
 
 // Offset returns the number of bytes in the pickles read so far.
@@ -170,9 +179,26 @@ func (r *Reader) discard(n int) {
 
 // counted reads a length of width bytes, then that many bytes. Memory follows the bytes that are
 // really there, not the length.
-func (r *Reader) counted(width int) string {
+func (r *Reader) counted(width int) string { return r.text(r.unsigned(width)) }
+
+// bytes is counted for what may be an array's data.
+func (r *Reader) bytes(width int) any {
 	n := r.unsigned(width)
-	if n > uint64(max(maxBytes-r.offset, 0)) {
+	if r.file == nil || n <= uint64(r.in.Size()) {
+		return r.text(n)
+	}
+	if n > uint64(r.file.Size()-r.offset) {
+		r.fail(io.ErrUnexpectedEOF)
+		return ""
+	}
+	span := Span{r.offset, int64(n)}
+	r.offset, r.skipped = r.offset+span.Len, r.skipped+span.Len
+	r.in.Reset(io.NewSectionReader(r.file, r.offset, r.file.Size()-r.offset))
+	return span
+}
+
+func (r *Reader) text(n uint64) string {
+	if n > uint64(max(maxBytes-r.offset+r.skipped, 0)) {
 		r.fail(fmt.Errorf("its pickle lies about sizes, or is past the limit of %d MiB: one item claims %d bytes", maxBytes>>20, n))
 		return ""
 	}
@@ -188,7 +214,7 @@ func (r *Reader) counted(width int) string {
 
 func (r *Reader) line() string {
 	line, err := r.in.ReadSlice('\n')
-	if r.offset += int64(len(line)); errors.Is(err, bufio.ErrBufferFull) || r.offset > maxBytes {
+	if r.offset += int64(len(line)); errors.Is(err, bufio.ErrBufferFull) || r.offset-r.skipped > maxBytes {
 		r.damaged("a line is too long")
 	} else if err != nil {
 		r.fail(io.ErrUnexpectedEOF)
