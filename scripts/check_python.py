@@ -166,7 +166,8 @@ def differences(script: str, expected: dict[str, Any]) -> list[str]:
                 a, b = a + 0, b + 0
             same = a.tobytes() == b.tobytes() and (name != "output" or a.shape == b.shape)
         elif name in ("mse", "sqnr_db") and ours is not None:
-            same = bool(np.isclose(got[name], ours, rtol=1e-5, atol=0))
+            slack = 1e-4 if name == "sqnr_db" else 0  # 0 dB has no relative error.
+            same = bool(np.isclose(got[name], ours, rtol=1e-5, atol=slack))
         elif name in ("grad_scale", "grad_zero_point") and np.any(ours):
             sums = got[name].numpy()[expected.get("set", ...)]
             # PyTorch fuses the multiply-add in (y - x) / s, which shows on a fine grid.
