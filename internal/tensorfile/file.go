@@ -150,17 +150,19 @@ func (f *File) find(name string) (tensor, error) {
 	if i, ok := f.byName[name]; ok {
 		return f.tensors[i], nil
 	}
-	if name == "" && len(f.tensors) == 1 {
-		return f.tensors[0], nil
-	}
-	for _, s := range f.skipped {
-		if s.Name == name || name == "" && len(f.tensors) == 0 {
-			return tensor{}, fmt.Errorf("tensor %s cannot be read: %s", quote(s.Name), s.Reason)
+	var names []string
+	for _, t := range f.tensors {
+		if !t.hidden {
+			names = append(names, t.Name)
 		}
 	}
-	names := make([]string, len(f.tensors))
-	for i, t := range f.tensors {
-		names[i] = t.Name
+	if name == "" && len(names) == 1 {
+		return f.find(names[0])
+	}
+	for _, s := range f.skipped {
+		if s.Name == name || name == "" && len(names) == 0 {
+			return tensor{}, fmt.Errorf("tensor %s cannot be read: %s", quote(s.Name), s.Reason)
+		}
 	}
 	if len(names) == 0 {
 		return tensor{}, errors.New("the file holds no tensors that can be read")
