@@ -44,7 +44,7 @@ func (c *fakeFile) survey(t testing.TB, s checkpoint.Survey) (lines []*checkpoin
 	if s.Source = c; s.Device == nil {
 		s.Device = quant.CPU()
 	}
-	if err := s.Run(t.Context(), c.tensors, func(line checkpoint.Tensor) { lines = append(lines, &line) }); err != nil {
+	if err := s.Run(t.Context(), checkpoint.List(c.tensors, nil), func(line checkpoint.Tensor) { lines = append(lines, &line) }); err != nil {
 		t.Fatal(err)
 	}
 	return lines
@@ -137,7 +137,7 @@ func TestOneTensorDoesNotFailTheFile(t *testing.T) {
 		add("bias", []float32{1, 2}, 2).add("scalar", []float32{3})
 	lines := c.survey(t, checkpoint.Survey{Choice: symmetric.Per(quant.PerChannel(1))})
 	for i, want := range []string{"", "its data ends early", "it is empty", "no axis 1", "no axis 1"} {
-		if got := lines[i].Skipped + lines[i].Note; !strings.Contains(got, want) || (got == "") != (want == "") || lines[i].Measured != (lines[i].Skipped == "") {
+		if got := lines[i].Skipped + lines[i].Fallback; !strings.Contains(got, want) || (got == "") != (want == "") || lines[i].Measured != (lines[i].Skipped == "") {
 			t.Errorf("%s: %q, want %q", lines[i].Name, got, want)
 		}
 	}
@@ -158,7 +158,7 @@ func TestReadingAheadSpoilsNoTensor(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	seen := 0
-	err := checkpoint.Survey{Device: quant.CPU(), Source: c, Choice: symmetric}.Run(ctx, c.tensors, func(checkpoint.Tensor) { seen++; cancel() })
+	err := checkpoint.Survey{Device: quant.CPU(), Source: c, Choice: symmetric}.Run(ctx, checkpoint.List(c.tensors, nil), func(checkpoint.Tensor) { seen++; cancel() })
 	if !errors.Is(err, context.Canceled) || seen != 1 {
 		t.Errorf("after cancelling: %v, with %d tensors", err, seen)
 	}
@@ -184,7 +184,7 @@ func TestSizesCountTheScales(t *testing.T) {
 func checkCheapest(t *testing.T, base checkpoint.Choice, values []float32, shape ...int) {
 	c := new(fakeFile).add("w", values, shape...)
 	var trials []checkpoint.Trial
-	err := checkpoint.Shootout(t.Context(), quant.CPU(), c, c.tensors[0], base, checkpoint.CandidatesFor(shape, base),
+	err := checkpoint.Shootout(t.Context(), quant.CPU(), c, checkpoint.List(c.tensors, nil)[0], base, checkpoint.CandidatesFor(shape, base),
 		func(trial checkpoint.Trial) { trials = append(trials, trial) })
 	if err != nil || len(trials) != 50 {
 		t.Fatal(len(trials), err)
@@ -198,7 +198,7 @@ func checkCheapest(t *testing.T, base checkpoint.Choice, values []float32, shape
 		for byRow, pick := range map[bool]checkpoint.Pick{false: found.Overall, true: found.MedianRow} {
 			var want *checkpoint.Trial
 			for i, trial := range trials {
-				if score := trial.Score(byRow); score >= target && (want == nil || trial.BitsPerValue == want.BitsPerValue && score > want.Score(byRow)) {
+				if score := trial.Score(byRow); !trial.Impossible && score >= target && (want == nil || trial.BitsPerValue == want.BitsPerValue && score > want.Score(byRow)) {
 					want = &trials[i]
 				}
 			}

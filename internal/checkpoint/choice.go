@@ -2,7 +2,7 @@
 // checkpoint, and what the other choices would do to one.
 //
 // A row is one index of a tensor's first axis: an output channel. A vector is
-// one row. The package draws and prints nothing.
+// one row, and a row of stacked experts is one expert's. The package draws and prints nothing.
 package checkpoint
 
 import (
@@ -52,6 +52,20 @@ func (c Choice) Per(g quant.Granularity) Choice {
 		c.Method = quant.MinMax
 	}
 	return c
+}
+
+// SeesRows reports whether c takes stacked experts as one matrix of all their rows.
+// An axis other than 0 counts in the shape as it is stored.
+func (c Choice) SeesRows() bool {
+	axis, perChannel := c.Format.Granularity(c.Granularity).Axis()
+	return !perChannel || axis == 0
+}
+
+// Fits reports whether a file can hold a tensor of a shape in a format. GGUF wants
+// whole blocks along the last axis, and so does whatever else stores its formats.
+// NF4 is not among them, and its blocks run on across rows.
+func Fits(format quant.Format, shape []int) bool {
+	return format.Block() == 0 || format == quant.NF4 || len(shape) > 0 && shape[len(shape)-1]%format.Block() == 0
 }
 
 // codeBits is the width of one stored code.

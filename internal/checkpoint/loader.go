@@ -29,7 +29,7 @@ var (
 type arena []float32
 
 // newArena makes room for the largest of the tensors that fit in memory at all.
-func newArena(tensors []tensorfile.Info) arena {
+func newArena(tensors []Tensor) arena {
 	largest := 0
 	for _, t := range tensors {
 		if n := t.Len(); n > largest && n <= tensorfile.MaxValues && hostmem.Check(4*int64(n)) == nil {
@@ -77,7 +77,7 @@ func (a arena) startReading(source Source, i int, t tensorfile.Info) <-chan load
 
 // eachTensor visits the tensors in order, each on the device or with the reason
 // that it cannot be read. Meanwhile it reads the next, where both fit.
-func eachTensor(ctx context.Context, d *quant.Device, source Source, tensors []tensorfile.Info, visit func(tensorfile.Info, *quant.Tensor, error) error) error {
+func eachTensor(ctx context.Context, d *quant.Device, source Source, tensors []Tensor, visit func(Tensor, *quant.Tensor, error) error) error {
 	room := newArena(tensors)
 	var next <-chan loaded
 	defer func() {
@@ -90,11 +90,11 @@ func eachTensor(ctx context.Context, d *quant.Device, source Source, tensors []t
 			return err
 		}
 		if next == nil {
-			next = room.startReading(source, i, t)
+			next = room.startReading(source, i, t.Info)
 		}
 		current := <-next
 		if next = nil; i+1 < len(tensors) && t.Len()+tensors[i+1].Len() <= len(room) {
-			next = room.startReading(source, i+1, tensors[i+1])
+			next = room.startReading(source, i+1, tensors[i+1].Info)
 		}
 		var err error
 		if current.err != nil {

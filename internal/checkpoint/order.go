@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 )
 
 // Order is a way to sort a survey. Those by a measurement put the worst first.
@@ -53,6 +55,17 @@ func byMedian(a, b *Tensor) int {
 	return cmp.Or(cmp.Compare(a.Median, b.Median), cmp.Compare(b.Flushed, a.Flushed))
 }
 
+// byStanding puts BatchNorm's statistics last. They add to a model's size, but are never its worst layer.
+func byStanding(a, b *Tensor) int {
+	standing := func(t *Tensor) int {
+		if t.InModel && t.Role == role.Buffer {
+			return 1
+		}
+		return 0
+	}
+	return standing(a) - standing(b)
+}
+
 // Sort sorts tensors that are in the file's order. Those with no such number come last.
 func (o Order) Sort(tensors []*Tensor, reverse bool) {
 	direction := 1
@@ -62,6 +75,8 @@ func (o Order) Sort(tensors []*Tensor, reverse bool) {
 	}
 	slices.SortStableFunc(tensors, func(a, b *Tensor) int {
 		switch x, y := o.key(a), o.key(b); {
+		case o != ByName && o != ByFile && o != BySize && byStanding(a, b) != 0:
+			return byStanding(a, b)
 		case math.IsNaN(x) || math.IsNaN(y):
 			return cmp.Compare(y, x)
 		case o == ByName:

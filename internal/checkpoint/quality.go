@@ -191,6 +191,10 @@ func TotalsOnHost(x *quant.Tensor, p quant.Params, axis int) ([]device.Totals, e
 	if err != nil {
 		return nil, err
 	}
+	return totalsOnHost(x, p, l)
+}
+
+func totalsOnHost(x *quant.Tensor, p quant.Params, l device.Layout) ([]device.Totals, error) {
 	y, err := x.Device().NewTensor(x.Shape()...)
 	if err != nil {
 		return nil, err

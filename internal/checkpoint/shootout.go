@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
-	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -15,6 +14,8 @@ import (
 type Trial struct {
 	Candidate
 	Quality
+	// Impossible tells that the format does not fit the tensor's shape: see [Fits].
+	Impossible bool
 }
 
 // Score is the SQNR of the whole, or of the median row. A tensor of zeros has
@@ -28,32 +29,32 @@ func (q *Quality) Score(medianRow bool) float64 {
 
 // Shootout reads one tensor, and hands each candidate's result to emit, in order.
 // It does nothing if the tensor cannot be read: a survey says why.
-func Shootout(ctx context.Context, d *quant.Device, source Source, t tensorfile.Info, base Choice, candidates []Candidate, emit func(Trial)) error {
-	return eachTensor(ctx, d, source, []tensorfile.Info{t}, func(_ tensorfile.Info, x *quant.Tensor, _ error) error {
+func Shootout(ctx context.Context, d *quant.Device, source Source, t Tensor, base Choice, candidates []Candidate, emit func(Trial)) error {
+	return eachTensor(ctx, d, source, []Tensor{t}, func(_ Tensor, x *quant.Tensor, _ error) error {
 		for i := 0; x != nil && i < len(candidates); i++ {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			c := candidates[i].Choice(base)
-			whole, rows, err := choiceTotals(x, c)
+			c, matrix := candidates[i].Choice(base), t.byRows(x)
+			whole, rows, err := choiceTotals(matrix, c)
 			if err != nil {
 				return err
 			}
-			emit(Trial{candidates[i], qualityOf(x, c, whole, rows)})
+			emit(Trial{candidates[i], qualityOf(matrix, c, whole, rows), !Fits(c.Format, t.Shape)})
 		}
 		return nil
 	})
 }
 
-// BestTrades tells, for each trial, whether no other is both as small and as
-// good, and better in one of the two. Sizes count to a hundredth of a bit.
+// BestTrades tells, for each trial, whether it is possible and no other is both as
+// small and as good, and better in one of the two. Sizes count to a hundredth of a bit.
 func BestTrades(trials []Trial, medianRow bool) []bool {
 	best := make([]bool, len(trials))
 	for i, t := range trials {
 		size, score := math.Round(100*t.BitsPerValue), t.Score(medianRow)
-		best[i] = !math.IsNaN(score) && !slices.ContainsFunc(trials, func(other Trial) bool {
+		best[i] = !t.Impossible && !math.IsNaN(score) && !slices.ContainsFunc(trials, func(other Trial) bool {
 			theirSize, theirScore := math.Round(100*other.BitsPerValue), other.Score(medianRow)
-			return theirSize <= size && theirScore >= score && (theirSize < size || theirScore > score)
+			return !other.Impossible && theirSize <= size && theirScore >= score && (theirSize < size || theirScore > score)
 		})
 	}
 	return best
@@ -67,6 +68,8 @@ type Target struct {
 
 // Cheapest is the smallest way to reach a target: over the whole tensor, and at its median row.
 type Cheapest struct{ Overall, MedianRow Pick }
+
+func asStored(bytes int64) *Cheapest { return &Cheapest{Pick{Bytes: bytes}, Pick{Bytes: bytes}} }
 
 // Pick is a choice for one tensor. Its Trial is nil if the tensor had better
 // stay as it is stored: nothing smaller reaches the target.
@@ -89,8 +92,11 @@ func (p *Pick) threshold(target float64, size int64, medianRow bool) float64 {
 // cheapest tries the candidates from the smallest up, until both picks are certain.
 // rows are x's totals under any choice.
 func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []device.Totals, stored int64) (*Cheapest, error) {
-	found, pruner := &Cheapest{Pick{Bytes: stored}, Pick{Bytes: stored}}, newPruner(x, rows)
+	found, pruner := asStored(stored), newPruner(x, rows)
 	for _, r := range CandidatesFor(x.Shape(), target.Base) {
+		if !Fits(r.Format, x.Shape()) {
+			continue
+		}
 		c := r.Choice(target.Base)
 		size := bytesOf(c.BitsPerValue(x.Shape()), x.Len())
 		if size >= stored || size > max(found.Overall.Bytes, found.MedianRow.Bytes) {
@@ -105,7 +111,7 @@ func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []devi
 		} else if err != nil {
 			return nil, err
 		}
-		trial := Trial{r, quality}
+		trial := Trial{Candidate: r, Quality: quality}
 		for i, pick := range []*Pick{&found.Overall, &found.MedianRow} {
 			medianRow := i == 1
 			if score := trial.Score(medianRow); score >= target.SQNR && (pick.Trial == nil || size == pick.Bytes && score > pick.Score(medianRow)) {

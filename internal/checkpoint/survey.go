@@ -1,10 +1,13 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"math"
 
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -27,17 +30,64 @@ type Survey struct {
 // Tensor is one line of a survey.
 type Tensor struct {
 	tensorfile.Info
+	role.Label
+	// Stacked tells that it holds experts, and that a row is one expert's.
+	Stacked bool
+	// Transposed tells that its bias shows a linear weight to be stored as [in, out].
+	Transposed bool
 	// Measured is false until the rest is known, and for good if there is a
 	// reason why the tensor was Skipped.
 	Measured bool
 	Skipped  string
-	// Note says how the choice was changed to suit the tensor.
-	Note string
+	// Fallback says how the choice was changed to suit the tensor, and Unfit why
+	// no file could hold a weight in the chosen format.
+	Fallback, Unfit string
 
 	Min, Max  float32  // of the finite values; +Inf and -Inf if there are none
 	Histogram []uint64 // from Min to Max
 	Quality
 	Cheapest *Cheapest
+
+	mayBeCopy bool
+	hash      uint64 // of the values, if it may be a copy
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// StoredAs names the format in the file.
+func (t *Tensor) StoredAs() string { return cmp.Or(t.Stored, t.DType) }
+
+// RoleName is for a table, where a parameter that does not count must say why.
+func (t *Tensor) RoleName() string {
+	if t.SameAs != "" && t.Role.IsParameter() {
+		return "tied"
+	}
+	return string(t.Role)
+}
+
+// MatrixShape is the shape whose first axis counts the rows.
+func (t *Tensor) MatrixShape() []int {
+	if t.Stacked {
+		return []int{t.Shape[0] * t.Shape[1], t.Shape[2]}
+	}
+	return t.Shape
+}
+
+// byRows returns x, which holds t, in that shape.
+func (t *Tensor) byRows(x *quant.Tensor) *quant.Tensor {
+	if !t.Stacked {
+		return x
+	}
+	return borrow(x.Device(), compute.BufferOf(x), t.MatrixShape()...)
+}
+
+// StaysAsStored reports whether t is of a kind that is left alone when a model is
+// quantized: a bias or a norm is small, and every value passes through it.
+func (t *Tensor) StaysAsStored() bool {
+	if t.Role == role.EMA || t.Role == role.Optimizer {
+		return len(t.Shape) < 2
+	}
+	return t.Role != role.Weight
 }
 
 // OutlierRatio is the largest magnitude over the root mean square: about 4 to 5
@@ -53,11 +103,10 @@ func bytesOf(bitsPerValue float64, n int) int64 {
 	return (int64(math.Round(bitsPerValue*float64(n))) + 7) / 8
 }
 
-// Run hands each tensor's line to emit, in order. It returns the error of the
-// context or of the device; one that cannot be read is only skipped.
-func (s Survey) Run(ctx context.Context, tensors []tensorfile.Info, emit func(Tensor)) error {
-	return eachTensor(ctx, s.Device, s.Source, tensors, func(info tensorfile.Info, x *quant.Tensor, unreadable error) error {
-		t := Tensor{Info: info}
+// Run completes lines from [List], and hands each to emit, in order. It returns
+// the error of the context or of the device; one that cannot be read is only skipped.
+func (s Survey) Run(ctx context.Context, tensors []Tensor, emit func(Tensor)) error {
+	return eachTensor(ctx, s.Device, s.Source, tensors, func(t Tensor, x *quant.Tensor, unreadable error) error {
 		if unreadable != nil {
 			t.Skipped = unreadable.Error()
 		} else if err := s.measure(ctx, &t, x); err != nil {
@@ -72,7 +121,14 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 	c := s.Choice
 	if _, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout(t.Shape); err != nil {
 		axis, _ := c.Granularity.Axis()
-		c, t.Note = c.Per(quant.PerTensor()), fmt.Sprintf("it has no axis %d, so it is quantized per tensor", axis)
+		c, t.Fallback = c.Per(quant.PerTensor()), fmt.Sprintf("it has no axis %d, so it is quantized per tensor", axis)
+	}
+	if t.Role == role.Weight && !Fits(c.Format, t.Shape) {
+		t.Unfit = fmt.Sprintf("GGUF cannot hold it as %v: its last dimension is no multiple of %d", c.Format, c.Format.Block())
+	}
+	matrix := t.byRows(x)
+	if c.SeesRows() {
+		x = matrix
 	}
 	whole, rows, err := s.totals(t, x, c)
 	if err != nil || t.Skipped != "" {
@@ -82,8 +138,12 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 	if err := t.describe(x, s.Bins); err != nil {
 		return err
 	}
-	if s.Target != nil {
-		t.Cheapest, err = s.Target.cheapest(ctx, x, rows, t.Bytes)
+	switch {
+	case s.Target == nil:
+	case t.StaysAsStored():
+		t.Cheapest = asStored(t.Bytes)
+	default:
+		t.Cheapest, err = s.Target.cheapest(ctx, matrix, rows, t.Bytes)
 	}
 	t.Measured = err == nil
 	return err
@@ -91,23 +151,39 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 
 // totals skips t if the adjustment does not suit it.
 func (s Survey) totals(t *Tensor, x *quant.Tensor, c Choice) (whole device.Totals, rows []device.Totals, err error) {
-	if s.Adjust == nil {
+	acrossExperts := t.Stacked && !c.SeesRows()
+	if s.Adjust == nil && !acrossExperts {
 		return choiceTotals(x, c)
 	}
 	p, err := c.Params(x)
 	if err != nil {
 		return whole, nil, err
 	}
-	p, unsuited := s.Adjust(p)
-	if unsuited != nil {
-		t.Skipped = unsuited.Error()
-		return whole, nil, nil
+	if s.Adjust != nil {
+		var unsuited error
+		if p, unsuited = s.Adjust(p); unsuited != nil {
+			t.Skipped = unsuited.Error()
+			return whole, nil, nil
+		}
 	}
-	return rowTotals(x, p)
+	if !acrossExperts {
+		return rowTotals(x, p)
+	}
+	if whole, err = wholeTotals(x, p); err == nil {
+		rows, err = totalsOnHost(x, p, rowsOf(t.MatrixShape()))
+	}
+	return whole, rows, err
 }
 
 // describe finds what no choice changes.
 func (t *Tensor) describe(x *quant.Tensor, bins int) error {
+	if t.mayBeCopy {
+		values, err := onHost(x)
+		if err != nil {
+			return err
+		}
+		t.hash = maphash.Bytes(hashSeed, device.Bytes(values))
+	}
 	ends, err := x.Device().NewTensor(2)
 	if err != nil {
 		return err
@@ -133,6 +209,8 @@ type Total struct {
 	Tensors, Values       int
 	Bytes, QuantizedBytes int64
 	Rows, Wiped           int
+	// Others counts the tensors among them that are not the model's.
+	Others int
 	// The sizes under the picks for a target, if there is one.
 	Cheapest, CheapestByRow int64
 	// Worst has the least median, and Weakest the least SQNR. They are nil
@@ -143,11 +221,16 @@ type Total struct {
 // BitsPerValue counts the scales.
 func (t Total) BitsPerValue() float64 { return 8 * float64(t.QuantizedBytes) / float64(t.Values) }
 
-// Sum adds up lines of a survey.
+// Sum adds up lines of a survey, and tied weights once.
 func Sum(tensors []*Tensor) (total Total) {
+	counted := make(map[string]bool, len(tensors))
 	for _, t := range tensors {
-		if !t.Measured {
+		storage := cmp.Or(t.SameAs, t.Name)
+		if !t.Measured || counted[storage] {
 			continue
+		}
+		if counted[storage] = true; !t.InModel {
+			total.Others++
 		}
 		total.Tensors, total.Values = total.Tensors+1, total.Values+t.Len()
 		total.Bytes, total.QuantizedBytes = total.Bytes+t.Bytes, total.QuantizedBytes+t.QuantizedBytes()
@@ -158,10 +241,10 @@ func Sum(tensors []*Tensor) (total Total) {
 		if math.IsNaN(t.Median) {
 			continue
 		}
-		if total.Worst == nil || byMedian(t, total.Worst) < 0 {
+		if total.Worst == nil || cmp.Or(byStanding(t, total.Worst), byMedian(t, total.Worst)) < 0 {
 			total.Worst = t
 		}
-		if total.Weakest == nil || t.SQNR < total.Weakest.SQNR {
+		if total.Weakest == nil || cmp.Or(byStanding(t, total.Weakest), cmp.Compare(t.SQNR, total.Weakest.SQNR)) < 0 {
 			total.Weakest = t
 		}
 	}

@@ -164,7 +164,7 @@ func (r *quantizeRun) save(l *lab.Lab, s *tensor.Snapshot, result tensor.Arrays)
 }
 
 func outputArrays(s *tensor.Snapshot, result tensor.Arrays) []tensorfile.Array {
-	shape, sets := s.Input.Shape, []int{s.Sets()}
+	shape, sets := s.OuterShape(), []int{s.Sets()}
 	var zeroPoint any = s.Params.ZeroPoint
 	if s.Params.Format != quant.IntFloatZeroPoint {
 		codes := make([]int32, s.Sets())
@@ -214,7 +214,7 @@ type quantizeJSON struct {
 func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {
 	result := s.Result
 	j := quantizeJSON{
-		Backend: s.Device.Backend(), Device: s.Device.String(), Shape: append([]int{}, s.Input.Shape...),
+		Backend: s.Device.Backend(), Device: s.Device.String(), Shape: append([]int{}, s.OuterShape()...),
 		Format: s.Format.String(), QMin: s.Params.Grid.Min, QMax: s.Params.Grid.Max,
 		Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint, Origin: s.Origin(),
 		MSE: jsonFloat64(result.MSE), SQNR: jsonFloat64(result.SQNR),

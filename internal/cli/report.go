@@ -34,8 +34,11 @@ type findings struct {
 	settings     tensor.State
 	display      model.Display
 	file, format string
-	tensors      []*checkpoint.Tensor // those that were measured
-	skipped      []tensorfile.Skipped
+	notes        []string // on the file
+	// lines are in the order to print, and those outside the scope may not have been measured.
+	// Of them, tensors are in the scope, and rest are not.
+	lines, tensors, rest []*checkpoint.Tensor
+	skipped              []tensorfile.Skipped
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -43,23 +46,24 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report FILE [settings]",
 		Short: "Measure every tensor of a checkpoint",
-		Long: "Quantizes each tensor of a checkpoint by its own values, and ranks them by the SQNR of their median row. " +
+		Long: "Quantizes each tensor of a checkpoint by its own values, and ranks the model's by the SQNR of their median row. " +
 			"Weight SQNR is a proxy: it shows where to look, not what accuracy a model keeps.",
 		Example: `quantscope report model.safetensors --bits 4
 quantscope report model.gguf --format nf4 --filter weight --csv
 quantscope report model-folder --symmetric --min-sqnr 20
+quantscope report last.ckpt --roles ema
 quantscope report toy-model --bits 4    # built in, and synthetic`,
 		ValidArgsFunction: completeDataArgument,
 		RunE:              r.run,
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&r.json, "json", false, "Prints one JSON object, with the tensors in the file's order unless --sort is given.")
+	flags.BoolVar(&r.json, "json", false, "Prints one JSON object, with every tensor in the file's order unless --roles or --sort is given.")
 	flags.BoolVar(&r.csv, "csv", false, "Prints CSV, in the same order.")
-	flags.Float64Var(&r.minSQNR, "min-sqnr", 0, "Names each tensor's cheapest choice that reaches `DB`, overall and at the median row.")
+	flags.Float64Var(&r.minSQNR, "min-sqnr", 0, "Names each weight's cheapest choice that reaches `DB`, overall and at the median row.")
 	flags.BoolVar(&r.ascii, "ascii", false, asciiHelp)
 	r.settings = addSettingFlags(cmd, func(s lab.Setting) bool {
 		return s.Section == "Grid" || slices.Contains([]string{
-			"data", "backend", "observer", "averaging", "percentile", "observe", "gradient", "filter", "sort", "reverse",
+			"data", "backend", "observer", "averaging", "percentile", "observe", "gradient", "filter", "roles", "sort", "reverse",
 		}, s.Name)
 	})
 	return cmd
@@ -75,28 +79,32 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer file.Close()
-	f.Source, f.file, f.format = file, file.Path(), file.Format()
-	tensors, err := f.choose(file, name)
-	if err != nil {
+	f.Source, f.file, f.format, f.notes = file, file.Path(), file.Format(), file.Notes()
+	if err := f.choose(file, name); err != nil {
 		return err
 	}
-	if err := r.measure(f, tensors); err != nil {
+	forPrograms := r.json || r.csv
+	if err := r.measure(f, forPrograms && !r.settings.has("roles")); err != nil {
 		return err
 	}
 	order := f.display.Sort
-	if (r.json || r.csv) && !r.settings.has("sort") {
+	if forPrograms && !r.settings.has("sort") {
 		order = checkpoint.ByFile
 	}
-	order.Sort(f.tensors, f.display.Reverse)
+	order.Sort(f.lines, f.display.Reverse)
+	f.tensors, f.rest = f.display.Roles.Split(f.lines)
 	switch {
 	case r.json:
 		err = r.printJSON(f.asJSON())
 	case r.csv:
+		for _, warning := range f.warnings() {
+			r.notef("note: %s", warning)
+		}
 		err = f.writeCSV(r.stdout)
 	default:
 		r.printText(f.asText(r.width(math.MaxInt)), r.ascii)
 	}
-	if err == nil && len(f.tensors) == 0 {
+	if err == nil && checkpoint.Sum(f.tensors).Tensors == 0 {
 		err = fmt.Errorf("no tensor of %s could be measured", f.file)
 	}
 	return err
@@ -128,8 +136,41 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 		}
 		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: tensor.BaseChoice(settings.Knobs)}
 	}
-	r.warnOfUnused(r.settings, resolved)
+	r.warnOfIgnored(f, resolved)
 	return f, nil
+}
+
+// warnOfIgnored knows that --min-sqnr chooses the format itself, and takes the settings of an integer grid whatever --format is.
+func (r *reportRun) warnOfIgnored(f *findings, resolved *lab.State) {
+	if f.Target == nil {
+		r.warnOfUnused(r.settings, resolved)
+		return
+	}
+	heeded, integer := &settingFlags{}, resolved.Clone()
+	for _, given := range r.settings.given {
+		if slices.Contains(strings.Fields("bits format axis group qmin qmax reduce-range scale zero-point observe"), given.Name) {
+			r.notef("warning: --%s has no effect on the choices of --min-sqnr, which tries every width, granularity and format", given.Name)
+		} else {
+			heeded.set(given.Name, given.Value)
+		}
+	}
+	if r.settings.has("preset") {
+		r.notef("warning: of --preset, the choices of --min-sqnr take only the observer, the symmetry and the signedness")
+	}
+	if base := f.Target.Base; base.Per(quant.PerChannel(0)).Method != base.Method {
+		r.notef("warning: the observer %v works per tensor only, so the other choices of --min-sqnr use minmax", base.Method)
+	}
+	integer.Format = quant.Int
+	r.warnOfUnused(heeded, integer)
+}
+
+// warnings are the sentences that every form of the report carries.
+func (f *findings) warnings() []string {
+	in := slices.Clone(f.tensors)
+	for _, t := range checkpoint.List(nil, f.skipped) {
+		in = append(in, &t)
+	}
+	return append(append([]string{}, f.notes...), model.Warnings(f.display.Roles, in, f.rest)...)
 }
 
 // checkTyped tries typed parameters that are one number each: they suit every tensor or none.
@@ -143,37 +184,55 @@ func (r *reportRun) checkTyped(f *findings) error {
 	return err
 }
 
-// choose returns the tensors to measure, and notes those that cannot be read.
-func (f *findings) choose(file *tensorfile.File, name string) ([]tensorfile.Info, error) {
+// choose lists the tensor that is named, or else those that pass the filter, and notes those that cannot be read.
+func (f *findings) choose(file *tensorfile.File, name string) error {
+	shows, lines := f.display.Shows, checkpoint.List(file.Tensors(), file.Skipped())
 	if name != "" {
 		info, err := file.Find(name)
-		return []tensorfile.Info{info}, err
+		if err != nil {
+			return err
+		}
+		shows = func(other string) bool { return other == info.Name }
+		if !slices.ContainsFunc(lines, func(t checkpoint.Tensor) bool { return shows(t.Name) }) {
+			lines = checkpoint.List([]tensorfile.Info{info}, nil) // a part of a decoded weight
+		}
 	}
-	tensors := slices.DeleteFunc(file.Tensors(), func(t tensorfile.Info) bool { return !f.display.Shows(t.Name) })
-	f.skipped = slices.DeleteFunc(file.Skipped(), func(t tensorfile.Skipped) bool { return !f.display.Shows(t.Name) })
-	if len(tensors)+len(f.skipped) == 0 && f.display.Filter != model.NoFilter {
-		return nil, fmt.Errorf("no tensor of %s matches the filter %q", f.file, f.display.Filter)
+	for _, t := range lines {
+		switch {
+		case !shows(t.Name):
+		case t.Skipped != "":
+			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
+		default:
+			f.lines = append(f.lines, &t)
+		}
 	}
-	return tensors, nil
+	if f.tensors, _ = f.display.Roles.Split(f.lines); len(f.tensors)+len(f.skipped) == 0 && len(lines) > 0 {
+		return fmt.Errorf("no tensor of %s matches %s", f.file, f.display.Narrowing())
+	}
+	return nil
 }
 
-// measure moves to the CPU if the GPU fails, unless the backend is cuda.
-func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) (err error) {
+// measure fills in the lines in the scope, or all of them. It moves to the CPU if the GPU fails, unless the backend is cuda.
+func (r *reportRun) measure(f *findings, all bool) (err error) {
 	if f.Device, err = r.device(f.settings.Backend); err != nil {
 		return err
 	}
 	var done, values, allValues int
-	for _, t := range tensors {
-		allValues += t.Len()
+	var tensors []checkpoint.Tensor
+	wanted := f.tensors
+	if all {
+		wanted = f.lines
+	}
+	for _, t := range wanted {
+		tensors, allValues = append(tensors, *t), allValues+t.Len()
 	}
 	progress := r.newProgress()
 	defer progress.clear()
 	emit := func(t checkpoint.Tensor) {
+		*wanted[done] = t
 		done, values = done+1, values+t.Len()
 		progress.show(float64(values)/float64(max(allValues, 1)), done, len(tensors), "tensors")
-		if t.Measured {
-			f.tensors = append(f.tensors, &t)
-		} else {
+		if !t.Measured {
 			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
 		}
 	}
@@ -184,5 +243,7 @@ func (r *reportRun) measure(f *findings, tensors []tensorfile.Info) (err error) 
 		f.Device = quant.CPU()
 		err = f.Run(r.ctx, tensors[done:], emit)
 	}
+	f.lines = slices.DeleteFunc(f.lines, func(t *checkpoint.Tensor) bool { return t.Skipped != "" })
+	checkpoint.MarkCopies(f.lines)
 	return err
 }

@@ -4,9 +4,12 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -15,13 +18,15 @@ import (
 const asStored = "as stored"
 
 type reportJSON struct {
-	Backend      string        `json:"backend"`
-	Device       string        `json:"device"`
-	Quantization string        `json:"quantization"`
-	MinSQNR      *float64      `json:"min_sqnr_db,omitempty"`
-	Tensors      []tensorJSON  `json:"tensors"`
-	Skipped      []skippedJSON `json:"skipped"`
-	Total        totalJSON     `json:"total"`
+	Backend      string           `json:"backend"`
+	Device       string           `json:"device"`
+	Quantization string           `json:"quantization"`
+	MinSQNR      *float64         `json:"min_sqnr_db,omitempty"`
+	Tensors      []tensorJSON     `json:"tensors"`
+	Skipped      []skippedJSON    `json:"skipped"`
+	Total        totalJSON        `json:"total"`
+	Roles        checkpoint.Scope `json:"roles"`
+	Notes        []string         `json:"notes"`
 }
 
 type tensorJSON struct {
@@ -45,6 +50,11 @@ type tensorJSON struct {
 	Note           string      `json:"note,omitempty"`
 	Cheapest       *pickJSON   `json:"cheapest,omitempty"`
 	CheapestRow    *pickJSON   `json:"cheapest_median_row,omitempty"`
+	Role           role.Role   `json:"role"`
+	InModel        bool        `json:"in_model"`
+	TiedTo         string      `json:"tied_to,omitempty"`
+	Stored         string      `json:"stored"`
+	StoredBits     jsonFloat64 `json:"stored_bits_per_value"`
 }
 
 type pickJSON struct {
@@ -73,7 +83,8 @@ type totalJSON struct {
 func (f *findings) asJSON() reportJSON {
 	total := checkpoint.Sum(f.tensors)
 	j := reportJSON{
-		Backend: f.Device.Backend(), Device: f.Device.String(), Quantization: f.settings.Describe(), Tensors: []tensorJSON{}, Skipped: []skippedJSON{},
+		Backend: f.Device.Backend(), Device: f.Device.String(), Quantization: f.settings.Describe(),
+		Roles: f.display.Roles, Notes: f.warnings(), Tensors: f.tensorsJSON(), Skipped: []skippedJSON{},
 		Total: totalJSON{
 			total.Values, total.Bytes, total.QuantizedBytes, jsonFloat64(total.BitsPerValue()), total.Wiped, total.Cheapest, total.CheapestByRow,
 		},
@@ -81,22 +92,37 @@ func (f *findings) asJSON() reportJSON {
 	if f.Target != nil {
 		j.MinSQNR = &f.Target.SQNR
 	}
-	for _, t := range f.tensors {
-		j.Tensors = append(j.Tensors, tensorJSONOf(t))
-	}
 	for _, t := range f.skipped {
 		j.Skipped = append(j.Skipped, skippedJSON(t))
 	}
 	return j
 }
 
-func tensorJSONOf(t *checkpoint.Tensor) tensorJSON {
+// tensorsJSON has every line that was measured, in the scope or not.
+func (f *findings) tensorsJSON() []tensorJSON {
+	setApart, all := map[*checkpoint.Tensor]bool{}, []tensorJSON{}
+	for _, t := range f.rest {
+		setApart[t] = t.Role == role.Codes
+	}
+	for _, t := range f.lines {
+		if t.Measured {
+			all = append(all, tensorJSONOf(t, !setApart[t]))
+		}
+	}
+	return all
+}
+
+func tensorJSONOf(t *checkpoint.Tensor, scored bool) tensorJSON {
 	j := tensorJSON{
 		Name: t.Name, DType: t.DType, Shape: t.Shape, Min: jsonFloat32(t.Min), Max: jsonFloat32(t.Max),
 		MSE: jsonFloat64(t.MSE), SQNR: jsonFloat64(t.SQNR), Median: jsonFloat64(t.Median),
 		Clipped: jsonFloat64(t.Clipped), Flushed: jsonFloat64(t.Flushed), NonFinite: t.NonFinite, Rows: t.Rows, Wiped: t.Wiped,
 		OutlierRatio: jsonFloat64(t.OutlierRatio()), BitsPerValue: jsonFloat64(t.BitsPerValue),
-		Bytes: t.Bytes, QuantizedBytes: t.QuantizedBytes(), Note: t.Note,
+		Bytes: t.Bytes, QuantizedBytes: t.QuantizedBytes(), Note: model.NoteOn(t, scored),
+		Role: t.Role, InModel: t.InModel, TiedTo: t.SameAs, Stored: t.StoredAs(), StoredBits: jsonFloat64(t.StoredBits()),
+	}
+	if none := jsonFloat64(math.NaN()); !scored {
+		j.MSE, j.SQNR, j.Median = none, none, none
 	}
 	if t.Cheapest != nil {
 		j.Cheapest, j.CheapestRow = pickJSONOf(t, t.Cheapest.Overall), pickJSONOf(t, t.Cheapest.MedianRow)
@@ -118,10 +144,9 @@ func (f *findings) writeCSV(to io.Writer) error {
 	if f.Target != nil {
 		header = append(header, "cheapest", "cheapest_bytes", "cheapest_median_row", "cheapest_median_row_bytes")
 	}
-	records := [][]string{append(header, "note")}
-	for _, t := range f.tensors {
-		j := tensorJSONOf(t)
-		record := []string{safetext.CSVCell(t.Name), t.DType, strings.ReplaceAll(numfmt.Shape(t.Shape), "×", "x")}
+	records := [][]string{append(header, "role", "in_model", "tied_to", "stored", "stored_bits_per_value", "note")}
+	for _, j := range f.tensorsJSON() {
+		record := []string{safetext.CSVCell(j.Name), j.DType, strings.ReplaceAll(numfmt.Shape(j.Shape), "×", "x")}
 		for _, number := range []any{
 			j.Min, j.Max, j.MSE, j.SQNR, j.Median, j.Clipped, j.Flushed, j.NonFinite, j.Rows, j.Wiped, j.OutlierRatio, j.BitsPerValue, j.Bytes, j.QuantizedBytes,
 		} {
@@ -130,7 +155,8 @@ func (f *findings) writeCSV(to io.Writer) error {
 		if f.Target != nil {
 			record = append(record, j.Cheapest.Choice, csvNumber(j.Cheapest.Bytes), j.CheapestRow.Choice, csvNumber(j.CheapestRow.Bytes))
 		}
-		records = append(records, append(record, t.Note))
+		records = append(records, append(record,
+			string(j.Role), csvNumber(j.InModel), safetext.CSVCell(j.TiedTo), safetext.CSVCell(j.Stored), csvNumber(j.StoredBits), safetext.CSVCell(j.Note)))
 	}
 	for _, t := range f.skipped {
 		record := make([]string, len(records[0]))

@@ -9,6 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -25,23 +26,31 @@ type reportColumn struct {
 }
 
 func (f *findings) columns() []reportColumn {
-	name := reportColumn{"tensor", left, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}
-	shape := reportColumn{"shape", right, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }}
+	lead := []reportColumn{{"tensor", left, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}}
+	if slices.ContainsFunc(f.tensors, func(t *checkpoint.Tensor) bool { return !t.InModel || !t.Role.IsParameter() }) {
+		lead = append(lead, reportColumn{"role", left, 1, (*checkpoint.Tensor).RoleName})
+	}
+	lead = append(lead, reportColumn{"shape", right, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }})
+	storedAs := func(t *checkpoint.Tensor) string { return safetext.Line(t.StoredAs()) }
+	if slices.ContainsFunc(f.tensors, func(t *checkpoint.Tensor) bool { return role.IsQuantized(t.Info) }) {
+		lead = append(lead, reportColumn{"stored as", left, 1, storedAs},
+			reportColumn{"bits", right, 1, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%.2f", t.StoredBits()) }})
+	} else if f.Target == nil {
+		lead = append(lead, reportColumn{"type", left, 5, storedAs})
+	}
 	before := reportColumn{"before", right, 4, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.Bytes) }}
 	if f.Target != nil {
-		return slices.Concat([]reportColumn{name, shape, before}, pickColumns("overall", false), pickColumns("at the median row", true))
+		return slices.Concat(lead, []reportColumn{before}, pickColumns("overall", false), pickColumns("at the median row", true))
 	}
-	return []reportColumn{
-		name, shape,
-		{"type", left, 5, func(t *checkpoint.Tensor) string { return t.DType }},
-		{"peak/RMS", right, 1, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
+	return append(lead, []reportColumn{
+		{"peak/RMS", right, 2, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
 		before,
 		{"after", right, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
 		{"SQNR", right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.SQNR) }},
 		{"median", right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.Median) }},
 		{"flushed", right, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
 		{"wiped", right, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
-	}
+	}...)
 }
 
 func pickColumns(title string, medianRow bool) []reportColumn {
@@ -83,7 +92,11 @@ func (f *findings) asText(width int) string {
 	if f.file == dataset.ToyModel {
 		f.format = "synthetic"
 	}
-	say("%s: %s, %s", f.file, f.format, numfmt.Plural(total.Tensors, "tensor", "tensors"))
+	count := numfmt.Plural(len(f.lines), "tensor", "tensors")
+	if len(f.rest) > 0 {
+		count = numfmt.Count(len(f.tensors)) + " of " + count
+	}
+	say("%s: %s, %s", f.file, f.format, count)
 	if f.Target != nil {
 		say("The cheapest choice that reaches %v dB, on %v", f.Target.SQNR, f.Device)
 	} else {
@@ -91,9 +104,9 @@ func (f *findings) asText(width int) string {
 	}
 	if total.Tensors > 0 {
 		fmt.Fprintf(&b, "\n%s\n", reportTable(f.columns(), f.tensors, width))
-		for _, sentence := range f.conclusions(total) {
-			say("%s", sentence)
-		}
+	}
+	for _, sentence := range f.conclusions(total) {
+		say("%s", sentence)
 	}
 	if len(f.skipped) > 0 {
 		fmt.Fprintln(&b, "\nSkipped:")
@@ -104,29 +117,49 @@ func (f *findings) asText(width int) string {
 	return b.String()
 }
 
+// conclusions come after the table, where a long one leaves them on the screen.
 func (f *findings) conclusions(total checkpoint.Total) []string {
+	const mostRemarks = 6
+	if total.Tensors == 0 {
+		return f.warnings()
+	}
+	sentences := f.headline(total)
+	if len(f.rest) > 0 {
+		sentences = append(sentences, model.LeftOut(f.rest)+" --roles all shows them.")
+	}
+	remarks := model.Remarks(f.tensors)
+	if more := len(remarks) - mostRemarks; more > 1 {
+		remarks = append(remarks[:mostRemarks], fmt.Sprintf("--json has %d more such notes.", more))
+	}
+	return slices.Concat(sentences, f.warnings(), remarks,
+		[]string{strings.TrimSpace(model.NonFiniteWarning(f.tensors) + " Weight SQNR is a proxy: confirm on the model's own task.")})
+}
+
+func (f *findings) headline(total checkpoint.Total) []string {
 	size := func(bytes int64) string {
 		return fmt.Sprintf("%s (%.2f bits a value)", numfmt.Bytes(bytes), 8*float64(bytes)/float64(total.Values))
 	}
-	caveats := strings.TrimSpace(model.NonFiniteWarning(f.tensors) + " Weight SQNR is a proxy: confirm on the model's own task.")
+	before := "In all, " + numfmt.Bytes(total.Bytes)
+	if len(f.rest) > 0 && total.Others == 0 && f.display.Roles == checkpoint.Model && f.display.Filter == model.NoFilter {
+		before = "The model's " + numfmt.Bytes(total.Bytes)
+	}
 	if f.Target != nil {
-		return []string{
-			fmt.Sprintf("In all, %s becomes %s overall, or %s at the median row.", numfmt.Bytes(total.Bytes), size(total.Cheapest), size(total.CheapestByRow)),
-			caveats,
+		sentence := fmt.Sprintf("%s becomes %s overall, or %s at the median row.", before, size(total.Cheapest), size(total.CheapestByRow))
+		if slices.ContainsFunc(f.tensors, func(t *checkpoint.Tensor) bool { return t.Role == role.BiasOrNorm }) {
+			sentence += " Biases and norms stay in float."
 		}
+		return []string{sentence}
 	}
-	sentences := []string{fmt.Sprintf("In all, %s becomes %s, with the scales.", numfmt.Bytes(total.Bytes), size(total.QuantizedBytes))}
-	if total.Worst != nil {
-		sentences = append(sentences, model.TensorInsight(total.Worst, total.Tensors > 1))
+	sentences := []string{fmt.Sprintf("%s becomes %s, with the scales.", before, size(total.QuantizedBytes))}
+	if total.Worst == nil {
+		return sentences
 	}
-	if noted := slices.DeleteFunc(slices.Clone(f.tensors), func(t *checkpoint.Tensor) bool { return t.Note == "" }); len(noted) > 0 {
-		others := ""
-		if len(noted) > 1 {
-			others = fmt.Sprintf(" (and %d more)", len(noted)-1)
-		}
-		sentences = append(sentences, fmt.Sprintf("%s%s: %s.", noted[0].Name, others, noted[0].Note))
+	sentences = append(sentences, model.TensorInsight(total.Worst, total.Tensors > 1))
+	weights, _ := checkpoint.Scope(role.Weight).Split(f.tensors)
+	if worst := checkpoint.Sum(weights).Worst; worst != nil && total.Worst.Role == role.BiasOrNorm {
+		sentences = append(sentences, "But biases and norms usually stay in float. Of the weights, "+model.TensorInsight(worst, len(weights) > 1))
 	}
-	return append(sentences, caveats)
+	return sentences
 }
 
 // reportTable drops columns to fit, but never shortens a name: it is there to be pasted.

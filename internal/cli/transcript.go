@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/job"
@@ -108,8 +109,12 @@ type stepJSON struct {
 	SQNR      jsonFloat64  `json:"sqnr_db"`
 	Clipped   jsonFloat64  `json:"clipped"`
 	View      string       `json:"view"`
-	// Network holds the Train view's metrics. The fields above are of the other views' tensor.
-	Network map[string]jsonFloat64 `json:"network,omitempty"`
+	// Hidden tells that the open view does not show the tensor that the fields above are of.
+	Hidden bool `json:"tensor_hidden,omitempty"`
+	// Network holds the Train view's metrics, and Model the Model view's, whose selected tensor is Selected.
+	Network  map[string]jsonFloat64 `json:"network,omitempty"`
+	Model    map[string]jsonFloat64 `json:"model,omitempty"`
+	Selected string                 `json:"selected,omitempty"`
 }
 
 type checkJSON struct {
@@ -136,6 +141,12 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 			return err
 		}
 	}
+	out.Hidden = s.View == train.View || s.View == model.View
+	if s.OpenView().Name == model.View {
+		if out.Model, out.Selected, err = r.modelJSON(l); err != nil {
+			return err
+		}
+	}
 	if o.Print != nil {
 		out.Text = r.drawn(o)
 	}
@@ -150,11 +161,27 @@ func (r *playRun) networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
 	if err != nil {
 		return nil, err
 	}
+	return metricsJSON(s), nil
+}
+
+func (r *playRun) modelJSON(l *lab.Lab) (metrics map[string]jsonFloat64, selected string, err error) {
+	s, err := l.SnapshotOf(r.ctx, model.View)
+	if err != nil {
+		return nil, "", err
+	}
+	if t := s.Charts.(*model.Charts).Selection(); t != nil {
+		selected = t.Name
+	}
+	return metricsJSON(s), selected, nil
+}
+
+// metricsJSON has every metric of the snapshot's view.
+func metricsJSON(s *lab.Snapshot) map[string]jsonFloat64 {
 	fields := map[string]jsonFloat64{}
 	for _, metric := range feature.All.Metrics {
-		if metric.View == train.View {
+		if metric.View == s.View {
 			fields[strings.ReplaceAll(metric.Name, "-", "_")] = jsonFloat64(metric.Of(s))
 		}
 	}
-	return fields, nil
+	return fields
 }

@@ -18,6 +18,8 @@ func (s *script) writeInput() {
 		return
 	} else if in.Kind == dataset.SlicedFile {
 		s.linef("x = %s[%d]", expression, in.Batch%in.Slices)
+	} else if s.isStacked() {
+		s.linef("x = %s.flatten(0, 1)  # A row is one expert's.", expression)
 	} else {
 		s.linef("x = %s", expression)
 	}
@@ -31,6 +33,8 @@ func (s *script) writeInput() {
 		s.linef("x.view(-1)[%d] = %s", index, number(in.Replaced[index]))
 	}
 }
+
+func (s *script) isStacked() bool { return len(s.OuterShape()) > len(s.Input.Shape) }
 
 func (s *script) writeInline() {
 	if !s.fits(s.Input.Len) {

@@ -153,6 +153,9 @@ func (s *script) writeUpstream() {
 		if !loaded {
 			expression = s.tensor(s.upstream.Values, s.upstream.Shape)
 		}
+		if s.isStacked() {
+			expression += ".flatten(0, 1)"
+		}
 		s.linef("dy = %s", expression)
 		return
 	}

@@ -19,12 +19,12 @@ var (
 
 	statisticLeaves = set("running_mean running_var num_batches_tracked moving_mean moving_variance")
 	constantWords   = set("mask ids idx index indices freq freqs cis cached cumprod")
-	constantLeaves  = set("masked_bias tril pe rope cos sin relative_coords_table anchors anchor_grid pixel_mean pixel_std mel_filters " +
+	constantLeaves  = set("masked_bias embed_positions tril pe rope cos sin relative_coords_table anchors anchor_grid pixel_mean pixel_std mel_filters " +
 		"betas sigmas logvar alphas_cumprod_prev posterior_variance posterior_log_variance_clipped posterior_mean_coef1 posterior_mean_coef2")
 	constantParts = set("rope_freqs rope_factors_long rope_factors_short")
 
 	bookkeepingWords = set("rng random scheduler schedulers scaler callbacks loops hyper hparams")
-	counterLeaves    = set("step global_step epoch iter iteration lr loss best_loss val_loss best_acc decay num_updates n_averaged initted")
+	counterLeaves    = set("step global_step epoch iter iteration lr loss best_loss val_loss best_acc decay num_updates n_averaged initted inited")
 
 	optimizerParts  = set("optim opt_state param_groups adam adam_1 optimizer_slot")
 	optimizerLeaves = set("momentum_buffer square_avg grad_avg acc_delta exp_inf max_exp_avg_sq")

@@ -83,12 +83,11 @@ func (f *file) roleOf(t tensorfile.Info, n name) Role {
 		return Quantizer
 	case n.isStatistic() || n.isConstant(len(t.Shape)) || n.isBookkeeping(vector):
 		return Buffer
-	case isInteger(t) && (n.isCodes() || n.isWeight()):
+	case isInteger(t) && (n.isCodes() || f.model && n.isWeight()):
 		return Codes
-	case isInteger(t) && (f.model || f.floats):
-		if vector || t.DType == "bool" || t.DType == "int64" {
-			return Buffer
-		}
+	case isInteger(t) && f.model && vector, f.floats && (t.DType == "bool" || t.DType == "int64"):
+		return Buffer
+	case isInteger(t) && f.model:
 		return Codes
 	case n.isBias() || n.isNorm() && (vector || n.isWeight()):
 		return BiasOrNorm
@@ -103,6 +102,11 @@ func (f *file) roleOf(t tensorfile.Info, n name) Role {
 // isInteger is false for a weight that was decoded from integers.
 func isInteger(t tensorfile.Info) bool {
 	return t.Stored == "" && (t.DType == "bool" || strings.HasPrefix(strings.TrimPrefix(t.DType, "u"), "int"))
+}
+
+// IsQuantized reports whether t's values have been rounded to a narrow format already.
+func IsQuantized(t tensorfile.Info) bool {
+	return t.Stored != "" || t.Bytes > 0 && t.StoredBits() < 16 && !isInteger(t)
 }
 
 func longAxes(shape []int) (n int) {

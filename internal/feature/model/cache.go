@@ -11,11 +11,27 @@ import (
 
 // cache is the Model view's work on one checkpoint, or on one batch.
 type cache struct {
-	list      *dataset.Listing
-	batch     uint64 // the ID of the one that list is a copy of, if it is no checkpoint
-	surveys   job.Runner[surveyKey, checkpoint.Tensor]
-	shootouts job.Runner[surveyKey, checkpoint.Trial]
-	shown     selection
+	list        *dataset.Listing
+	batch       uint64 // the ID of the one that list is a copy of, if it is no checkpoint
+	model, rest group
+	shootouts   job.Runner[surveyKey, checkpoint.Trial]
+	shown       selection
+}
+
+// group is tensors that are surveyed together. What is not the model's can be
+// several times its size, and is measured only when it is shown.
+type group struct {
+	lines   []checkpoint.Tensor // before they are measured
+	places  []int               // in the listing
+	values  int
+	surveys job.Runner[surveyKey, checkpoint.Tensor]
+}
+
+func (c *cache) groupOf(t *checkpoint.Tensor) *group {
+	if t.InModel {
+		return &c.model
+	}
+	return &c.rest
 }
 
 // selection is the tensor that a live screen showed as selected, under some settings.
@@ -34,12 +50,16 @@ type surveyKey struct {
 
 // pause stops the work, and keeps its results.
 func (c *cache) pause() {
-	c.surveys.Pause()
+	c.model.surveys.Pause()
+	c.rest.surveys.Pause()
 	c.shootouts.Pause()
 }
 
 func (c *cache) Close() {
-	c.surveys.Forget()
+	for _, g := range []*group{&c.model, &c.rest} {
+		g.surveys.Forget()
+		g.lines, g.places, g.values = nil, nil, 0
+	}
 	c.shootouts.Forget()
 	c.list, c.batch, c.shown = nil, 0, selection{}
 }
@@ -48,9 +68,17 @@ func (c *cache) Close() {
 func (c *cache) follow(list *dataset.Listing) *dataset.Listing {
 	if c.list == nil || c.list.File != list.File || c.list.Version != list.Version {
 		c.Close()
-		c.list = list
+		c.take(list)
 	}
 	return c.list
+}
+
+func (c *cache) take(list *dataset.Listing) {
+	c.list = list
+	for i, t := range list.Blank[:len(list.Tensors)] {
+		g := c.groupOf(&t)
+		g.lines, g.places, g.values = append(g.lines, t), append(g.places, i), g.values+t.Len()
+	}
 }
 
 // listingFor returns the checkpoint, or else a copy of the batch as a checkpoint
@@ -76,9 +104,17 @@ func (c *cache) listingFor(env *lab.Env, s state) (*dataset.Listing, error) {
 	if info.Len() != len(values) || info.DType == "" {
 		info.DType, info.Bytes = "float32", 4*int64(len(values))
 	}
-	info.Name, info.Shape = dataset.Label(s.data.Data), b.Tensor.Shape()
-	c.list, c.batch = dataset.NewListing(info.Name, []tensorfile.Info{info}, nil), b.ID
-	c.list.Read = func(use func(checkpoint.Source) error) error { return use(copied(values)) }
+	info.Shape = b.Tensor.Shape()
+	if b.Data.Kind == dataset.WholeFile {
+		info.Shape = s.data.OuterShape()
+	} else {
+		info.Name = "" // a slice is not what the name of its tensor says
+	}
+	list := dataset.NewListing(dataset.Label(s.data.Data), []tensorfile.Info{info}, nil)
+	list.Blank[0].Name = list.Label
+	list.Read = func(use func(checkpoint.Source) error) error { return use(copied(values)) }
+	c.take(list)
+	c.batch = b.ID
 	return c.list, nil
 }
 

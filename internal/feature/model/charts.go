@@ -11,7 +11,6 @@ import (
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -32,17 +31,20 @@ type Charts struct {
 	// Label names the checkpoint. Single tells that there is none, and the one row is the batch.
 	Label  string
 	Single bool
-	// Tensors pass the filter, and are sorted. Total adds them up.
-	Tensors []*checkpoint.Tensor
-	Total   checkpoint.Total
+	// Tensors pass the filter, have the roles asked for, and are sorted. Total adds them
+	// up. The Rest pass the filter alone; one that is selected also ends Tensors.
+	Tensors, Rest []*checkpoint.Tensor
+	Total         checkpoint.Total
+	// Warnings are about the file and the table as a whole, and Remarks about some of its tensors.
+	Warnings, Remarks []string
 	// Selected is -1 without tensors. Open names the one that the other views show, if any.
 	Selected int
 	Open     string
-	// Done of the file's Listed tensors are finished, and Progress is their share of the values.
-	// It also holds Unreadable ones.
-	Done, Listed, Unreadable int
-	Progress                 float64
-	Shootout                 Shootout
+	// Done of the Listed tensors to measure are finished, and Progress is their share of the values.
+	// The file holds InFile in all.
+	Done, Listed, InFile int
+	Progress             float64
+	Shootout             Shootout
 
 	working bool
 }
@@ -102,7 +104,7 @@ func (s state) chart(env *lab.Env) (*Charts, error) {
 		jobs.shootouts.Pause()
 		return charts, nil
 	}
-	return charts, s.shootOut(env, charts, list, t.Info)
+	return charts, s.shootOut(env, charts, list, *t)
 }
 
 // mode says whether to wait for work on so many values.
@@ -118,43 +120,75 @@ func (s state) mode(env *lab.Env, values int) job.Mode {
 	return job.Poll
 }
 
+// split returns the lines that pass the filter: those in the scope, and the rest.
+func (s state) split(lines []*checkpoint.Tensor) (in, rest []*checkpoint.Tensor) {
+	if len(lines) == 1 {
+		return lines, nil
+	}
+	return s.Roles.Split(those(lines, func(t *checkpoint.Tensor) bool { return s.Shows(t.Name) }))
+}
+
+func (s state) selects(t *checkpoint.Tensor) bool { return dataset.TensorWord(t.Name) == s.Tensor }
+
+// fillIn replaces lines by measured ones, as far as the table needs them and they are known.
+func (s state) fillIn(env *lab.Env, charts *Charts, list *dataset.Listing, lines []*checkpoint.Tensor) error {
+	jobs, values, done := lab.Cache[cache](env), 0, 0
+	in, rest := s.split(lines)
+	shown := append(those(rest, s.selects), in...)
+	for _, g := range []*group{&jobs.model, &jobs.rest} {
+		if !slices.ContainsFunc(shown, func(t *checkpoint.Tensor) bool { return t.Role != "" && jobs.groupOf(t) == g }) {
+			g.surveys.Pause()
+			continue
+		}
+		mode := s.mode(env, g.values)
+		if charts.Done < charts.Listed {
+			mode = job.Pause // two surveys at once would need twice the memory
+		}
+		survey, blank := checkpoint.Survey{Device: s.Device, Choice: tensor.ChoiceOf(s.Knobs), Bins: sparklineBins}, g.lines
+		measured, _, err := g.surveys.Run(env.Ctx, surveyKey{device: s.Device, choice: survey.Choice}, mode, len(blank),
+			func(ctx context.Context, from int, emit func(checkpoint.Tensor)) error {
+				return list.Read(func(source checkpoint.Source) error {
+					survey.Source = source
+					return survey.Run(ctx, blank[from:], emit)
+				})
+			})
+		if err != nil {
+			return err
+		}
+		for i := range measured {
+			lines[g.places[i]], done = &measured[i], done+measured[i].Len()
+		}
+		charts.Done, charts.Listed, values = charts.Done+len(measured), charts.Listed+len(blank), values+g.values
+	}
+	charts.Progress = float64(done) / float64(max(values, 1))
+	return nil
+}
+
 // surveyed returns the table of tensors, as far as it is known.
 func (s state) surveyed(env *lab.Env, list *dataset.Listing) (*Charts, error) {
-	survey := checkpoint.Survey{Device: s.Device, Choice: tensor.ChoiceOf(s.Knobs), Bins: sparklineBins}
-	lines, _, err := lab.Cache[cache](env).surveys.Run(env.Ctx, surveyKey{device: s.Device, choice: survey.Choice}, s.mode(env, list.Values), len(list.Tensors),
-		func(ctx context.Context, from int, emit func(checkpoint.Tensor)) error {
-			return list.Read(func(source checkpoint.Source) error {
-				survey.Source = source
-				return survey.Run(ctx, list.Tensors[from:], emit)
-			})
-		})
-	if err != nil {
+	charts := &Charts{Display: s.Display, Label: list.Label, Single: list.File == "", InFile: len(list.Blank)}
+	lines := make([]*checkpoint.Tensor, len(list.Blank))
+	for i := range lines {
+		lines[i] = &list.Blank[i]
+	}
+	if err := s.fillIn(env, charts, list, lines); err != nil {
 		return nil, err
 	}
-	charts := &Charts{Display: s.Display, Label: list.Label, Single: list.File == "", Done: len(lines), Listed: len(list.Tensors)}
-	charts.Unreadable = len(list.Blank) - charts.Listed
-	for i := range list.Blank {
-		t := &list.Blank[i]
-		if i < len(lines) {
-			t = &lines[i]
-			charts.Progress += float64(t.Len()) / float64(max(list.Values, 1))
-		}
-		if charts.Single || s.Shows(t.Name) {
-			charts.Tensors = append(charts.Tensors, t)
-		}
-	}
-	s.Sort.Sort(charts.Tensors, s.Reverse)
-	charts.Total = checkpoint.Sum(charts.Tensors)
-	charts.Selected = slices.IndexFunc(charts.Tensors, func(t *checkpoint.Tensor) bool { return dataset.TensorWord(t.Name) == s.Tensor })
+	checkpoint.MarkCopies(lines)
+	in, rest := s.split(lines)
+	charts.Warnings, charts.Remarks = slices.Concat(s.data.Source.Notes, Warnings(s.Roles, in, rest)), Remarks(in)
+	s.Sort.Sort(in, s.Reverse)
+	charts.Tensors, charts.Rest, charts.Total = append(in, those(rest, s.selects)...), rest, checkpoint.Sum(in)
+	charts.Selected = slices.IndexFunc(charts.Tensors, s.selects)
 	if charts.Selected < 0 && len(charts.Tensors) > 0 {
 		charts.Selected = 0
 	}
 	return charts, nil
 }
 
-func (s state) shootOut(env *lab.Env, charts *Charts, list *dataset.Listing, t tensorfile.Info) error {
+func (s state) shootOut(env *lab.Env, charts *Charts, list *dataset.Listing, t checkpoint.Tensor) error {
 	d, base := s.Device, tensor.BaseChoice(s.Knobs)
-	candidates := checkpoint.CandidatesFor(t.Shape, base)
+	candidates := checkpoint.CandidatesFor(t.MatrixShape(), base)
 	trials, finished, err := lab.Cache[cache](env).shootouts.Run(env.Ctx, surveyKey{d, base, t.Name}, s.mode(env, t.Len()*len(candidates)), len(candidates),
 		func(ctx context.Context, from int, emit func(checkpoint.Trial)) error {
 			return list.Read(func(source checkpoint.Source) error {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -18,7 +20,7 @@ func insight(charts *Charts) string {
 	case charts.Unavailable != "":
 		return charts.Unavailable
 	case t == nil:
-		return fmt.Sprintf("No tensor's name matches the filter %s.", safetext.Quoted(charts.Filter))
+		return "No tensor matches " + charts.Narrowing() + "."
 	case t.Skipped != "":
 		return fmt.Sprintf("%s is skipped: %s.", shortName(t), safetext.Line(t.Skipped))
 	case !t.Measured || charts.Done < charts.Listed && charts.Tensor == dataset.FirstRow:
@@ -28,7 +30,24 @@ func insight(charts *Charts) string {
 	if warning := NonFiniteWarning(charts.Tensors); warning != "" && !charts.Single {
 		return sentence + " " + warning
 	}
-	return sentence + remedy(charts, t)
+	return sentence + cmp.Or(caveat(t), remedy(charts, t))
+}
+
+// caveat is what matters more about a tensor than a better choice, or is empty.
+func caveat(t *checkpoint.Tensor) string {
+	switch {
+	case t.Unfit != "":
+		return " " + t.Unfit + "."
+	case t.Note != "":
+		return " Note: " + strings.TrimSuffix(safetext.Line(t.Note), ".") + "."
+	case t.SameAs != "":
+		return " It is tied to " + safetext.Line(t.SameAs) + ", and counts once."
+	case t.Role == role.BiasOrNorm:
+		return " A bias or a norm usually stays in float."
+	case t.Role != role.Weight:
+		return " It is no weight, but among the " + roleWords[t.Role] + "."
+	}
+	return ""
 }
 
 // NonFiniteWarning names the tensors whose figures leave out NaN or Inf, or is empty.
@@ -68,6 +87,9 @@ func shortName(t *checkpoint.Tensor) string {
 // TensorInsight is one true sentence about a measured tensor, which may be the worst of several.
 func TensorInsight(t *checkpoint.Tensor, worst bool) string {
 	name, cause := shortName(t), ""
+	if isQuantized(t) {
+		name += ", quantized again from " + safetext.Line(t.StoredAs()) + ","
+	}
 	if reach := max(-t.Min, t.Max); reach < quant.Epsilon && t.Flushed > 0.5 {
 		cause = fmt.Sprintf(": its values, up to %s, are below the least scale", numfmt.Sig(float64(reach), 2))
 	} else if ratio := t.OutlierRatio(); ratio > 8 {
@@ -94,7 +116,7 @@ func remedy(charts *Charts, t *checkpoint.Tensor) string {
 	const extraBits, worthwhile = 0.6, 1
 	rows := t.Rows > 1 && charts.JudgesRows()
 	affordable := slices.DeleteFunc(slices.Clone(charts.Shootout.Trials), func(trial checkpoint.Trial) bool {
-		return trial.BitsPerValue > t.BitsPerValue+extraBits
+		return trial.Impossible || trial.BitsPerValue > t.BitsPerValue+extraBits
 	})
 	if len(affordable) == 0 {
 		return ""

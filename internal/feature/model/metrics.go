@@ -21,7 +21,7 @@ func metrics() []lab.Metric {
 	}
 	median, sqnr := func(t *checkpoint.Tensor) float64 { return t.Median }, func(t *checkpoint.Tensor) float64 { return t.SQNR }
 	return []lab.Metric{
-		ofTotal("tensors", "tensors", lab.Whole, "The number of tensors that pass the filter and have been measured.",
+		ofTotal("tensors", "tensors", lab.Whole, "The number of tensors that pass the filter, have the roles asked for, and have been measured.",
 			func(t *checkpoint.Total) float64 { return float64(t.Tensors) }),
 		ofTotal("worst-median-db", "worst median", lab.Decibels, "The least of those tensors' median-row SQNR.",
 			func(t *checkpoint.Total) float64 { return lab.IfPresent(t.Worst, median) }),
@@ -55,7 +55,7 @@ func (c *Charts) bestNoLarger() (best *checkpoint.Trial) {
 	}
 	medianRow := c.JudgesRows()
 	for i, trial := range c.Shootout.Trials {
-		if trial.BitsPerValue <= c.Selection().BitsPerValue && (best == nil || trial.Score(medianRow) > best.Score(medianRow)) {
+		if !trial.Impossible && trial.BitsPerValue <= c.Selection().BitsPerValue && (best == nil || trial.Score(medianRow) > best.Score(medianRow)) {
 			best = &c.Shootout.Trials[i]
 		}
 	}

@@ -93,7 +93,7 @@ func (s state) selectedTensor(env *lab.Env) (string, error) {
 			return "", err
 		}
 		if charts.Selected < 0 {
-			return "", lab.UsageErrorf("no tensor is selected: none matches the filter %s", safetext.Quoted(s.Filter))
+			return "", lab.UsageErrorf("no tensor is selected: none matches %s", s.Narrowing())
 		}
 		name = dataset.TensorWord(charts.Selection().Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 // NoFilter lets every tensor pass.
@@ -16,6 +17,7 @@ const NoFilter = "none"
 type Display struct {
 	Tensor          string // a [dataset.TensorWord], or auto
 	Filter          string
+	Roles           checkpoint.Scope
 	Sort, Judge     checkpoint.Order
 	Reverse, Survey bool
 }
@@ -23,6 +25,18 @@ type Display struct {
 // Shows reports whether a tensor passes the filter.
 func (d *Display) Shows(name string) bool {
 	return d.Filter == NoFilter || checkpoint.Matches(d.Filter, name)
+}
+
+// Narrowing names the settings that keep tensors out of the table.
+func (d *Display) Narrowing() string {
+	filter, role := "the filter "+safetext.Quoted(d.Filter), "the role "+string(d.Roles)
+	switch {
+	case d.Roles == checkpoint.Model || d.Roles == checkpoint.All:
+		return filter
+	case d.Filter == NoFilter:
+		return role
+	}
+	return filter + " and " + role
 }
 
 // JudgesRows reports whether a shoot-out goes by the median row.
@@ -53,6 +67,10 @@ func settings() []lab.Setting {
 			},
 		},
 		lab.ChoiceSetting(lab.Setting{
+			Name: "roles", Default: string(checkpoint.Model), Turn: turnRoles,
+			Help: "The tensors that are ranked and added up: the model's, all, or those of one role.",
+		}, checkpoint.Scopes(), func(s *lab.State) *checkpoint.Scope { return &stateOf(s).Roles }),
+		lab.ChoiceSetting(lab.Setting{
 			Name: "sort", Default: string(checkpoint.ByMedian),
 			Help: "The order of the tensors, the worst first. median is the SQNR of a tensor's median row.",
 		}, checkpoint.Orders(), func(s *lab.State) *checkpoint.Order { return &stateOf(s).Sort }),
@@ -68,6 +86,18 @@ func settings() []lab.Setting {
 			Help: "Off stops the Model view's measuring where it is, and on resumes it. A script always sees it finished.",
 		}, func(s *lab.State) *bool { return &stateOf(s).Survey }),
 	}...)
+}
+
+// turnRoles passes over the roles that the checkpoint lacks.
+func turnRoles(shared *lab.State, direction int, _ bool) string {
+	s, words := stateOf(shared), []string{}
+	for _, scope := range checkpoint.Scopes() {
+		if scope == checkpoint.Model || scope == checkpoint.All ||
+			s.listing != nil && slices.ContainsFunc(s.listing.Blank, func(t checkpoint.Tensor) bool { return checkpoint.Scope(t.Role) == scope }) {
+			words = append(words, string(scope))
+		}
+	}
+	return lab.Cycle(words, string(s.Roles), direction)
 }
 
 // DisplayOf returns a state's.

@@ -35,7 +35,7 @@ func Values(ctx context.Context, l *lab.Lab) (values []float32, err error) {
 
 // Export computes every value of the result. The upstream gradient may be nil.
 func Export(ctx context.Context, l *lab.Lab, upstream *lab.Batch) (arrays Arrays, err error) {
-	if shape := StateOf(l.State()).Shape; upstream != nil && !slices.Equal(upstream.Shape, shape) {
+	if shape := StateOf(l.State()).OuterShape(); upstream != nil && !slices.Equal(upstream.Shape, shape) {
 		return arrays, lab.UsageErrorf("the upstream gradient has the shape %v, but the tensor has the shape %v", upstream.Shape, shape)
 	}
 	err = l.Read(ctx, func(env *lab.Env, s *lab.State) error {

@@ -51,7 +51,8 @@ func (s State) follow(env *lab.Env, before State, given lab.Names) error {
 	if err != nil {
 		return err
 	}
-	newData := s.dataKey() != before.dataKey() || given.Any("data") && data.Version != s.Source.Version
+	newData := s.dataKey() != before.dataKey() || given.Any("data") && data.Version != s.Source.Version ||
+		data.Kind == dataset.WholeFile && !slices.Equal(data.BatchShape(nil), s.Shape)
 	if newData {
 		s.At, s.Index = dataset.Position{}, ifGiven(given, "index", s.Index, 0)
 		s.Zoom, s.Center = ifGiven(given, "zoom", s.Zoom, 1), ifGiven(given, "center", s.Center, 0)

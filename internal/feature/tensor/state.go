@@ -105,7 +105,11 @@ func (s State) isFeed() bool {
 
 // Dataset returns the data that the settings select, and reads it if need be.
 func (s State) Dataset(env *lab.Env) (*dataset.Dataset, error) {
-	return lab.Cache[cache](env).Dataset(s.dataKey(), env.Dir, s.isFeed())
+	data, err := lab.Cache[cache](env).Dataset(s.dataKey(), env.Dir, s.isFeed())
+	if err != nil {
+		return nil, err
+	}
+	return data.Under(ChoiceOf(s.Knobs)), nil
 }
 
 // Batch returns the tensor that s stands at. It is valid until the next call.
@@ -126,6 +130,15 @@ func (s State) Len() int {
 		return 0
 	}
 	return device.Product(s.Shape)
+}
+
+// OuterShape is the shape that results are given in. It is the batch's, but for
+// stacked experts, which the lab takes as one matrix.
+func (s State) OuterShape() []int {
+	if s.Source.Kind == dataset.WholeFile && len(s.Source.Stored.Shape) > len(s.Shape) {
+		return s.Source.Stored.Shape
+	}
+	return s.Shape
 }
 
 // WidestShape is the batch's shape, or that of a checkpoint's tensor with the most axes.

@@ -17,7 +17,7 @@ var View = &panel.View{
 	Name:    model.View,
 	Panels:  []string{"tensors", "tensor", "shootout", "choices"},
 	Layouts: layouts,
-	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "sort", "reverse", "filter", "judge", "survey", "backend"},
+	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "sort", "reverse", "filter", "roles", "judge", "survey", "backend"},
 	Metrics: []panel.Metric{{Name: "worst-median-db"}, {Name: "worst-sqnr-db"}, {Name: "wiped-rows"}, {Name: "model-bits"}, {Name: "model-size"}, {Name: "tensors"}},
 	Summary: summary,
 	Before:  holdTensor,
@@ -30,6 +30,7 @@ var View = &panel.View{
 		panel.Bind("shift+↑ ↓", "Choose a knob.", panel.Shell.Choose, "shift+up", "shift+down").With(panel.KeyHint{Rank: 2, Label: "shift+↑↓", Text: "knob", Knobs: 2}),
 		panel.Bind("/", "Filter by name.", func(sh panel.Shell, _ int) { sh.Ask("filter") }),
 		panel.Bind("\\", "Drop the filter.", panel.Doing(lab.SetAction("filter", model.NoFilter))),
+		panel.Bind("a", "Show all the tensors, or the model's.", toggleAll),
 		panel.Bind("s", "Sort by the next column.", panel.Doing(lab.TurnAction("sort", 1, false))).With(panel.KeyHint{Rank: 3, Text: "sort"}),
 		panel.Bind("S", "Turn the order round.", panel.Turning("reverse")),
 		panel.Bind("w", "Jump to the worst tensor.", selectWorst).With(panel.KeyHint{Rank: 6, Text: "worst"}),
@@ -93,6 +94,14 @@ func selectWorst(sh panel.Shell, _ int) {
 	}
 }
 
+func toggleAll(sh panel.Shell, _ int) {
+	scope := checkpoint.Model
+	if _, preview := sh.Snapshots(); model.DisplayOf(preview.State).Roles == scope {
+		scope = checkpoint.All
+	}
+	sh.Do(lab.SetAction("roles", string(scope)))
+}
+
 func useTrade(sh panel.Shell, direction int) {
 	shown, _ := sh.Snapshots()
 	if m := chartsOf(shown); m != nil {
@@ -129,7 +138,7 @@ func layouts(p *panel.Scene) []panel.Layout {
 	if reason := s.charts.Unavailable; reason != "" {
 		return s.Unavailable("tensors", "Tensors", reason)
 	}
-	pages, beside, above := panel.Pages, panel.Beside, panel.Above
+	pages, beside, above := s.withNotes, panel.Beside, panel.Above
 	tensor, shootout, choices := s.tensorPanel(), s.shootoutPanel(), s.choicesPanel()
 	small := pages(above(s.tensorsPanel(6), tensor), above(shootout, choices))
 	if s.charts.Single {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -23,6 +24,10 @@ func (s *scene) tensorPanel() panel.Block {
 		p.Title, p.Draw = shortened(t.Name, 44), func(r canvas.Rect) { s.drawTensor(r.Inset(1, 0), t) }
 		if shape := numfmt.Shape(t.Shape); t.Shape != nil {
 			p.Notes = []string{shape + " " + t.DType, shape}
+			if role.IsQuantized(t.Info) {
+				stored := fmt.Sprintf("%s, %.2f bits", safetext.Line(t.StoredAs()), t.StoredBits())
+				p.Notes = []string{shape + " " + stored, stored, safetext.Line(t.StoredAs()), shape}
+			}
 		}
 	}
 	return p.Block()
@@ -55,7 +60,7 @@ func (s *scene) drawTensor(r canvas.Rect, t *checkpoint.Tensor) {
 	s.drawHistogramOf(bars, t)
 	axis = s.Canvas.TextRight(s.Canvas.Text(axis, panel.Number(t.Min), canvas.Muted), panel.Number(t.Max), canvas.Muted)
 	name := "log counts"
-	if t.Note != "" {
+	if t.Fallback != "" {
 		name = "per tensor: no such axis"
 	}
 	s.Canvas.TextCenter(axis, s.FirstFitting(axis.W-2, []string{name}), canvas.Faint)
@@ -124,7 +129,7 @@ func (s *scene) shootoutPoints(roomy bool) (best, beaten []chart.Point) {
 			point.Label, point.Style = t.String(), canvas.Muted
 		}
 		switch {
-		case !numfmt.Finite(point.Y):
+		case !numfmt.Finite(point.Y) || t.Impossible:
 		case !shootout.Best[i]:
 			beaten = append(beaten, point)
 		default:
@@ -182,7 +187,7 @@ func (s *scene) useNearest(frame chart.Frame, x, y int) (action lab.Action, ok b
 		column, _ := frame.Column(t.BitsPerValue)
 		row, _ := frame.Row(score)
 		distance := max(column-x, x-column) + 2*max(row-y, y-row)
-		if numfmt.Finite(score) && (distance < least || distance == least && score > most) {
+		if numfmt.Finite(score) && !t.Impossible && (distance < least || distance == least && score > most) {
 			least, most, action, ok = distance, score, using(t), true
 		}
 	}
@@ -218,7 +223,9 @@ func (s *scene) drawChoices(r canvas.Rect) {
 			if shootout.Best[row] {
 				mark, style = bestMark(t)
 			}
-			if column == 4 {
+			if t.Impossible { // no file could hold it, so its figures are of no use
+				return canvas.Faint.Span([...]string{"× " + t.String() + " impossible", "–", "–", "–", "–"}[column])
+			} else if column == 4 {
 				return wipedRows(t.Wiped)
 			}
 			return style.Span([...]string{string(mark) + " " + t.String(), fmt.Sprintf("%.2f", t.BitsPerValue), panel.Decibels(t.SQNR), panel.Decibels(t.Median)}[column])

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -21,9 +22,18 @@ import (
 // tensorsPanel has room for at least so many tensors, and takes more only if there are more.
 func (s *scene) tensorsPanel(rows int) panel.Block {
 	m := s.charts
+	height := min(m.InFile, rows) + 4
+	if len(m.Warnings) > 0 && m.InFile <= rows {
+		height += warningLines
+	}
 	p := panel.Panel{
 		Name: "tensors", Title: "Tensors of " + m.Label, Notes: s.tensorsNotes(), Hints: []panel.Hint{{Key: "enter", Does: "opens"}, {Key: "/", Does: "filters"}},
-		Width: 44, Height: min(m.Listed+m.Unreadable, rows) + 4, Text: m.Listed+m.Unreadable <= rows, Draw: s.drawTensors,
+		Width: 44, Height: height, Text: m.InFile <= rows, Draw: s.drawTensors,
+	}
+	if m.Roles != checkpoint.Model {
+		p.Hints = slices.Insert(p.Hints, 1, panel.Hint{Key: "a", Does: "shows the model"})
+	} else if len(m.Rest) > 0 {
+		p.Hints = slices.Insert(p.Hints, 1, panel.Hint{Key: "a", Does: "shows " + numfmt.Count(len(m.Rest)) + " more"})
 	}
 	if m.Single {
 		p.Title, p.Hints = "One tensor, calibrated afresh", []panel.Hint{{Key: ":data " + dataset.ToyModel, Does: "shows a checkpoint"}}
@@ -59,17 +69,26 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 	drawn := func(title string, width, drop int, draw func(canvas.Rect, *checkpoint.Tensor)) canvas.Column {
 		return canvas.Column{Title: title, Width: width, Grow: true, Drop: drop, Draw: func(r canvas.Rect, row int) { draw(r, s.charts.Tensors[row]) }}
 	}
-	nameWidth, shapeWidth, typeWidth := 0, 0, 0
+	nameWidth, shapeWidth, typeWidth, roleWidth, quantized := 0, 0, 0, 0, false
 	for _, t := range s.charts.Tensors {
-		nameWidth, typeWidth = max(nameWidth, len(dataset.TensorWord(t.Name))+2), max(typeWidth, len(t.DType))
+		nameWidth, typeWidth = max(nameWidth, len(dataset.TensorWord(t.Name))+2), max(typeWidth, len(t.StoredAs()))
+		if quantized = quantized || role.IsQuantized(t.Info); t.Role != "" && (!t.InModel || !t.Role.IsParameter()) {
+			roleWidth = len(role.BiasOrNorm)
+		}
 		shapeWidth = max(shapeWidth, canvas.Width(numfmt.Shape(t.Shape)))
 	}
 	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawTensorName)
 	name.Grow = nameWidth > name.Width || width < 90
-	return []tensorColumn{
+	stored := canvas.Column{Title: "type", Width: typeWidth, Drop: 8}
+	if quantized {
+		stored.Title, stored.Drop = "stored as", 2
+	}
+	columns := []tensorColumn{
 		{Column: name, order: checkpoint.ByName},
+		{canvas.Column{Title: "role", Width: roleWidth, Drop: 2}, "", true, roleOf},
 		{right("shape", shapeWidth, 5), "", true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Shape(t.Shape)) }},
-		{canvas.Column{Title: "type", Width: typeWidth, Drop: 8}, "", true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(t.DType) }},
+		{stored, "", true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(safetext.Line(t.StoredAs())) }},
+		{right("bits", 5, 3), "", true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(fmt.Sprintf("%.2f", t.StoredBits())) }},
 		{Column: drawn("log histogram", 13, 4, s.drawHistogramOf)},
 		{right("peak/RMS", 9, 3), checkpoint.ByOutlier, false, outlierRatio},
 		{right("before", 7, 7), checkpoint.BySize, true, func(t *checkpoint.Tensor) canvas.Span { return canvas.Muted.Span(numfmt.Bytes(t.Bytes)) }},
@@ -82,6 +101,21 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		{right("flushed", 8, 2), checkpoint.ByFlushed, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Rounding.Span(numfmt.Percent(t.Flushed)) }},
 		{right("wiped", 6, 1), checkpoint.ByWiped, false, func(t *checkpoint.Tensor) canvas.Span { return wipedRows(t.Wiped) }},
 	}
+	const roleColumn, bitsColumn = 1, 4
+	if !quantized {
+		columns = slices.Delete(columns, bitsColumn, bitsColumn+1)
+	}
+	if roleWidth == 0 {
+		columns = slices.Delete(columns, roleColumn, roleColumn+1)
+	}
+	return columns
+}
+
+func roleOf(t *checkpoint.Tensor) canvas.Span {
+	if t.InModel {
+		return canvas.Muted.Span(t.RoleName())
+	}
+	return canvas.Text.Span(t.RoleName())
 }
 
 // medianStyle warns where the error is over a quarter of the signal, and more so over half.
@@ -167,8 +201,8 @@ func (s *scene) drawTensors(r canvas.Rect) {
 	m := s.charts
 	foot, r := r.CutBottom(1)
 	s.drawTotal(foot.Inset(2, 0))
-	if len(m.Tensors) == 0 {
-		s.Say(r, "No name matches the filter.")
+	if r = s.drawWarnings(r); len(m.Tensors) == 0 {
+		s.Say(r, "No name matches "+m.Narrowing()+".")
 		return
 	}
 	columns := s.tensorColumns(r.W)
@@ -244,12 +278,14 @@ func (s *scene) drawTotal(r canvas.Rect) {
 		return
 	}
 	count := numfmt.Count(total.Tensors)
-	if all := m.Listed + m.Unreadable; total.Tensors < all {
-		count += " of " + numfmt.Count(all)
+	if total.Tensors < m.InFile {
+		count += " of " + numfmt.Count(m.InFile)
 	}
 	sizes := fmt.Sprintf("%s → %s", numfmt.Bytes(total.Bytes), numfmt.Bytes(total.QuantizedBytes))
 	bits := fmt.Sprintf(", %.2f bits a value", total.BitsPerValue())
-	if !m.Single {
+	if m.Roles == checkpoint.Model && len(m.Rest) > 0 && total.Others == 0 && m.Filter == model.NoFilter {
+		sizes = "the model, " + count + ": " + sizes
+	} else if !m.Single {
 		sizes = count + " in all: " + sizes
 	}
 	s.Canvas.TextRight(r, s.FirstFitting(r.W, []string{sizes + bits + " with the scales", sizes + bits, sizes}), canvas.Muted)

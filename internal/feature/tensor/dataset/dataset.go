@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -46,6 +48,7 @@ type Info struct {
 	File    FileInfo
 	Version string // of its files, when they were read
 	Stored  tensorfile.Info
+	Notes   []string // on its file
 	Listing *Listing // nil unless the file holds several tensors
 	Slices  int      // the number of batches in a sliced file
 
@@ -59,7 +62,16 @@ type Dataset struct {
 	// Unnamed says why none of a whole checkpoint's tensors was read.
 	Unnamed error
 
-	whole lab.Batch // unless it is seeded or fed
+	whole  lab.Batch // unless it is seeded or fed
+	byRows *Dataset  // the same values as one matrix, if they are stacked experts
+}
+
+// Under returns the data in the shape that a choice sees.
+func (d *Dataset) Under(c checkpoint.Choice) *Dataset {
+	if d.byRows != nil && c.SeesRows() {
+		return d.byRows
+	}
+	return d
 }
 
 // BatchShape returns the shape of a batch. A live feed's is that of fed.
@@ -101,7 +113,10 @@ func (d *Dataset) open(dir string) (err error) {
 	case sliced && len(d.whole.Shape) > 0:
 		d.Kind, d.Slices = SlicedFile, d.whole.Shape[0]
 	default:
-		d.Kind = WholeFile
+		if d.Kind = WholeFile; role.Stacked(d.Stored) {
+			matrix := *d
+			matrix.whole.Shape, d.byRows = role.MatrixShape(d.Stored), &matrix
+		}
 	}
 	return err
 }
@@ -115,7 +130,7 @@ func (d *Dataset) read(dir string) error {
 	d.Listing = listingOf(file, withoutTensor(d.key.spec, name), dir)
 	info, err := file.Find(name)
 	d.File = fileInfoOf(d.key.spec, file, info)
-	d.Version = versionOf(d.File.Paths)
+	d.Version, d.Notes = versionOf(d.File.Paths), file.Notes()
 	switch {
 	case errors.Is(err, tensorfile.ErrSeveralTensors):
 		d.Unnamed = err

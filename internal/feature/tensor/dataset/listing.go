@@ -22,12 +22,9 @@ type Listing struct {
 
 // NewListing returns a listing that has no source yet.
 func NewListing(label string, tensors []tensorfile.Info, skipped []tensorfile.Skipped) *Listing {
-	list := &Listing{Label: label, Tensors: tensors}
+	list := &Listing{Label: label, Tensors: tensors, Blank: checkpoint.List(tensors, skipped)}
 	for _, t := range tensors {
-		list.Values, list.Blank = list.Values+t.Len(), append(list.Blank, checkpoint.Tensor{Info: t})
-	}
-	for _, t := range skipped {
-		list.Blank = append(list.Blank, checkpoint.Tensor{Info: tensorfile.Info{Name: t.Name}, Skipped: t.Reason})
+		list.Values += t.Len()
 	}
 	return list
 }
