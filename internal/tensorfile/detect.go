@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
 	"github.com/quantscope/quantscope/internal/tensorfile/numtext"
+	"github.com/quantscope/quantscope/internal/tensorfile/onnx"
 	"github.com/quantscope/quantscope/internal/tensorfile/torch"
 )
 
@@ -36,6 +37,8 @@ func (f *File) parse(src *io.SectionReader) error {
 		return f.parseGGUF(src)
 	case torch.IsLegacy(head):
 		return f.parseTorch("pytorch", func(l *torch.Lister) error { return l.Legacy(src) })
+	case onnx.Looks(head):
+		return f.parseONNX(src)
 	}
 	if err := recognize(head); err != nil {
 		return err
@@ -105,9 +108,9 @@ func unknownBinary(path string, head []byte) error {
 	case len(head) < 10:
 		return fmt.Errorf("the file is truncated: it has only %d bytes", len(head))
 	case extension(path) == ".onnx":
-		return errors.New("ONNX models are not supported; save the weights as .safetensors or .npz")
+		return fmt.Errorf("it does not start as an ONNX model does (it begins % x)", head[:8])
 	}
-	return fmt.Errorf("it is not a safetensors, NumPy, PyTorch, GGUF or text file, or its start is damaged (it begins % x)", head[:8])
+	return fmt.Errorf("it is not a safetensors, NumPy, PyTorch, GGUF, ONNX or text file, or its start is damaged (it begins % x)", head[:8])
 }
 
 func (f *File) parseText(src *io.SectionReader) error {

@@ -88,7 +88,7 @@ func stem(path string) string {
 }
 
 var inputExtensions = []string{
-	".safetensors", ".npy", ".npz", ".pt", ".pth", ".bin", ".ckpt", ".gguf", ".json", ".csv", ".tsv", ".txt",
+	".safetensors", ".npy", ".npz", ".pt", ".pth", ".bin", ".ckpt", ".gguf", ".onnx", ".json", ".csv", ".tsv", ".txt",
 }
 
 // SplitSpec splits "FILE" or "FILE:TENSOR". Both parts may hold colons, so the longest path that

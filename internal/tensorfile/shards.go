@@ -23,7 +23,7 @@ var shardNumber = regexp.MustCompile(`-(\d+)-of-(\d+)(\.\w+)$`)
 // folderChoices says what a folder stands for: the files that match the earliest pattern.
 var folderChoices = []string{
 	"model.safetensors.index.json", "model.safetensors", "*.safetensors.index.json", "*.safetensors",
-	"*.bin.index.json", "*_model*.bin", "*.gguf", "*.pt*", "*.ckpt", "*.np[yz]",
+	"*.bin.index.json", "*_model*.bin", "*.gguf", "*.pt*", "*.ckpt", "*.np[yz]", "*.onnx",
 }
 
 func (f *File) openFolder(dir string) error {
