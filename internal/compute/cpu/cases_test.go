@@ -75,7 +75,7 @@ func eachTrial(t *testing.T, wild bool, test func(c *trial)) {
 			random := rand.New(rand.NewPCG(1, 2))
 			run := func(format device.Kind, layout device.Layout) {
 				c := newTrial(t, random, format, layout, wild)
-				c.Device = Device{l}
+				c.Device = Device{loops: l}
 				if test(c); t.Failed() {
 					t.Fatalf("with %v on %v over %+v", format, c.params.Grid, layout)
 				}

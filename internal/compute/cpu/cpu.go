@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/quantscope/quantscope/internal/compute/cpu/matrix"
 	"github.com/quantscope/quantscope/internal/compute/cpu/vector"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/hostmem"
@@ -14,10 +15,13 @@ import (
 //
 // An [operator] cuts a tensor into parts, for the threads, and a part into
 // tiles, which fit the cache. On each tile it calls one or more [loops].
-type Device struct{ loops loops }
+type Device struct {
+	loops loops
+	matrix.Kernels
+}
 
 // New returns the device with the fastest loops that this processor has.
-func New() Device { return Device{fastestLoops()} }
+func New() Device { return Device{fastestLoops(), matrix.Kernels{ParallelFor: ParallelFor}} }
 
 // loops are the steps that operators are made of. Each works on the worker's
 // tile, and its slices start where the tile does. [portable] defines them.

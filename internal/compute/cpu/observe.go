@@ -74,7 +74,7 @@ func (c Device) Choose(q device.Quantizer, lo, hi device.Buffer, choice device.C
 var fusingRows = operator[device.Fused, none]{long: true, visit: func(f *device.Fused, w *worker, _ []none) {
 	length := f.Layout.Inner
 	if from, to := (w.start+length-1)/length, (w.end+length-1)/length; from < to {
-		_ = Device{w.loops}.fusedStages(fusedRows(*f, from, to))
+		_ = Device{loops: w.loops}.fusedStages(fusedRows(*f, from, to))
 	}
 }}
 
