@@ -1,4 +1,4 @@
-# build and test need only Go. kernels needs nvcc 12.4, and cuda and gpu-tests
+# build and test need only Go. kernels needs nvcc 12.0, and cuda and gpu-tests
 # need a C compiler and the headers of CUDA 12 or 13. The toolkit is the one
 # whose nvcc is on PATH, unless CUDA_HOME names another.
 GO        ?= go

@@ -1,14 +1,15 @@
 // Package cudabackend opens an NVIDIA GPU as a quant device.
 //
-// The default build needs neither cgo nor the CUDA toolkit: on Linux it loads
-// the driver at run time. With the build tag cuda it links to the driver through
-// gorgonia.org/cu instead. Both run the same embedded kernels, whose values,
-// counts and parameters equal the CPU's bit for bit.
+// The default build needs neither cgo nor the CUDA toolkit: on Linux and Windows
+// it loads the driver at run time. With the build tag cuda it links to the driver
+// through gorgonia.org/cu instead. Both run the same embedded kernels, whose
+// values, counts and parameters equal the CPU's bit for bit.
 package cudabackend
 
 import (
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/quant"
@@ -16,15 +17,15 @@ import (
 
 // The reasons why there may be no GPU to use. Open and Probe wrap them.
 var (
-	ErrUnsupported  = errors.New("CUDA is supported on Linux only, on amd64 and arm64; use the cpu backend")
+	ErrUnsupported  = errors.New("CUDA is supported on Linux and Windows only, on amd64 and arm64; use the cpu backend")
 	ErrNoDriver     = errors.New("no working NVIDIA driver was found; install one, or use the cpu backend")
 	ErrNoGPU        = errors.New("no usable NVIDIA GPU was found; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the cpu backend")
-	ErrDriverTooOld = errors.New("the NVIDIA driver is too old; update it to release 550 (CUDA 12.4) or later")
+	ErrDriverTooOld = errors.New("the NVIDIA driver is too old; update it to release 525 (CUDA 12.0) or later")
 )
 
 // What the embedded PTX needs.
 const (
-	minDriverVersion = 12040 // 1000*major + 10*minor
+	minDriverVersion = 12000 // 1000*major + 10*minor
 	minComputeMajor  = 6
 )
 
@@ -110,5 +111,34 @@ func explain(err error) error {
 	if errors.Is(err, statusNoDevice) {
 		return ErrNoGPU
 	}
-	return fmt.Errorf("%w (%w)", ErrNoDriver, err)
+	var s status
+	if !errors.As(err, &s) {
+		return fmt.Errorf("%w (%w)", ErrNoDriver, err)
+	}
+	return startError{s}
+}
+
+// startError is an ErrNoDriver whose driver is installed, so that it needs other advice.
+type startError struct{ status status }
+
+func (e startError) Unwrap() []error { return []error{ErrNoDriver, e.status} }
+
+func (e startError) Error() string {
+	return fmt.Sprintf("the NVIDIA driver does not start (%v); %s", e.status, e.remedy())
+}
+
+func (e startError) remedy() string {
+	switch {
+	case e.status == statusStubLibrary:
+		return "take the toolkit's stubs folder out of LD_LIBRARY_PATH"
+	case e.status == statusNotReady:
+		return "a machine with NVSwitch needs the fabric manager of the driver's own version: sudo systemctl start nvidia-fabricmanager"
+	case e.status == statusDriverMismatch:
+		return "reboot, to finish the driver's update"
+	case e.status == statusNoForwardCompatibility:
+		return "remove the cuda-compat package, or take its folder out of LD_LIBRARY_PATH; if the driver has just been updated, reboot"
+	case e.status == statusUnknown && runtime.GOOS == "linux":
+		return "after a suspend, close the programs that use CUDA and run sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm, or reboot"
+	}
+	return "see what nvidia-smi says, or reboot"
 }

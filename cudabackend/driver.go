@@ -63,7 +63,12 @@ const (
 	statusPTXTooNew      status = 222
 	statusIllegalAddress status = 700
 	statusTimeout        status = 702
-	statusDriverMismatch status = 803
+
+	// These come as the driver starts.
+	statusNotReady               status = 802
+	statusDriverMismatch         status = 803
+	statusNoForwardCompatibility status = 804
+	statusUnknown                status = 999
 )
 
 var statusText = map[status]string{
@@ -76,7 +81,11 @@ var statusText = map[status]string{
 	statusPTXTooNew:      "the driver cannot compile the kernels",
 	statusIllegalAddress: "illegal memory access",
 	statusTimeout:        "a kernel timed out",
-	statusDriverMismatch: "libcuda and the kernel module differ in version; a reboot usually helps",
+
+	statusNotReady:               "the system is not ready",
+	statusDriverMismatch:         "libcuda and the kernel module differ in version",
+	statusNoForwardCompatibility: "libcuda is newer than the kernel module, which this card does not allow",
+	statusUnknown:                "unknown error",
 }
 
 func (s status) Error() string {

@@ -1,4 +1,4 @@
-//go:build !cuda && linux && (amd64 || arm64)
+//go:build !cuda && (linux || windows) && (amd64 || arm64)
 
 package cudabackend
 
@@ -33,7 +33,7 @@ type library struct {
 	launchKernel, ctxSynchronize                       uintptr
 }
 
-var systemLibrary = sync.OnceValues(func() (*library, error) { return openLibrary("libcuda.so.1") })
+var systemLibrary = sync.OnceValues(func() (*library, error) { return openLibrary(libraryName) })
 
 func loadDriver() (driver, error) {
 	lib, err := systemLibrary()
@@ -47,7 +47,7 @@ func loadDriver() (driver, error) {
 func openLibrary(name string) (*library, error) {
 	runtime.LockOSThread() // the reason for a failure is kept for each thread
 	defer runtime.UnlockOSThread()
-	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	handle, err := loadLibrary(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w (%w)", ErrNoDriver, err)
 	}
@@ -75,7 +75,7 @@ func openLibrary(name string) (*library, error) {
 		"cuLaunchKernel":               &cu.launchKernel,
 		"cuCtxSynchronize":             &cu.ctxSynchronize,
 	} {
-		if *address, err = purego.Dlsym(handle, symbol); err != nil {
+		if *address, err = findSymbol(handle, symbol); err != nil {
 			return nil, fmt.Errorf("%w (%w)", ErrDriverTooOld, err)
 		}
 	}

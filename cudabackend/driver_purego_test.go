@@ -1,4 +1,4 @@
-//go:build !cuda && linux && (amd64 || arm64)
+//go:build !cuda && (linux || windows) && (amd64 || arm64)
 
 package cudabackend
 
@@ -9,7 +9,7 @@ import (
 )
 
 func TestMissingLibraryIsNoDriver(t *testing.T) {
-	if _, err := openLibrary(filepath.Join(t.TempDir(), "libcuda.so.1")); !errors.Is(err, ErrNoDriver) {
+	if _, err := openLibrary(filepath.Join(t.TempDir(), libraryName)); !errors.Is(err, ErrNoDriver) {
 		t.Errorf("got %v, want ErrNoDriver", err)
 	}
 }

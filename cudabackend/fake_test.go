@@ -1,6 +1,7 @@
 package cudabackend
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"testing"
@@ -27,6 +28,7 @@ type fakeDriver struct {
 type fakeFunction struct {
 	name          string
 	parameterSize int
+	maxThreads    int // from its launch bounds
 }
 
 func newFakeDriver(t *testing.T) *fakeDriver {
@@ -105,13 +107,14 @@ func (d *fakeDriver) unload(m module) error {
 	return d.inContext("unload")
 }
 
-var entryPattern = regexp.MustCompile(`\.entry (\w+)\(\s*\.param \.align 8 \.b8 \w+\[(\d+)\]\s*\)`)
+var entryPattern = regexp.MustCompile(`\.entry (\w+)\(\s*\.param \.align 8 \.b8 \w+\[(\d+)\]\s*\)\s*(?:\.maxntid (\d+))?`)
 
 // entries lists the kernels in PTX.
 func entries(ptx string) (all []*fakeFunction) {
 	for _, match := range entryPattern.FindAllStringSubmatch(ptx, -1) {
 		size, _ := strconv.Atoi(match[2])
-		all = append(all, &fakeFunction{match[1], size})
+		threads, _ := strconv.Atoi(match[3])
+		all = append(all, &fakeFunction{match[1], size, cmp.Or(threads, maxBlockSize)})
 	}
 	return all
 }
@@ -127,7 +130,7 @@ func (d *fakeDriver) function(m module, name string) (function, error) {
 
 func (d *fakeDriver) launch(f function, s shape, _ *arguments) error {
 	const dynamicSharedLimit = 37 << 10 // of 48 KiB; the kernels' static arrays take the rest
-	if s.blocks < 1 || s.blocks > maxBlocks || s.threads%warpSize != 0 || s.threads > maxBlockSize || s.sharedBytes > dynamicSharedLimit {
+	if s.blocks < 1 || s.blocks > maxBlocks || s.threads%warpSize != 0 || s.threads > f.(*fakeFunction).maxThreads || s.sharedBytes > dynamicSharedLimit {
 		d.t.Errorf("%s: no GPU takes the launch %+v", f.(*fakeFunction).name, s)
 	}
 	d.launched[f.(*fakeFunction)]++

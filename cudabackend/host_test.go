@@ -18,18 +18,23 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 		want   error
 		says   string
 	}{
-		{"old driver", func(d *fakeDriver) { d.cudaVersion = 12020 }, ErrDriverTooOld, "supports CUDA 12.2"},
+		{"old driver", func(d *fakeDriver) { d.cudaVersion = 11080 }, ErrDriverTooOld, "supports CUDA 11.8"},
 		{"no device", func(d *fakeDriver) { d.failures["count"] = statusNoDevice }, ErrNoGPU, "nvidia-smi"},
 		{"empty list", func(d *fakeDriver) { d.cards = nil }, ErrNoGPU, "nvidia-smi"},
 		{"old card", func(d *fakeDriver) { d.cards = []GPU{{"K80", 1, 3, 7}} }, ErrNoGPU, "K80 has compute capability 3.7"},
 		{"stub", func(d *fakeDriver) { d.failures["version"] = statusStubLibrary }, ErrNoDriver, "stub"},
 		{"half updated", func(d *fakeDriver) { d.failures["count"] = statusDriverMismatch }, ErrNoDriver, "reboot"},
+		{"suspended", func(d *fakeDriver) { d.failures["count"] = status(999) }, ErrNoDriver, "reboot"},
+		{"NVSwitch", func(d *fakeDriver) { d.failures["count"] = status(802) }, ErrNoDriver, "nvidia-fabricmanager"},
+		{"container", func(d *fakeDriver) { d.failures["count"] = status(804) }, ErrNoDriver, "cuda-compat"},
 		{"full card", func(d *fakeDriver) { d.failures["retain"] = statusOutOfMemory }, device.ErrOutOfMemory, "cannot open Fake"},
 	} {
 		d := newFakeDriver(t)
 		c.change(d)
 		if _, err := open(d); !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.says) || d.retained != 0 {
 			t.Errorf("%s: got %v with %d contexts, want %v saying %q", c.name, err, d.retained, c.want, c.says)
+		} else if strings.Contains(err.Error(), "install") {
+			t.Errorf("%s: a driver is installed, yet: %v", c.name, err)
 		}
 	}
 }
@@ -89,8 +94,38 @@ func calls(g *gpu, l device.Layout) []func() error {
 	}
 }
 
+// matrixCalls returns every matrix operation on square matrices, with heads of the given size.
+func matrixCalls(g *gpu, side, headSize int) []func() error {
+	m := device.NewMatrix(device.Buffer{Addr: 256}, side, side)
+	short, narrow := m.Window(0, 1, 0, side), m.Window(0, side, 0, 1)
+	sums, scores := make([]device.ColumnSums, side), make([]device.TokenScore, side)
+	attend := func(q device.Matrix) error {
+		return g.Attend(device.Attention{Y: q, Q: q, K: m, V: m, HeadSize: headSize, Sequences: 1})
+	}
+	return []func() error{
+		func() error { return g.MatMul(device.Linear{Y: m, X: m, W: m}) },
+		func() error { return g.MatMul(device.Linear{Y: short, X: short, W: m}) },
+		func() error { return g.MatMul(device.Linear{Y: narrow, X: m, W: short}) },
+		func() error { return g.MatMul(device.Linear{Y: m, X: narrow, W: narrow}) },
+		func() error { return g.Transpose(m, m) },
+		func() error { return g.Gather(m, m, m.Data, true) },
+		func() error { return g.ScaleColumns(m, m, m.Data) },
+		func() error { return g.Hadamard(m, 2) },
+		func() error { return g.Normalize(device.Norm{Y: m, X: m}) },
+		func() error { return g.Activate(device.Activation{X: m}) },
+		func() error { return g.Rope(device.Rope{X: m, Angles: m}) },
+		func() error { return attend(m) },
+		func() error { return attend(short) },
+		func() error { return g.SumColumns(sums, m, m) },
+		func() error { return g.Score(scores, m, m, m.Data) },
+	}
+}
+
 // everyCall reaches every kernel.
 func everyCall(g *gpu) (all []func() error) {
+	for size := 32; size <= device.MaxHeadSize; size *= 2 {
+		all = append(all, matrixCalls(g, size*size/8, size)...)
+	}
 	for _, l := range []device.Layout{
 		device.Whole(1 << 20), {Outer: 1, Channels: 2, Inner: 4096}, {Outer: 999, Channels: 3, Inner: 1},
 	} {
@@ -117,6 +152,12 @@ func TestArgumentsMirrorTheKernels(t *testing.T) {
 		"quantize": sizeOf[storedArgs](), "shift": sizeOf[shiftArgs](), "summary": sizeOf[summaryArgs](),
 		"summary_batches": sizeOf[summaryArgs](),
 		"summary_sets":    sizeOf[summaryArgs](), "summary_tensor": sizeOf[summaryArgs](), "track": sizeOf[trackArgs](),
+
+		"activate": sizeOf[activateArgs](), "attend": sizeOf[attentionArgs](), "attend_row": sizeOf[attentionArgs](),
+		"gather": sizeOf[gatherArgs](), "hadamard": sizeOf[hadamardArgs](), "matmul": sizeOf[linearArgs](),
+		"matvec": sizeOf[linearArgs](), "normalize": sizeOf[normalizeArgs](), "rope": sizeOf[ropeArgs](),
+		"scale_columns": sizeOf[scaleColumnsArgs](), "score": sizeOf[scoreArgs](), "sum_columns": sizeOf[sumColumnsArgs](),
+		"transpose": sizeOf[transposeArgs](),
 	}
 	d := newFakeDriver(t)
 	callAll(t, everyCall(d.open()))
@@ -239,5 +280,9 @@ func TestLaunchLimit(t *testing.T) {
 	}
 	if err := g.Shift(device.Buffer{Addr: 256, Size: 4 << 44}, 1); err == nil || !strings.Contains(err.Error(), "blocks") {
 		t.Errorf("2^44 values: %v", err)
+	}
+	long := device.NewMatrix(device.Buffer{Addr: 256}, 1<<32, 4)
+	if err := g.MatMul(device.Linear{Y: long, X: long, W: long.Window(0, 4, 0, 4)}); err == nil || !strings.Contains(err.Error(), "rows") {
+		t.Errorf("2^32 rows: %v", err)
 	}
 }

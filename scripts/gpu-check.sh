@@ -13,6 +13,7 @@ root=$PWD
 mkdir -p "${LOGS:=build/logs}" && LOGS=$(cd "$LOGS" && pwd) || exit
 export QUANTSCOPE_REQUIRE_GPU=1
 failed=0
+matrix_tests='MatMul|Transpose|Gather|ScaleColumns|Hadamard|SumColumns|Normalize|Activate|Rope|Attend|Score'
 
 # run STEP BINDING PACKAGE COMMAND... runs in the package's folder, as go test does.
 run() {
@@ -48,8 +49,13 @@ for step; do
 			run "$step" "$binding" "$package" compute-sanitizer --tool "$step" --error-exitcode 1 \
 				--report-api-errors no "$root/$binary" -test.short
 			;;
+		*check/purego/internal/conformance)
+			run "$step" "$binding" "$package" compute-sanitizer --tool "$step" --error-exitcode 1 \
+				"$root/$binary" -test.short -test.run "^Test($matrix_tests)\$/cuda"
+			;;
 		bench/purego/cudabackend)
-			run "$step" "$binding" "$package" "$root/$binary" -test.run '^$' -test.bench . -test.benchtime 30x
+			run "$step" "$binding" "$package" "$root/$binary" -test.run '^$' -test.bench Operators -test.benchtime 30x
+			run "$step" "$binding" "$package" "$root/$binary" -test.run '^$' -test.bench 'Transformer|Calibration' -test.benchtime 5x
 			;;
 		esac
 	done

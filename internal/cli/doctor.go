@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/cpu"
 
+	"github.com/quantscope/quantscope/cudabackend"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -89,7 +90,11 @@ func (a *app) examineGPU() []finding {
 	report, err := a.probeGPU()
 	var findings []finding
 	if report.Driver != "" {
-		findings = append(findings, finding{fine, "driver", fmt.Sprintf("CUDA %s, through %s", report.Driver, report.Binding), ""})
+		driver := finding{fine, "driver", fmt.Sprintf("CUDA %s, through %s", report.Driver, report.Binding), ""}
+		if errors.Is(err, cudabackend.ErrNoDriver) || errors.Is(err, cudabackend.ErrDriverTooOld) {
+			driver.status = noted
+		}
+		findings = append(findings, driver)
 	}
 	for _, gpu := range report.GPUs {
 		found := fmt.Sprintf("%s, %s, compute capability %d.%d", gpu.Name, numfmt.Bytes(gpu.Memory), gpu.ComputeMajor, gpu.ComputeMinor)
