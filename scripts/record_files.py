@@ -1,4 +1,4 @@
-"""Record the fixtures of internal/tensorfile with the real NumPy, PyTorch, safetensors and gguf.
+"""Record the fixtures of internal/tensorfile with the real libraries.
 
 Usage: python scripts/record_files.py
 
@@ -18,9 +18,11 @@ from pathlib import Path
 from typing import Any
 
 import gguf
+import ml_dtypes
 import numpy as np
 import safetensors.torch
 import torch
+import torch.distributed.checkpoint
 from numpy.typing import NDArray
 
 OUT = Path(__file__).resolve().parent.parent / "internal/tensorfile/testdata/recorded"
@@ -155,12 +157,12 @@ def record_safetensors() -> Expected:
     }
 
 
-def flatten(value: object, path: tuple[str, ...] = ()) -> dict[str, torch.Tensor]:
-    if isinstance(value, torch.Tensor):
+def flatten(value: object, path: tuple[str, ...] = ()) -> dict[str, Any]:
+    if isinstance(value, torch.Tensor | np.ndarray):
         return {".".join(path): value}
     if isinstance(value, list | tuple):
         value = dict(enumerate(value))
-    tensors: dict[str, torch.Tensor] = {}
+    tensors: dict[str, Any] = {}
     if isinstance(value, dict):
         for key, child in value.items():
             tensors |= flatten(child, (*path, str(key)))
@@ -233,6 +235,132 @@ def record_torch() -> Expected:
     return expected
 
 
+def record_appended_and_pickled() -> Expected:
+    """What numpy.save writes besides one plain array."""
+    arrays = [RNG.normal(size=(2, 3)).astype("float32"), np.array(["ab", "c"]), np.arange(4)]
+    with (OUT / "appended.npy").open("wb") as file:
+        for array in [*arrays, {"w": arrays[0].T}, arrays[0] * 2]:
+            np.save(file, np.asanyarray(array))
+    with (OUT / "appended.npy").open("rb") as file:
+        back = [np.load(file, allow_pickle=True) for _ in range(5)]
+    appended = {
+        "arr_0": back[0],
+        "arr_2": back[2],
+        "arr_3.w": back[3].item()["w"],
+        "arr_4": back[4],
+    }
+
+    halves = RNG.normal(size=(2, 3)).astype(ml_dtypes.bfloat16)
+    np.save(OUT / "bfloat16.npy", halves)
+    large = RNG.normal(size=(33, 32)).astype("float32")  # More than the reader keeps in memory.
+    weights = {
+        "conv1": [large, np.zeros(0, "float32")],
+        "fc": {"w": np.asfortranarray(arrays[0].astype(">f8")), "halves": halves},
+        "tied": large,
+        "steps": np.int64(3),
+        "labels": arrays[1],
+    }
+    np.save(OUT / "dict.npy", np.asanyarray(weights))
+    np.savez(OUT / "dict.npz", net=np.asanyarray(weights))
+    np.savez_compressed(OUT / "dict-compressed.npz", net=np.asanyarray(weights["fc"]))
+    for protocol in [2, 5]:
+        torch.save(weights["fc"], OUT / f"numpy-protocol{protocol}.pt", pickle_protocol=protocol)
+
+    def described(value: object, *path: str) -> dict[str, Summary | None]:
+        return {
+            name: None if a.dtype.kind == "U" else summarize(a, a.dtype.name)
+            for name, a in flatten(value, path).items()
+        }
+
+    loaded = np.load(OUT / "dict.npy", allow_pickle=True).item()
+    return {
+        "appended.npy": described(appended) | {"arr_1": None},
+        "bfloat16.npy": described(halves, "bfloat16"),
+        "dict.npy": described(loaded),
+        "dict.npz": described(loaded, "net"),
+        "dict-compressed.npz": described(loaded["fc"], "net"),
+        "numpy-protocol2.pt": described(loaded["fc"]),
+        "numpy-protocol5.pt": described(loaded["fc"]),
+    }
+
+
+def without_debug_records(path: Path) -> None:
+    """Drop the members that hold paths of the recording machine."""
+    with zipfile.ZipFile(path) as whole:
+        members = {name: whole.read(name) for name in whole.namelist()}
+    with zipfile.ZipFile(path, "w") as kept:
+        for name, content in members.items():
+            if not name.endswith(".debug_pkl") and "/models/" not in name:
+                kept.writestr(zipfile.ZipInfo(name), content)
+
+
+def record_converted() -> Expected:
+    """An int8 model in each way that it is saved. Its layers' own accessors give the weights."""
+    ao: Any = torch.ao.quantization
+    layers = OrderedDict(
+        quant=ao.QuantStub(),
+        conv=torch.nn.Conv1d(2, 3, 2),
+        fc=torch.nn.Linear(3, 2),
+        dequant=ao.DeQuantStub(),
+    )
+    model: Any = torch.nn.Sequential(layers).eval()
+    model.qconfig, model.fc.qconfig = ao.get_default_qconfig("x86"), ao.default_qconfig
+    ao.prepare(model, inplace=True)(torch.randn(4, 2, 4))
+    ao.convert(model, inplace=True)
+    torch.save(model, OUT / "int8-whole.pt")
+    torch.save(model.state_dict(), OUT / "int8-state.pt")
+    script = torch.jit.script(model)
+    for name, module in [("int8-script.pt", script), ("int8-frozen.pt", torch.jit.freeze(script))]:
+        module.save(str(OUT / name))
+        without_debug_records(OUT / name)
+
+    def weights(conv: str, fc: str) -> dict[str, Summary | None]:
+        named = {conv: model.conv, fc: model.fc}
+        return summarize_torch(
+            flatten({name: {"weight": m.weight(), "bias": m.bias()} for name, m in named.items()})
+        )
+
+    state = {k: v for k, v in model.state_dict().items() if k.endswith(("scale", "zero_point"))}
+    whole = weights("conv", "fc") | summarize_torch(dict(model.named_buffers()))
+
+    fake = ao.FakeQuantize(
+        quant_min=-7, quant_max=7, dtype=torch.qint8, qscheme=torch.per_tensor_symmetric
+    )
+    torch.save(torch.nn.Sequential(fake), OUT / "fake-quantize.pt")
+    return {
+        "int8-whole.pt": whole,
+        "int8-script.pt": whole,
+        "int8-state.pt": whole | summarize_torch(state),
+        "int8-frozen.pt": weights("CONSTANTS.c0", "CONSTANTS.c1")
+        # The packed form of a Conv1d is that of a Conv2d one row high.
+        | summarize_torch({"CONSTANTS.c0.weight": model.conv.weight().unsqueeze(2)}),
+        "fake-quantize.pt": summarize_torch(flatten(fake.state_dict(), ("0",))),
+    }
+
+
+def record_exported() -> Expected:
+    """A float model, frozen, exported, and saved as a distributed checkpoint."""
+    model: Any = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.Linear(3, 3, bias=False))
+    x = torch.randn(1, 3)
+    jit: Any = torch.jit
+    jit.freeze(jit.trace(model.eval(), x)).save(str(OUT / "frozen.pt"))
+    constants = jit.load(OUT / "frozen.pt").code_with_constants[1].const_mapping
+    torch.distributed.checkpoint.save(model.state_dict(), checkpoint_id=OUT / "distributed")
+    index = OUT / "distributed/.metadata"
+    index.write_bytes(index.read_bytes()[:64])  # The rest holds a path of the recording machine.
+
+    model[1].weight = model[0].weight
+    model.register_buffer("columns", torch.randn(3, 4).bfloat16().T)
+    torch.export.save(torch.export.export(model, (x,)), OUT / "exported.pt2")
+    exported = torch.export.load(OUT / "exported.pt2").state_dict
+    for name in ["frozen.pt", "exported.pt2"]:
+        without_debug_records(OUT / name)
+    return {
+        "frozen.pt": summarize_torch(flatten(constants, ("CONSTANTS",))),
+        "exported.pt2": summarize_torch(exported),
+    }
+
+
 def record_gguf() -> Expected:
     kinds = gguf.GGMLQuantizationType
     writer = gguf.GGUFWriter(OUT / "types.gguf", "llama")
@@ -269,6 +397,7 @@ def main() -> None:
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
     expected = record_numpy() | record_safetensors() | record_torch() | record_gguf()
+    expected |= record_appended_and_pickled() | record_converted() | record_exported()
     lines = [f"{json.dumps(name)}: {json.dumps(tensors)}" for name, tensors in expected.items()]
     (OUT / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

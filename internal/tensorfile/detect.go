@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
@@ -13,14 +14,17 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile/torch"
 )
 
-const maxTextBytes = 64 << 20
+const (
+	maxTextBytes = 64 << 20
+	headBytes    = 1024
+)
 
 // parse tells the format from the first bytes, and lists the tensors.
 func (f *File) parse(src *io.SectionReader) error {
 	if src.Size() == 0 {
 		return errors.New("the file is empty")
 	}
-	head := make([]byte, min(src.Size(), 1024))
+	head := make([]byte, min(src.Size(), headBytes))
 	if _, err := src.ReadAt(head, 0); err != nil {
 		return err
 	}
@@ -48,6 +52,24 @@ func (f *File) parse(src *io.SectionReader) error {
 	}
 	return f.parseText(src)
 }
+
+// holdsTensors reports whether a file starts as one of the binary formats does.
+func holdsTensors(path string) bool {
+	if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, headBytes))
+	return hasPrefix(head, npyMagic) || hasPrefix(head, "GGUF") && !numtext.IsText(head) || torch.IsLegacy(head) ||
+		isSafetensors(head) || hasPrefix(head, "PK\x03\x04") && firstMember.Match(head)
+}
+
+// firstMember tells the archives of NumPy and PyTorch from others, by the name that they start with.
+var firstMember = regexp.MustCompile(`\.npy|/data(\.pkl|/)|/archive_format`)
 
 var errDistributed = errors.New("it belongs to a distributed checkpoint, which holds tensors in pieces; join them with: " +
 	"python -m torch.distributed.checkpoint.format_utils dcp_to_torch FOLDER model.pt")
@@ -121,7 +143,7 @@ func (f *File) parseText(src *io.SectionReader) error {
 	if _, err := src.ReadAt(text, 0); err != nil {
 		return err
 	}
-	if homes := shardIndex(bytes.TrimPrefix(text, []byte("\ufeff"))); homes != nil {
+	if homes := shardIndex(text); homes != nil {
 		return f.openIndexed(homes)
 	}
 	values, shape, err := numtext.Parse(text)

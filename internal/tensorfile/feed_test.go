@@ -64,3 +64,16 @@ func TestFeedFaults(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyBatchIsPassedOver(t *testing.T) {
+	empty := npyFile("<f4", "0, 8", "")
+	feed := NewFeed(strings.NewReader(empty + npyFile("|u1", "1,", "\x07") + empty + empty + npyFile("|u1", "1,", "\x09") + empty))
+	for _, want := range []float32{7, 9} {
+		if values, _, err := feed.Next(); err != nil || !slices.Equal(values, []float32{want}) {
+			t.Errorf("got %v, %v; want %v", values, err, want)
+		}
+	}
+	if _, _, err := feed.Next(); !errors.Is(err, io.EOF) {
+		t.Errorf("the end gives %v", err)
+	}
+}

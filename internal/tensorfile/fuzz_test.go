@@ -44,10 +44,12 @@ func fuzzFiles(f *testing.F, seeds ...string) {
 	f.Fuzz(checkDecode)
 }
 
-func FuzzNPY(f *testing.F) { fuzzFiles(f, "plain.npy", "fortran-big-endian.npy", "scalar.npy") }
+func FuzzNPY(f *testing.F) {
+	fuzzFiles(f, "plain.npy", "fortran-big-endian.npy", "scalar.npy", "appended.npy", "dict.npy")
+}
 
 func FuzzZip(f *testing.F) {
-	fuzzFiles(f, "stored.npz", "compressed.npz", "repacked.pt", "protocol5.pt")
+	fuzzFiles(f, "stored.npz", "compressed.npz", "repacked.pt", "protocol5.pt", "dict.npz", "dict-compressed.npz", "int8-frozen.pt")
 }
 
 func FuzzSafetensors(f *testing.F) {
@@ -64,7 +66,7 @@ func FuzzLegacyTorch(f *testing.F) { fuzzFiles(f, "legacy.bin", "legacy-protocol
 // FuzzTorchPickle varies the pickle inside a sound archive, to reach the code behind the zip reader.
 func FuzzTorchPickle(f *testing.F) {
 	f.Add(pickledVector(2, 1))
-	for _, file := range []string{"checkpoint.pth", "types.pt", "whole-model.pt", "protocol5.pt"} {
+	for _, file := range []string{"checkpoint.pth", "types.pt", "whole-model.pt", "protocol5.pt", "int8-whole.pt", "numpy-protocol2.pt", "numpy-protocol5.pt"} {
 		data := fixture(f, file)
 		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 		if err != nil {
@@ -83,6 +85,14 @@ func FuzzTorchPickle(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pickled string) {
 		checkDecode(t, []byte(zipFile(append([]string{"m/data.pkl", pickled + "."}, storages...)...)))
+	})
+}
+
+// FuzzExport varies the table of a .pt2 archive.
+func FuzzExport(f *testing.F) {
+	f.Add(`{"config": {"w": {"path_name": "0", "tensor_meta": {"dtype": 7, "sizes": [{"as_int": 2}], "strides": [{"as_int": 3}], "storage_offset": {"as_int": 1}}}}}`)
+	f.Fuzz(func(t *testing.T, table string) {
+		checkDecode(t, []byte(zipFile("m/archive_format", "pt2", "m/data/weights/0", string(make([]byte, 64)), "m/data/weights/model_weights_config.json", table)))
 	})
 }
 

@@ -14,15 +14,18 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
 )
 
-// Open lists the tensors of a file, or of a sharded model given its folder or its index file.
+// Open lists the tensors of a file, or of a sharded model given its folder, its index or any of its shards.
 func Open(path string) (*File, error) {
 	f := newFile(path)
 	var err error
+	var only string
 	if stat, statErr := os.Stat(path); statErr == nil && stat.IsDir() {
 		err = f.openFolder(path)
 	} else {
 		f.indexDir = filepath.Dir(path)
-		err = f.openFile()
+		if err = f.openFile(); err == nil {
+			only = f.joinSet()
+		}
 	}
 	if err == nil {
 		err = f.finishGGUF()
@@ -32,6 +35,9 @@ func Open(path string) (*File, error) {
 		return nil, inFile(path, err)
 	}
 	f.decodeQuantized()
+	if i, ok := f.byName[only]; ok {
+		f.byName[""] = i // A shard of one tensor needs no name for it.
+	}
 	return f, nil
 }
 
@@ -62,11 +68,11 @@ func (f *File) openFile() error {
 	if err != nil {
 		return err
 	}
-	f.paths, f.closers = append(f.paths, f.path), append(f.closers, file)
-	if stat, err = file.Stat(); err != nil {
+	src, err := f.watch(file)
+	if err != nil {
 		return err
 	}
-	return f.parse(io.NewSectionReader(file, 0, stat.Size()))
+	return f.parse(src)
 }
 
 // addStored lists a tensor whose values lie in row-major order at offset.

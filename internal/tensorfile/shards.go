@@ -2,6 +2,7 @@ package tensorfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 const maxShards = 4096
 
 // shardNumber matches the end of a name such as model-00001-of-00003.safetensors.
-var shardNumber = regexp.MustCompile(`-(\d+)-of-(\d+)(\.\w+)$`)
+var shardNumber = regexp.MustCompile(`([-_])(\d+)(-of-(\d+)(?:\.[A-Za-z]\w*)+)$`)
 
 // folderChoices says what a folder stands for: the files that match the earliest pattern.
 var folderChoices = []string{
@@ -32,43 +33,91 @@ func (f *File) openFolder(dir string) error {
 		return err
 	}
 	for _, pattern := range folderChoices {
-		var models []string // A numbered series counts once.
-		var first string
-		for _, entry := range slices.Backward(entries) {
-			name := entry.Name()
+		names := namesWhere(entries, func(name string) bool {
 			matches, _ := filepath.Match(pattern, strings.ToLower(name))
-			if matches && name[0] != '.' && slices.Contains(inputExtensions, extension(name)) {
-				first, models = name, append(models, shardNumber.ReplaceAllString(name, "-*-of-$2$3"))
-			}
+			return matches && slices.Contains(inputExtensions, extension(name))
+		})
+		if len(names) > 0 {
+			return f.openOnlyModel(dir, names)
 		}
-		slices.Sort(models)
-		switch models = slices.Compact(models); {
-		case len(models) > 1:
-			return fmt.Errorf("the folder holds several models (%s); name one of the files", firstFew(models))
-		case len(models) == 0:
-		case shardNumber.MatchString(first):
-			return f.openSeries(dir, first)
-		default:
-			part, err := Open(filepath.Join(dir, first))
-			if err != nil {
-				return inPart(first, err)
-			}
-			return f.merge(part, first, nil)
-		}
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return extension(e.Name()) == ".distcp" }) {
+		return errDistributed
+	}
+	// Models come under many more names: .sft, .pth.tar, model.bin, or no extension.
+	names := namesWhere(entries[:min(len(entries), maxShards)], func(name string) bool { return holdsTensors(filepath.Join(dir, name)) })
+	if len(names) > 0 {
+		return f.openOnlyModel(dir, names)
 	}
 	return errors.New("it is a folder with no model in it (no .safetensors, .gguf, PyTorch or NumPy files)")
 }
 
-// openSeries opens every shard that the name of one of them promises.
+// namesWhere leaves out hidden files.
+func namesWhere(entries []fs.DirEntry, wanted func(name string) bool) (names []string) {
+	for _, entry := range entries {
+		if name := entry.Name(); name[0] != '.' && wanted(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// seriesOf is the same for all the shards of a numbered series. For any other file it is the name.
+func seriesOf(name string) string { return shardNumber.ReplaceAllString(name, "${1}*$3") }
+
+func (f *File) openOnlyModel(dir string, names []string) error {
+	var models []string
+	for _, name := range names {
+		models = append(models, seriesOf(name))
+	}
+	slices.Sort(models)
+	if models = slices.Compact(models); len(models) > 1 {
+		return fmt.Errorf("the folder holds several models (%s); name one of the files", firstFew(models))
+	}
+	if shardNumber.MatchString(names[0]) {
+		return f.openSeries(dir, names[0])
+	}
+	part := newFile(filepath.Join(dir, names[0]))
+	part.indexDir = dir
+	if err := part.openFile(); err != nil {
+		_ = part.Close()
+		return inPart(names[0], inFile(part.path, err))
+	}
+	return f.merge(part, names[0], nil)
+}
+
+// openSeries opens every shard that the name of one of them promises. Of N, they are numbered
+// from 1 to N, or from 0 to N-1, or from 0 to N.
 func (f *File) openSeries(dir, member string) error {
 	match := shardNumber.FindStringSubmatch(member)
-	total, err := strconv.Atoi(match[2])
-	if err != nil || total < 1 || total > maxShards {
-		return fmt.Errorf("%s claims %s shards; the limit is %d", member, match[2], maxShards)
+	total, err := strconv.Atoi(match[4])
+	if err != nil || total > maxShards {
+		return fmt.Errorf("%s claims %s shards; the limit is %d", member, match[4], maxShards)
 	}
-	names := make([]string, total)
-	for i := range names {
-		names[i] = fmt.Sprintf("%s-%0*d-of-%s%s", strings.TrimSuffix(member, match[0]), len(match[1]), i+1, match[2], match[3])
+	entries, err := os.ReadDir(filepath.Clean(dir))
+	if err != nil {
+		return err
+	}
+	present := map[int]string{}
+	for _, entry := range entries {
+		if name := entry.Name(); seriesOf(name) == seriesOf(member) && shardNumber.MatchString(name) {
+			number, _ := strconv.Atoi(shardNumber.FindStringSubmatch(name)[2])
+			present[number] = name
+		}
+	}
+	first, last := 1, total
+	if present[0] != "" {
+		if first = 0; present[total] == "" {
+			last--
+		}
+	}
+	var names []string
+	for i := first; i <= last; i++ {
+		missing := fmt.Sprintf("%s%s%0*d%s", strings.TrimSuffix(member, match[0]), match[1], len(match[2]), i, match[3])
+		names = append(names, cmp.Or(present[i], missing))
+	}
+	if !slices.Contains(names, member) {
+		return fmt.Errorf("%s has a number that does not fit a set of %d", member, total)
 	}
 	return f.openShards(dir, names, nil)
 }
@@ -78,6 +127,7 @@ func shardIndex(text []byte) map[string]string {
 	var index struct {
 		WeightMap map[string]string `json:"weight_map"`
 	}
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if !hasPrefix(bytes.TrimSpace(text), "{") || json.Unmarshal(text, &index) != nil {
 		return nil
 	}
@@ -137,7 +187,10 @@ func (f *File) merge(part *File, name string, homes map[string]string) error {
 		f.note("%s", sentence)
 	}
 	for _, t := range part.tensors {
-		if home, listed := homes[t.Name]; !listed || home == name {
+		if !belongsIn(name, t.Tied, homes) {
+			t.Tied = ""
+		}
+		if belongsIn(name, t.Name, homes) {
 			f.addTensor(t)
 		}
 	}
@@ -145,6 +198,11 @@ func (f *File) merge(part *File, name string, homes map[string]string) error {
 		return errTooManyTensors
 	}
 	return nil
+}
+
+func belongsIn(shard, tensor string, homes map[string]string) bool {
+	home, listed := homes[tensor]
+	return !listed || home == shard
 }
 
 // inPart names a file within a folder, in place of its whole path.

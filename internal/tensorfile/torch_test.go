@@ -101,3 +101,51 @@ func TestOnlyTheVerySameViewIsTied(t *testing.T) {
 		}
 	}
 }
+
+func TestTiesInOtherFormats(t *testing.T) {
+	for name, tie := range map[string][2]string{"exported.pt2": {"1.weight", "0.weight"}, "dict.npy": {"tied", "conv1.0"}} {
+		f := mustOpen(t, path.Join(recorded, name))
+		a, _ := f.Find(tie[0])
+		b, _ := f.Find(tie[1])
+		if (a.Tied == b.Name) == (b.Tied == a.Name) {
+			t.Errorf("%s: one of %v and %v must be tied to the other", name, a, b)
+		}
+	}
+}
+
+func TestAConvertedLayerSaysHowItIsStoredAndOpensByItsPlace(t *testing.T) {
+	f := mustOpen(t, path.Join(recorded, "int8-whole.pt"))
+	for name, want := range map[string]struct {
+		place, stored string
+		bytes         int64
+	}{
+		"conv.weight": {"conv.10", "qint8/channel", 3*2*2 + 3*16},
+		"fc.weight":   {"fc._packed_params._packed_params.0.0", "qint8/tensor", 2*3 + 16},
+		"conv.bias":   {"conv.11", "", 3 * 4},
+	} {
+		info, _ := f.Find(name)
+		values, _ := f.Read(nil, name)
+		placed, err := f.Read(nil, want.place)
+		if err != nil || !slices.Equal(values, placed) || info.Stored != want.stored || info.Bytes != want.bytes {
+			t.Errorf("%s is %v, and at its place %v, %v; want %v", name, info, placed, err, want)
+		}
+	}
+}
+
+func TestAWholeQuantizerGivesItsPlainNumbers(t *testing.T) {
+	f := mustOpen(t, path.Join(recorded, "fake-quantize.pt"))
+	for name, want := range map[string]float32{
+		"0.quant_min": -7, "0.quant_max": 7, "0.qscheme": 2, "0.is_per_channel": 0, "0.activation_post_process.averaging_constant": 0.01,
+	} {
+		if got, err := f.Read(nil, name); err != nil || !slices.Equal(got, []float32{want}) {
+			t.Errorf("%s is %v, %v; want %v", name, got, err, want)
+		}
+	}
+}
+
+func TestADistributedCheckpointIsNamedAsOne(t *testing.T) {
+	for _, name := range []string{"distributed", "distributed/__0_0.distcp", "distributed/.metadata"} {
+		_, err := Open(path.Join(recorded, name))
+		wantError(t, err, "distributed checkpoint", "dcp_to_torch")
+	}
+}
