@@ -132,6 +132,8 @@ func (d *Dataset) read(dir string) error {
 	d.File = fileInfoOf(d.key.spec, file, info)
 	d.Version, d.Notes = versionOf(d.File.Paths), file.Notes()
 	switch {
+	case errors.Is(err, tensorfile.ErrSeveralTensors) && d.key.slices && holdsBatches(file):
+		return d.stack(file)
 	case errors.Is(err, tensorfile.ErrSeveralTensors):
 		d.Unnamed = err
 		return nil

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -39,17 +40,22 @@ func listingOf(file *tensorfile.File, spec, dir string) *Listing {
 	if list.File = spec; spec == ToyModel {
 		list.Label += " (synthetic)"
 	}
-	list.Version = versionOf(file.Paths())
+	paths := file.Paths()
+	list.Version = versionOf(paths)
 	list.Read = func(use func(checkpoint.Source) error) error {
 		file, _, err := Open(spec, dir)
-		if err != nil {
-			return err
+		if err == nil {
+			defer file.Close()
+			if err = tensorfile.ErrChanged; versionOf(file.Paths()) == list.Version {
+				err = use(file)
+			}
+		} else if versionOf(paths) != list.Version { // It is gone, or half written.
+			err = tensorfile.ErrChanged
 		}
-		defer file.Close()
-		if versionOf(file.Paths()) != list.Version {
-			return fmt.Errorf("%s has changed since it was opened; set data again, or reset, to read the new one", list.Label)
+		if errors.Is(err, tensorfile.ErrChanged) {
+			return fmt.Errorf("%s has changed, and these numbers are the old file's; set data again, or reset, to read the new one", list.Label)
 		}
-		return use(file)
+		return err
 	}
 	return list
 }

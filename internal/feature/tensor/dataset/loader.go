@@ -47,13 +47,14 @@ func (p Position) Replaced(n int) map[int]float32 {
 // Loader keeps the data that was read, and one batch of it on a device.
 type Loader struct {
 	datasets []*Dataset // the current one, and during an action the next
+	changed  *Dataset   // one of them that this action is to read again
 	loaded   *Batch
 	loads    uint64
 }
 
 // Dataset returns the data that a key selects, and reads it from dir if need be.
 func (l *Loader) Dataset(key Key, dir string, live bool) (*Dataset, error) {
-	if i := slices.IndexFunc(l.datasets, func(d *Dataset) bool { return d.key == key }); i >= 0 {
+	if i := slices.IndexFunc(l.datasets, func(d *Dataset) bool { return d.key == key && d != l.changed }); i >= 0 {
 		return l.datasets[i], nil
 	}
 	d := &Dataset{Info: Info{key: key, Kind: LiveFeed}}
@@ -66,14 +67,19 @@ func (l *Loader) Dataset(key Key, dir string, live bool) (*Dataset, error) {
 	return d, nil
 }
 
-// KeepOnly drops all other data.
+// KeepOnly ends an action, and drops all other data.
 func (l *Loader) KeepOnly(key Key) {
 	l.datasets = slices.DeleteFunc(l.datasets, func(d *Dataset) bool { return d.key != key })
+	l.datasets, l.changed = slices.Delete(l.datasets, 0, max(len(l.datasets)-1, 0)), nil
 }
 
-// ForgetChanged drops the data if its files have changed since they were read.
+// ForgetChanged has the data read again if its files have changed. The old values stay if that fails.
 func (l *Loader) ForgetChanged(key Key) {
-	l.datasets = slices.DeleteFunc(l.datasets, func(d *Dataset) bool { return d.key == key && d.Version != versionOf(d.File.Paths) })
+	for _, d := range l.datasets {
+		if d.key == key && d.Version != versionOf(d.File.Paths) {
+			l.changed = d
+		}
+	}
 }
 
 // Batch returns a batch of the data on a device. It is valid until the next call.
