@@ -164,6 +164,8 @@ def differences(script: str, expected: dict[str, Any]) -> list[str]:
             b = b.float().numpy()
             if name != "output":  # Adding 0 drops the sign of a zero.
                 a, b = a + 0, b + 0
+            elif a.ndim == 3 and "A row is one expert's" in script:
+                a = a.reshape(-1, a.shape[2])
             same = a.tobytes() == b.tobytes() and (name != "output" or a.shape == b.shape)
         elif name in ("mse", "sqnr_db") and ours is not None:
             slack = 1e-4 if name == "sqnr_db" else 0  # 0 dB has no relative error.
