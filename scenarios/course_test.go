@@ -60,7 +60,7 @@ func checkOutcome(t *testing.T, p *scenarios.Player, o *scenarios.Outcome) {
 	if o.Step.Kind == scenarios.Highlight {
 		s, err := p.Lab().SnapshotOf(t.Context(), lab.ResultOnly)
 		must(t, err)
-		if !slices.Contains(view.All.Named(s.View).Panels, o.Text) {
+		if !slices.Contains(view.All.Named(s.OpenView().Name).Panels, o.Text) {
 			t.Errorf("line %d: the view %s has no panel %s", o.Step.Line(), s.View, o.Text)
 		}
 	}

@@ -218,9 +218,9 @@ func (w *writer) settings(assignments []lab.Assignment) *yaml.Node {
 			continue
 		}
 		value := plain(a.Value)
-		if a.Name == "data" && !dataset.IsBuiltIn(a.Value) {
+		if feature.All.NamesData(a) && !dataset.IsBuiltIn(a.Value) {
 			if value = quotedIfNeeded(a.Value); !dataset.IsLiteral(a.Value) {
-				value = quotedIfNeeded(w.relocatedData(a.Value))
+				value = quotedIfNeeded(w.relocatedData(a))
 			}
 		}
 		node.Content = append(node.Content, plain(a.Name), value)
@@ -274,10 +274,10 @@ func near(value, within string) *yaml.Node {
 	return mapping(yaml.FlowStyle, plain("near"), plain(value), plain("within"), plain(within))
 }
 
-func (w *writer) relocatedData(spec string) string {
-	path, tensor := dataset.Split(spec, w.trail.Dir)
+func (w *writer) relocatedData(a lab.Assignment) string {
+	path, tensor := dataset.Split(a.Value, w.trail.Dir)
 	moved := w.relocated(path, "")
-	if dataset.IsBuiltIn(moved) {
+	if dataset.IsBuiltIn(moved) || !feature.All.NamesData(lab.Assignment{Name: a.Name, Value: moved}) {
 		moved = "./" + moved
 	}
 	if tensor == "" {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -102,7 +103,7 @@ func (s *Scenario) actions() []lab.Action {
 func (s *Scenario) Data() (paths []string) {
 	for _, a := range s.actions() {
 		for _, set := range a.Set {
-			if set.Name == "data" && !dataset.IsBuiltIn(set.Value) && !dataset.IsLiteral(set.Value) {
+			if feature.All.NamesData(set) && !dataset.IsBuiltIn(set.Value) && !dataset.IsLiteral(set.Value) {
 				path, _ := dataset.Split(set.Value, s.Dir)
 				paths = append(paths, path)
 			}

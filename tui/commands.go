@@ -82,7 +82,7 @@ func (m *model) execute(line string) {
 		m.fail(fmt.Errorf("there is no command %q: did you mean %s?", name, meant))
 		return
 	}
-	if verb, _ := feature.All.Verb(name); arg != "" && (name == "data" || verb.IsPath) {
+	if verb, _ := feature.All.Verb(name); arg != "" && (settingNamed(name).IsPath || verb.IsPath) {
 		line = name + " " + complete.Path(arg)
 	}
 	a, err := feature.All.ParseCommand(line)

@@ -37,6 +37,7 @@ var commands = []func(*app) *cobra.Command{
 	(*app).quantizeCommand,
 	(*app).observeCommand,
 	(*app).reportCommand,
+	(*app).diffCommand,
 	(*app).benchCommand,
 	(*app).doctorCommand,
 	(*app).versionCommand,

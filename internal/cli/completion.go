@@ -51,6 +51,8 @@ func settingCompletion(s lab.Setting) cobra.CompletionFunc {
 	switch s.Name {
 	case "data":
 		return completeData
+	case "against":
+		return completeCheckpoint
 	case "tensor":
 		return completeTensorFlag
 	}

@@ -23,7 +23,7 @@ func TestCompletion(t *testing.T) {
 	for _, c := range []struct{ words, want []string }{
 		{[]string{"play", "sc"}, []string{"scale", "scratch.yaml"}},
 		{[]string{"play", "tour", "sc"}, nil},
-		{[]string{"report", "toy"}, []string{"toy-model"}},
+		{[]string{"report", "toy"}, []string{"toy-model", "toy-model-q4"}},
 		{[]string{"toy-model:mlp"}, []string{"toy-model:mlp.down.weight", "toy-model:mlp.up.weight"}},
 		{[]string{"~/my net.npz:w"}, []string{"~/my net.npz:weight"}},
 		{[]string{`my\ net.npz:w`}, []string{"my net.npz:weight"}},

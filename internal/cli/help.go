@@ -86,7 +86,7 @@ func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 		page.heading("DATA")
 		page.entry("FILE, FILE:TENSOR", "safetensors, .npy, .npz, PyTorch, GGUF, CSV or a model's folder")
 		page.entry("a built-in source", strings.Join(dataset.SourceNames(), ", "))
-		page.entry(dataset.ToyModel, "a small synthetic checkpoint, built in")
+		page.entry(dataset.ToyModel, "a small synthetic checkpoint, built in; "+dataset.QuantizedToyModel+" is its quantized copy")
 		page.entry("'[1, 2.5, -3]'", "the numbers themselves")
 		page.entry("- or a named pipe", "a live feed of .npy arrays")
 	}

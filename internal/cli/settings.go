@@ -107,6 +107,9 @@ func (v *settingValue) String() string {
 
 // Type is the value's placeholder in the help.
 func (v *settingValue) Type() string {
+	if v.setting.IsPath && v.setting.Name != "data" {
+		return "FILE"
+	}
 	switch v.setting.Kind {
 	case lab.Switch:
 		return ""

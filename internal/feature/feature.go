@@ -4,6 +4,7 @@ package feature
 
 import (
 	"github.com/quantscope/quantscope/internal/feature/channels"
+	"github.com/quantscope/quantscope/internal/feature/diff"
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/inspect"
 	"github.com/quantscope/quantscope/internal/feature/model"
@@ -21,5 +22,6 @@ var All = lab.NewCatalog(
 	inspect.Feature(),
 	channels.Feature(),
 	model.Feature(),
+	diff.Feature(),
 	train.Feature(),
 )

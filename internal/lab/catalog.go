@@ -75,6 +75,11 @@ func (c *Catalog) Setting(name string) (Setting, error) {
 	return LookUp("setting", name, c.Settings, func(s Setting) string { return s.Name })
 }
 
+// NamesData reports whether an assignment gives such data: see [Setting.IsPath].
+func (c *Catalog) NamesData(a Assignment) bool {
+	return slices.ContainsFunc(c.Settings, func(s Setting) bool { return s.Name == a.Name && s.IsPath && a.Value != s.Default })
+}
+
 // Verb finds a verb by name, or suggests one.
 func (c *Catalog) Verb(name string) (Verb, error) {
 	return LookUp("command", name, c.Verbs, func(v Verb) string { return v.Name })

@@ -95,6 +95,8 @@ func (c *Completer) values(name, arg string) []completion {
 	switch setting, _ := feature.All.Setting(name); {
 	case name == "data":
 		return c.data(arg)
+	case setting.IsPath: // a checkpoint
+		return append(matching(words(setting.Choices...), arg), slices.DeleteFunc(c.data(arg), func(each completion) bool { return dataset.IsSource(each.Line) })...)
 	case c.Arguments(name) != nil:
 		for word, label := range c.Arguments(name) {
 			all = append(all, completion{Line: word, Label: label})

@@ -4,6 +4,7 @@ package view
 import (
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/view/channels"
+	"github.com/quantscope/quantscope/tui/view/diff"
 	"github.com/quantscope/quantscope/tui/view/gradients"
 	"github.com/quantscope/quantscope/tui/view/inspect"
 	"github.com/quantscope/quantscope/tui/view/model"
@@ -20,5 +21,6 @@ var All = panel.Views{
 	inspect.View,
 	channels.View,
 	model.View,
+	diff.View,
 	train.View,
 }

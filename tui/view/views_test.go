@@ -281,13 +281,15 @@ func misdrawn(f *panel.Frame, r canvas.Rect) string {
 
 func TestGoldenScreens(t *testing.T) {
 	for name, commands := range map[string]string{
-		"quantize":  "scale 0.25",
-		"observe":   "view observe;averaging 0.1;race minmax,moving-average,percentile;stream 20;outlier;stream 20",
-		"gradients": "view gradients;scale 0.5;bits 3;overlay",
-		"inspect":   "view inspect;scale 0.5;zero-point 7;value 0.25",
-		"channels":  "view channels;data uneven-channels;channel 5",
-		"model":     "data toy-model;symmetric",
-		"train":     "view train;bits 3;train 10;pin;bits 2;train 20",
+		"quantize":   "scale 0.25",
+		"observe":    "view observe;averaging 0.1;race minmax,moving-average,percentile;stream 20;outlier;stream 20",
+		"gradients":  "view gradients;scale 0.5;bits 3;overlay",
+		"inspect":    "view inspect;scale 0.5;zero-point 7;value 0.25",
+		"channels":   "view channels;data uneven-channels;channel 5",
+		"model":      "data toy-model;symmetric",
+		"diff":       "data toy-model;against toy-model-q4",
+		"histograms": "data toy-model;against toy-model-q4;histograms",
+		"train":      "view train;bits 3;train 10;pin;bits 2;train 20",
 	} {
 		f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, commands)), Pages: 1}
 		got := ""
@@ -339,7 +341,7 @@ func TestSharesAndErrorsOfZeroHaveNoNegativeTick(t *testing.T) {
 }
 
 func TestEveryViewOfTheLabIsDrawn(t *testing.T) {
-	for _, v := range feature.All.Views {
+	for _, v := range slices.Concat(feature.All.Views, feature.All.Modes) {
 		if view.All.Named(v.Name).Name != v.Name {
 			t.Errorf("nothing draws the view %s", v.Name)
 		}

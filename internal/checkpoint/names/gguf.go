@@ -129,7 +129,7 @@ func (m *Model) translateGGUF(metadata map[string]string) {
 	var readable []Tensor
 	for _, t := range m.Tensors {
 		t.Name = m.Translate(t.InFile)
-		if strings.HasSuffix(t.Name, "norm.weight") {
+		if t.Name != Bare(t.InFile) && strings.HasSuffix(t.Name, "norm.weight") {
 			t.Offset = arch.normOffset
 		}
 		ok := true

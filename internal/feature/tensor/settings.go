@@ -29,7 +29,7 @@ func settings() []lab.Setting {
 func dataSettings() []lab.Setting {
 	return []lab.Setting{
 		{
-			Name: "data", Before: "backend", Kind: lab.Text, Choices: dataset.SourceNames(), Default: "gaussian",
+			Name: "data", Before: "backend", Kind: lab.Text, IsPath: true, Choices: dataset.SourceNames(), Default: "gaussian",
 			Help:      "The tensor: a built-in source, FILE, or FILE:TENSOR.",
 			Parse:     parseData,
 			Text:      func(s *lab.State) string { return StateOf(s).Data },

@@ -26,7 +26,7 @@ func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
 		return file, "", err
 	}
 	if tensor, ok := toyTensor(spec); ok {
-		file, err = openToyModel()
+		file, err = openToyModel(spec)
 		return file, tensor, err
 	}
 	path, tensor := Split(spec, dir)
@@ -35,7 +35,7 @@ func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
 	}
 	file, err = tensorfile.Open(path)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(spec, `./\:`) {
-		return nil, "", lab.Unknown("file or built-in source", spec, append(SourceNames(), ToyModel))
+		return nil, "", lab.Unknown("file or built-in source", spec, append(SourceNames(), ToyModel, QuantizedToyModel))
 	}
 	if err != nil {
 		return nil, "", err

@@ -48,15 +48,16 @@ var toyFile = sync.OnceValues(func() ([]byte, error) {
 	return file.Bytes(), err
 })
 
-// toyTensor reads a data setting as the toy model, and perhaps one of its tensors.
+// toyTensor reads a data setting as the toy model or its copy, and perhaps one of its tensors.
 func toyTensor(spec string) (tensor string, ok bool) {
 	name, tensor, _ := strings.Cut(spec, ":")
-	return tensor, name == ToyModel
+	return tensor, name == ToyModel || name == QuantizedToyModel
 }
 
 // BuiltIns returns the sources and the toy model, to offer by their names and help.
 func BuiltIns() []Source {
-	return append(Sources(), Source{Name: ToyModel, Help: "A synthetic checkpoint of nine tensors."})
+	return append(Sources(), Source{Name: ToyModel, Help: "A synthetic checkpoint of nine tensors."},
+		Source{Name: QuantizedToyModel, Help: "Its quantized copy, a GGUF file."})
 }
 
 // IsBuiltIn reports whether a data setting names a built-in source or the toy model.
@@ -65,10 +66,15 @@ func IsBuiltIn(spec string) bool {
 	return IsSource(spec) || toy
 }
 
-func openToyModel() (*tensorfile.File, error) {
-	data, err := toyFile()
+func openToyModel(spec string) (*tensorfile.File, error) {
+	name, _, _ := strings.Cut(spec, ":")
+	file := toyFile
+	if name == QuantizedToyModel {
+		file = quantizedToyFile
+	}
+	data, err := file()
 	if err != nil {
 		return nil, err
 	}
-	return tensorfile.Decode(data, ToyModel)
+	return tensorfile.Decode(data, name)
 }

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/model"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/tensorfile"
+)
+
+type diffRun struct {
+	*app
+	settings    *settingFlags
+	json, ascii bool
+}
+
+// comparison is a finished diff.
+type comparison struct {
+	diff.Files
+	*diff.Matching
+	lines []*diff.Line // those that were measured; the others are added to Unread
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	r := &diffRun{app: a}
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Show what B's quantization did to A",
+		Long: "Compares a checkpoint with a quantized copy of it: each tensor's stored format, true bits, SQNR and worst rows, and what only one of them has. " +
+			"It matches Hugging Face's and GGUF's names and layouts, and folds BatchNorm where B did. " + diff.Caveat,
+		Example: `quantscope diff model-folder model-Q4_K_M.gguf
+quantscope diff float.pt int8.onnx --json
+quantscope diff toy-model toy-model-q4    # built in, and synthetic
+quantscope model-folder --against model-Q4_K_M.gguf    # the same in the lab`,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if len(args) > 1 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return completeCheckpoint(cmd, args, typed)
+		},
+		RunE: r.run,
+	}
+	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one JSON object, with the tensors in A's order unless --sort is given.")
+	cmd.Flags().BoolVar(&r.ascii, "ascii", false, asciiHelp)
+	r.settings = addSettingFlags(cmd, func(s lab.Setting) bool { return slices.Contains([]string{"filter", "sort", "reverse"}, s.Name) })
+	return cmd
+}
+
+func (r *diffRun) run(_ *cobra.Command, args []string) error {
+	if len(args) != 2 {
+		return usageErrorf("diff takes a checkpoint and its quantized copy, as in: quantscope diff %s %s", dataset.ToyModel, dataset.QuantizedToyModel)
+	}
+	resolved, err := feature.All.Resolve(r.settings.given...)
+	if err != nil {
+		return err
+	}
+	display := model.DisplayOf(resolved)
+	if display.Sort == checkpoint.ByFlushed || display.Sort == checkpoint.ByOutlier {
+		return usageErrorf("diff sorts by median, sqnr, wiped, size, name or file, not by %s", display.Sort)
+	}
+	var files [2]*tensorfile.File
+	var named [2]string
+	for i, spec := range args {
+		if dataset.IsSource(spec) || tensorfile.IsFeed(spec) {
+			return usageErrorf("diff takes two files, and %s is none", shellWord(spec))
+		}
+		if files[i], named[i], err = dataset.Open(spec, ""); err != nil {
+			return err
+		}
+		defer files[i].Close()
+	}
+	c := &comparison{Files: diff.Files{First: files[0], Second: files[1]}}
+	if err := r.compare(c, named[0], named[1], display); err != nil {
+		return err
+	}
+	if r.json && !r.settings.has("sort") {
+		display.Sort = checkpoint.ByFile
+	}
+	if diff.Sort(c.lines, display.Sort, display.Reverse); r.json {
+		err = r.printJSON(c.asJSON())
+	} else {
+		r.printText(c.asText(r.width(math.MaxInt)), r.ascii)
+	}
+	if err == nil && len(c.lines) == 0 {
+		err = fmt.Errorf("no tensor of %s could be compared with one of %s", args[0], args[1])
+	}
+	return err
+}
+
+// compare takes the names that follow the two files' colons, if any.
+func (r *diffRun) compare(c *comparison, first, second string, display model.Display) (err error) {
+	progress := r.newProgress()
+	defer progress.clear()
+	if second != "" || first != "" && len(c.Second.Tensors()) == 1 {
+		c.Matching, err = diff.MatchTensors(c.Files, first, second)
+	} else if _, err = c.First.Find(first); err == nil || first == "" {
+		c.Matching, err = diff.Match(job.WithProgress(r.ctx, func(done, total int) {
+			progress.show(float64(done)/float64(max(total, 1)), 100*done/max(total, 1), 100, "steps of pairing")
+		}), c.Files)
+	}
+	if err != nil {
+		return err
+	}
+	c.Keep(func(name string) bool { return display.Shows(name) && name == cmp.Or(first, name) })
+	var done, values, allValues int
+	for i := range c.Pairs {
+		allValues += c.Pairs[i].Len()
+	}
+	return diff.Measure(r.ctx, c.Files, c.Pairs, func(l diff.Line) {
+		done, values = done+1, values+l.Len()
+		progress.show(float64(values)/float64(max(allValues, 1)), done, len(c.Pairs), "tensors")
+		if l.Measured {
+			c.lines = append(c.lines, &l)
+		} else {
+			c.Unread = append(c.Unread, tensorfile.Skipped{Name: l.Name, Reason: l.Skipped})
+		}
+	})
+}
+
+// completeCheckpoint offers the built-in checkpoints, files and tensors.
+func completeCheckpoint(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	words, directive := completeData(cmd, args, typed)
+	return slices.DeleteFunc(words, func(word cobra.Completion) bool {
+		return slices.ContainsFunc(dataset.Sources(), func(s dataset.Source) bool { return word == cobra.CompletionWithDesc(s.Name, s.Help) })
+	}), directive
+}

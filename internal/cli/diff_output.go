@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/tui/canvas"
+)
+
+func (c *comparison) asJSON() any {
+	type row struct {
+		Row  int         `json:"row"`
+		SQNR jsonFloat64 `json:"sqnr_db"`
+	}
+	type tensor struct {
+		Name        string      `json:"name"`
+		SecondName  string      `json:"second_name"`
+		Role        role.Role   `json:"role"`
+		Shape       []int       `json:"shape"`
+		FirstStored string      `json:"first_stored"`
+		Stored      string      `json:"stored"`
+		FirstBytes  int64       `json:"first_bytes"`
+		Bytes       int64       `json:"bytes"`
+		Bits        jsonFloat64 `json:"bits_per_value"`
+		MSE         jsonFloat64 `json:"mse"`
+		SQNR        jsonFloat64 `json:"sqnr_db"`
+		Median      jsonFloat64 `json:"median_row_sqnr_db"`
+		Rows        int         `json:"rows"`
+		Wiped       int         `json:"wiped_rows"`
+		Worst       []row       `json:"worst_rows"`
+		NonFinite   int         `json:"non_finite"`
+		Unscaled    jsonFloat64 `json:"unscaled_sqnr_db"`
+		Warning     string      `json:"warning,omitempty"`
+		Note        string      `json:"note,omitempty"`
+	}
+	type skipped struct {
+		Name   string `json:"name"`
+		Reason string `json:"reason"`
+	}
+	var out struct {
+		Tensors      []tensor  `json:"tensors"`
+		OnlyInFirst  []string  `json:"only_in_first"`
+		OnlyInSecond []string  `json:"only_in_second"`
+		Skipped      []skipped `json:"skipped"`
+		Warnings     []string  `json:"warnings"`
+		Total        struct {
+			Tensors    int         `json:"tensors"`
+			Values     int         `json:"values"`
+			FirstBytes int64       `json:"first_bytes"`
+			Bytes      int64       `json:"bytes"`
+			Bits       jsonFloat64 `json:"bits_per_value"`
+		} `json:"total"`
+	}
+	out.Tensors, out.Skipped = []tensor{}, []skipped{}
+	for _, l := range c.lines {
+		t := tensor{
+			l.Name, l.Second.InFile, l.Role, l.First.Shape, diff.FormatOf(l.First), diff.FormatOf(l.Second), l.First.Bytes, l.Second.Bytes,
+			jsonFloat64(l.Second.StoredBits()), jsonFloat64(l.MSE), jsonFloat64(l.SQNR), jsonFloat64(l.Median), l.Rows, l.Wiped, []row{},
+			l.NonFinite, jsonFloat64(l.Unscaled), l.Warning(), strings.Join(l.Notes(), "; "),
+		}
+		for _, worst := range l.Worst {
+			t.Worst = append(t.Worst, row{worst.Index, jsonFloat64(worst.SQNR)})
+		}
+		out.Tensors = append(out.Tensors, t)
+	}
+	for _, t := range c.Unread {
+		out.Skipped = append(out.Skipped, skipped(t))
+	}
+	out.OnlyInFirst, out.OnlyInSecond = append([]string{}, c.OnlyInFirst...), append([]string{}, c.OnlyInSecond...)
+	out.Warnings = append(append([]string{}, c.Notes...), diff.Warnings(c.lines)...)
+	total := diff.Sum(c.lines)
+	out.Total.Tensors, out.Total.Values, out.Total.Bits = total.Tensors, total.Values, jsonFloat64(total.BitsPerValue())
+	out.Total.FirstBytes, out.Total.Bytes = total.FirstBytes, total.SecondBytes
+	return out
+}
+
+func (c *comparison) asText(width int) string {
+	var b strings.Builder
+	say := func(sentences ...string) {
+		for _, sentence := range sentences {
+			fmt.Fprintln(&b, canvas.WrapText(min(width, 100), safetext.Line(sentence)))
+		}
+	}
+	say(fmt.Sprintf("%s against %s", c.Second.Path(), c.First.Path()), "SQNR in dB: of the whole, of the median row and of the worst row")
+	shown := slices.DeleteFunc(slices.Clone(c.lines), func(l *diff.Line) bool { return l.Exact() && l.Role != role.Weight && len(c.lines) > 1 })
+	if len(shown) > 0 {
+		fmt.Fprintf(&b, "\n%s", diffTable(shown, width))
+	}
+	total := diff.Sum(c.lines)
+	if total.Weights > 1 {
+		fmt.Fprintf(&b, "\n%s", formatsTable(total.Formats))
+	}
+	fmt.Fprintln(&b)
+	if total.Tensors > 0 {
+		say(fmt.Sprintf("%s compared: %s became %s, %.2f bits a value with the scales.",
+			numfmt.Plural(total.Tensors, "tensor", "tensors"), numfmt.Bytes(total.FirstBytes), numfmt.Bytes(total.SecondBytes), total.BitsPerValue()))
+	}
+	if same := len(c.lines) - len(shown); same > 0 {
+		say(numfmt.Plural(same, "bias, norm or buffer is", "biases, norms or buffers are") + " unchanged, and not listed.")
+	}
+	if total.Worst != nil {
+		say(total.Worst.Insight(total.Worst.Name, total.Weights > 1))
+	}
+	if say(slices.Concat(c.Notes, diff.Warnings(c.lines), c.OnlyInOne(12))...); total.Worst != nil {
+		say(diff.Caveat)
+	}
+	if len(c.Unread) > 0 {
+		fmt.Fprintln(&b, "\nNot compared:")
+	}
+	for _, t := range c.Unread {
+		fmt.Fprintf(&b, "  %s: %s\n", safetext.Line(t.Name), safetext.Line(t.Reason))
+	}
+	return b.String()
+}
+
+// diffTable drops columns to fit, but never shortens a name or drops a warning.
+func diffTable(lines []*diff.Line, width int) string {
+	layout := table{2, []int{left, right, left, right, right, right, right, right, right, left, left}}
+	rows := [][]string{{"tensor", "shape", "stored", "bits", "SQNR", "median", "worst", "at row", "wiped", "", ""}}
+	const shape, worst, atRow, wiped, warning, notes = 1, 6, 7, 8, 9, 10
+	for _, l := range lines {
+		row := []string{
+			safetext.Line(l.Name), numfmt.Shape(l.First.Shape), diff.FormatOf(l.Second), fmt.Sprintf("%.2f", l.Second.StoredBits()), oneDecimal(l.SQNR),
+			oneDecimal(l.Median), oneDecimal(math.NaN()), "", fmt.Sprint(l.Wiped), l.Warning(), safetext.Line(strings.Join(l.Notes(), "; ")),
+		}
+		if l.Worst != nil {
+			row[worst], row[atRow] = oneDecimal(l.Worst[0].SQNR), fmt.Sprint(l.Worst[0].Index)
+		}
+		rows = append(rows, row)
+	}
+	dropped := map[int]bool{
+		warning: !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Warning() != "" }),
+		wiped:   !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Wiped > 0 }),
+	}
+	for _, next := range []int{notes, shape, atRow, worst} {
+		if text := layout.without(dropped, rows); lipgloss.Width(text) <= width {
+			return text
+		}
+		dropped[next] = true
+	}
+	return layout.without(dropped, rows)
+}
+
+// without renders the columns that are not dropped.
+func (t table) without(dropped map[int]bool, rows [][]string) string {
+	kept, cells := table{gap: t.gap}, make([][]string, len(rows))
+	for column, width := range t.widths {
+		if !dropped[column] {
+			kept.widths = append(kept.widths, width)
+			for i, row := range rows {
+				cells[i] = append(cells[i], row[column])
+			}
+		}
+	}
+	return kept.render(cells...)
+}
+
+func formatsTable(formats []diff.Format) string {
+	rows := [][]string{{"stored", "weights", "values", "bits", "SQNR"}}
+	for _, f := range formats {
+		rows = append(rows, []string{f.Name, numfmt.Count(f.Tensors), numfmt.Percent(f.Share), fmt.Sprintf("%.2f", f.BitsPerValue()), f.Range(oneDecimal)})
+	}
+	return table{2, []int{left, right, right, right, left}}.render(rows...)
+}
