@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/compute/formula"
@@ -128,7 +129,7 @@ func (s State) cover(r lab.Range) (scale, zeroPoint float32) {
 	step, z := formula.Cover(grid, r.Lo, r.Hi, s.Symmetric, quant.MinScale)
 	if s.FloatZeroPoint && !s.Symmetric { // the range need not hold 0
 		step = formula.Clamp((r.Hi-r.Lo)/float64(grid.Max-grid.Min), quant.MinScale, quant.MaxScale)
-		z = float64(grid.Min) - r.Lo/step
+		z = formula.Clamp(float64(grid.Min)-r.Lo/step, -math.MaxFloat32, math.MaxFloat32)
 	}
 	return float32(step), float32(z)
 }
