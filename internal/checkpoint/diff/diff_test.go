@@ -122,7 +122,8 @@ func TestRealQuantizersPairsHaveTheirLibrariesFigures(t *testing.T) {
 				t.Errorf("%s: %s is %+v, want %+v", paths, name, l, want)
 			}
 		}
-		if warnings := diff.Warnings(r.all); r.OnlyInFirst != nil || warnings != nil {
+		r.Keep(func(name string) bool { return name != "conv1.bias" }) // ONNX has dropped its name, and it is too short to match by
+		if warnings := diff.Warnings(r.all); len(r.OnlyInFirst) > 0 || warnings != nil {
 			t.Errorf("%s: only in the first %q, with the warnings %q", paths, r.OnlyInFirst, warnings)
 		}
 	}
