@@ -41,7 +41,7 @@ type Pass struct {
 	*Model
 	Changes
 	// Arena is freed with the pass, and is the place for its streams and logits.
-	Arena
+	compute.Arena
 
 	kernels                             kernels
 	normed, q, k, v, attended, gate, up device.Buffer
@@ -60,17 +60,17 @@ func (m *Model) NewPass(rows, context int) (*Pass, error) {
 	if context > m.MaxContext {
 		return nil, fmt.Errorf("the model takes at most %d tokens at a time, not %d", m.MaxContext, context)
 	}
-	p := &Pass{Model: m, Arena: NewArena(m.Device), kernels: compute.KernelsOf(m.Device).(kernels), rows: rows, context: context}
+	p := &Pass{Model: m, Arena: compute.NewArena(m.Device), kernels: compute.KernelsOf(m.Device).(kernels), rows: rows, context: context}
 	room := func(cols int) device.Buffer { return p.Matrix(rows, cols).Data }
 	queries, keys := m.Heads*m.HeadSize, m.KVHeads*m.HeadSize
 	p.normed, p.q, p.k, p.v, p.attended = room(m.Width), room(queries), room(keys), room(keys), room(queries)
 	p.gate, p.indices = room(m.MLPWidth), room(1)
 	if !m.isGPT2() {
-		p.up, p.angles = room(m.MLPWidth), p.Upload(m.angles(context), m.HeadSize)
+		p.up, p.angles = room(m.MLPWidth), p.Upload(device.Bytes(m.angles(context)), m.HeadSize)
 	}
-	if p.Err != nil {
+	if err := p.Err; err != nil {
 		p.Free()
-		return nil, p.Err
+		return nil, err
 	}
 	return p, nil
 }

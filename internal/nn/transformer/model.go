@@ -56,7 +56,7 @@ type Model struct {
 
 	source  *names.Model
 	tensors []slot
-	memory  Arena
+	memory  compute.Arena
 	err     error // the first, while the tensors are listed
 }
 
@@ -191,7 +191,7 @@ func (m *Model) Fits(d *quant.Device, times float64) error {
 
 // Load reads the weights onto a device, once. The file may be closed afterwards.
 func (m *Model) Load(ctx context.Context, d *quant.Device) (err error) {
-	m.Device, m.memory = d, NewArena(d)
+	m.Device, m.memory = d, compute.NewArena(d)
 	var staging []float32
 	done := 0
 	for _, t := range m.tensors {

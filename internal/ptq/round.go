@@ -1,0 +1,102 @@
+// Package ptq holds the methods of post-training quantization, for one linear layer at a time.
+package ptq
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// Rounder rounds matrices to the nearest level. It reuses its memory, since on a
+// GPU an allocation takes longer than the rounding. It serves one goroutine.
+type Rounder struct {
+	device     *quant.Device
+	kernels    device.Kernels
+	parameters compute.Scratch
+}
+
+// NewRounder returns a rounder for matrices on d.
+func NewRounder(d *quant.Device) *Rounder {
+	return &Rounder{d, compute.KernelsOf(d), compute.NewScratch(d)}
+}
+
+// Free releases the rounder's memory.
+func (r *Rounder) Free() { r.parameters.Free() }
+
+// Tensor returns a view of a matrix that is no window of a wider one.
+func Tensor(d *quant.Device, x device.Matrix) *quant.Tensor {
+	return (*quant.Tensor)((*compute.Device)(d).Borrow(x.Data, x.Rows, x.Cols))
+}
+
+// Round writes x's fake quantization to y, which may be x.
+func (r *Rounder) Round(y, x device.Matrix, c checkpoint.Choice) error {
+	q, err := r.Fit(x, c)
+	if err != nil {
+		return err
+	}
+	return r.kernels.FakeQuantize(device.Forward{Quantizer: q, X: x.Data, Y: y.Data})
+}
+
+// Fit returns the parameters that [checkpoint.Choice.Params] does, but leaves
+// them on the device. They last until the rounder's next call.
+func (r *Rounder) Fit(x device.Matrix, c checkpoint.Choice) (device.Quantizer, error) {
+	layout, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout([]int{x.Rows, x.Cols})
+	if err != nil {
+		return device.Quantizer{}, err
+	}
+	sets := layout.Sets()
+	memory, err := r.parameters.Matrix(5, sets)
+	if err != nil {
+		return device.Quantizer{}, err
+	}
+	row := func(i int) device.Buffer { return memory.Data.Slice(4*i*sets, 4*sets) }
+	grid, lo, hi := c.Grid, row(3), row(4)
+	if !c.Format.IsInt() {
+		grid = c.Format.Codes()
+	}
+	q := device.Quantizer{
+		Kind: device.Kind(c.Format), Layout: layout, Min: int32(grid.Min), Max: int32(grid.Max),
+		Scale: row(0), ZeroPoint: row(1), TensorScale: row(2).Slice(0, 4),
+	}
+	if err := r.kernels.Zero(memory.Data); err != nil || !c.Format.IsInt() {
+		return q, cmp.Or(err, r.kernels.BlockScales(q, x.Data))
+	}
+	if c.Method.Searches() {
+		err = r.search(lo, hi, x, c.ObserverConfig)
+	} else {
+		err = r.kernels.Extremes(lo, hi, x.Data, layout)
+	}
+	if err != nil {
+		return q, err
+	}
+	return q, r.kernels.Choose(q, lo, hi, device.Choice{Fused: c.Method == quant.Fused, Symmetric: c.Symmetric})
+}
+
+func (r *Rounder) search(lo, hi device.Buffer, x device.Matrix, config quant.ObserverConfig) error {
+	o, err := r.device.NewObserver(config)
+	if err != nil {
+		return err
+	}
+	defer o.Free()
+	if err := o.Observe(Tensor(r.device, x)); err != nil {
+		return err
+	}
+	los, his, err := o.Range()
+	if err != nil {
+		return err
+	}
+	return cmp.Or(r.kernels.Upload(lo, device.Bytes(los)), r.kernels.Upload(hi, device.Bytes(his)))
+}
+
+// SQNR is in decibels, from the column sums of a signal and of its error.
+func SQNR(signal, noise []device.ColumnSums) float64 {
+	var power, lost float64
+	for j := range signal {
+		power, lost = power+signal[j].Squares, lost+noise[j].Squares
+	}
+	return 10 * math.Log10(power/lost)
+}
