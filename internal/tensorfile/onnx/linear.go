@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/tensorfile/bounds"
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
+	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
 // linear is ONNX's linear quantization: a code q stands for (q - zero)*scale. There is one scale for
@@ -75,13 +76,14 @@ func dequantize(x, scales, zeros []float32) {
 	}
 }
 
-// dequantizeHalf gives float16 values, as the operators do when the scale is one.
+// dequantizeHalf gives float16 values, as the operators do when the scale is a float16. Adding a number
+// whose last bit has float16's spacing, and taking it away again, is several times faster than Float16.Nearest.
 func dequantizeHalf(x, scales, zeros []float32) {
 	dequantize(x, scales, zeros)
 	for i, value := range x {
-		if formula.Finite(value) {
-			x[i], _, _, _ = formula.Float16.Nearest(value)
-		}
+		exponent := min(max(math.Float32bits(value)>>23&0xff, 127-14), 127+15)
+		large := math.Float32frombits((exponent+13)<<23 | 1<<22)
+		x[i] = float32(value+large) - large
 	}
 }
 
@@ -288,15 +290,7 @@ func transposed(x *Tensor) *Tensor {
 	t.Read = func(dst []float32) error {
 		src, err := x.values()
 		for ; err == nil && len(src) > 0; dst, src = dst[rows*columns:], src[rows*columns:] {
-			const band = 16 // rows at a time: a cache line of the result
-			for first := 0; first < rows; first += band {
-				for j := range columns {
-					out := dst[j*rows+first:][:min(band, rows-first)]
-					for i := range out {
-						out[i] = src[(first+i)*columns+j]
-					}
-				}
-			}
+			strided.Transpose(dst, src, rows, columns)
 		}
 		return err
 	}

@@ -91,8 +91,8 @@ func TestStoredFormatsAndCompanions(t *testing.T) {
 		{"qlinear", "conv.bias", "qlinear int32/channel", 3 * 4, "conv.bias_quantized"},
 		{"nbits4", "w", "nbits uint4/g16", 5 * (3*8 + 3*4 + 2), "w_Q4"},
 		{"bnb-nf4", "w", "bnb nf4/g16", 100 + 13*4, "w_absmax"},
-		{"graphs", "pair_int4", "qdq int4/g4", 24*4 + 8*4 + 4, "pair_int4#float"},
-		{"graphs", "nested", "qdq uint8/g4", 32 + 8 + 4, "nested#codes"},
+		{"graphs", "pair_int4", "qdq int4/g4", 24*4 + 8*4 + 4, "pair_int4.float"},
+		{"graphs", "nested", "qdq uint8/g4", 32 + 8 + 4, "nested.codes"},
 	} {
 		f := open(t, "testdata/"+c.file+".onnx")
 		if info, _ := f.Find(c.name); info.Stored != c.stored || info.Bytes != c.bytes {

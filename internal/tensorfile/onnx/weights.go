@@ -126,8 +126,8 @@ func present(w *Tensor, output string, taken map[string]bool) *Tensor {
 	isFloat := codes.element.bits() > 8 && !codes.element.isInteger()
 	if isFloat || name == "" || taken[name] {
 		name, turned = codes.Name, false
-		if codes.Name += "#codes"; isFloat {
-			codes.Name = name + "#float"
+		if codes.Name += ".codes"; isFloat {
+			codes.Name = name + ".float"
 		}
 	}
 	if turned { // The quantizer turned a Gemm into a MatMul.
