@@ -201,7 +201,9 @@ def record_blocks() -> dict[str, Arrays]:
             quantizer = nbits.MatMulNBitsQuantizer(model, recipe.bits, algo_config=recipe)
         quantizer.process()
         onnx.save(quantizer.model.model, OUT / f"{name}.onnx")
-        expected[name] = dict(zip(weights, run(quantizer.model.model, inputs).values(), strict=True))
+        expected[name] = dict(
+            zip(weights, run(quantizer.model.model, inputs).values(), strict=True)
+        )
         assert_near(expected[name], weights, 0.5 if name == "nbits2" else 0.15)
     return expected
 
