@@ -84,6 +84,9 @@ func (f *File) joinGGUF() error {
 	if len(f.paths) > 0 && shardNumber.MatchString(f.paths[0]) {
 		set := newFile(f.path)
 		if why = set.openSeries(filepath.Split(f.paths[0])); why == nil && len(set.ggufParts()) == total {
+			if len(f.tensors) == 1 { // A part of one tensor needs no name for it.
+				set.byName[""] = set.byName[f.tensors[0].Name]
+			}
 			_ = f.Close()
 			*f = *set
 			return nil

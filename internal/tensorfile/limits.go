@@ -14,7 +14,6 @@ const (
 
 var (
 	errTooManyTensors = bounds.ErrTooManyTensors
-	errTooDeep        = bounds.ErrTooDeep
 
 	count     = bounds.Count
 	resize    = bounds.Resize

@@ -125,6 +125,12 @@ func TestAnyPartOpensTheSet(t *testing.T) {
 	}
 }
 
+func TestAPartOfOneTensorNeedsNoName(t *testing.T) {
+	if info, err := open(t, "testdata/split/m-00002-of-00002.gguf").Find(""); info.Name != "b.scale" {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
 func TestALonePartSaysSo(t *testing.T) {
 	for _, c := range []struct {
 		part, savedAs, want string
