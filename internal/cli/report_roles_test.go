@@ -150,3 +150,17 @@ func TestAStepInTheModelViewHasItsNumbers(t *testing.T) {
 		t.Errorf("%+v, want %v dB", steps, want)
 	}
 }
+
+func TestAQuantizedWeightSaysSo(t *testing.T) {
+	path := filepath.Join("..", "tensorfile", "gguf", "testdata", "types.gguf")
+	r := reportOn(t, path, "--min-sqnr 200")
+	i := slices.IndexFunc(r.Tensors, func(t map[string]any) bool { return t["stored"] == "q4_0" })
+	if i < 0 || r.Tensors[i]["stored_bits_per_value"] != 4.5 || !strings.Contains(strings.Join(r.Notes, " "), "quantscope diff") {
+		t.Fatalf("no q4_0 at 4.5 bits in %v, or no warning in %q", r.Tensors, r.Notes)
+	}
+	var stdout, stderr bytes.Buffer
+	runWithoutGPU(nil, &stdout, &stderr, "quantize", path+":"+r.Tensors[i]["name"].(string))
+	if !strings.Contains(stderr.String(), "quantizing it again") {
+		t.Error(&stderr)
+	}
+}

@@ -75,4 +75,7 @@ func TestOpenedExpertsHaveAScaleForEachRow(t *testing.T) {
 		}
 	}
 	checkReplay(t, b, b.do())
+	if b.do("view model", "open experts.up_proj"); strings.Count(b.Notice(), "2 stacked experts") != 1 {
+		t.Errorf("the notice is %q", b.Notice())
+	}
 }

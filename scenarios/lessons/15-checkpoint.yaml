@@ -48,7 +48,7 @@ steps:
         - use: nf4
   - highlight: choices
   - set: {roles: weight}
-  - say: In practice the bias and the norm stay in float, since they are tiny. The setting roles keeps the {tensors} weights. It is also what keeps an optimizer's state out of the ranking.
+  - say: In practice the bias and the norm stay in float, since they are tiny. That leaves {tensors} weights. Each tensor has such a role, so an optimizer's state never enters the ranking.
   - highlight: tensors
   - expect: {tensors: 7}
   - say: Weight SQNR shows where to look, but it is only a proxy. The model's own task has the last word.

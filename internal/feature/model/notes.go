@@ -51,7 +51,7 @@ func Warnings(scope checkpoint.Scope, in, rest []*checkpoint.Tensor) (sentences 
 
 const (
 	undecoded   = "integers that no known scale decodes, so they are set apart"
-	rawIntegers = "integers that no known scale decodes, so the figures are not of a weight"
+	rawIntegers = "raw integers, so the figures are not of the weight that they stand for"
 )
 
 // LeftOut tells what the tensors outside the scope are, or is empty.

@@ -1,14 +1,17 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
 // lookUpTensor takes a [dataset.TensorWord], or else a bare name, which may have lost its outer spaces.
@@ -47,6 +50,9 @@ func (s state) followCheckpoint(env *lab.Env, given lab.Names) error {
 	}
 	switch {
 	case data.Kind != dataset.WholeCheckpoint:
+		if given.Any("data") {
+			s.notifyOf(&data.Info)
+		}
 		return nil
 	case env.OneTensor:
 		return data.Unnamed
@@ -121,7 +127,27 @@ func open(env *lab.Env, shared *lab.State, a lab.Action) (err error) {
 	}
 	err = env.Set(shared, settings...)
 	s.Tensor, s.Notice = target.Tensor, target.Notice // a new tensor has a new observer, needless to say
+	s.notifyOf(&s.data.Source)
 	return err
+}
+
+// notifyOf tells what the other views cannot show of a tensor that has just been opened.
+func (s state) notifyOf(data *dataset.Info) {
+	t, sentences := data.Stored, slices.Clone(data.Notes)
+	if t.Note != "" {
+		sentences = append(sentences, safetext.Line(t.Name+": "+strings.TrimSuffix(t.Note, ".")+"."))
+	}
+	if t.Stored != "" {
+		sentences = append(sentences, fmt.Sprintf("It is stored as %s, so the figures are of quantizing it again; see quantscope diff.", safetext.Line(t.Stored)))
+	} else if t.Note == "" && role.Assign([]tensorfile.Info{t})[0].Role == role.Codes {
+		sentences = append(sentences, "It holds "+rawIntegers+".")
+	}
+	if data.Kind == dataset.WholeFile && role.Stacked(t) {
+		sentences = append(sentences, fmt.Sprintf("It holds %d stacked experts: axis 0 counts all their rows.", t.Shape[0]))
+	}
+	for _, sentence := range sentences {
+		s.Notify("%s", sentence)
+	}
 }
 
 func resolveUse(s *lab.State, a lab.Action) (lab.Action, error) {

@@ -79,6 +79,9 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 	}
 	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawTensorName)
 	name.Grow = nameWidth > name.Width || width < 90
+	if quantized || roleWidth > 0 { // they take the histogram's place, which else has the spare width
+		name.Grow = name.Grow || width < 120
+	}
 	stored := canvas.Column{Title: "type", Width: typeWidth, Drop: 8}
 	if quantized {
 		stored.Title, stored.Drop = "stored as", 2
