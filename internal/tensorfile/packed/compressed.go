@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
 // readCompressed reads compressed-tensors' weight_packed: integers in int32, or FP4 in bytes.
 func (l *layer) readCompressed() error {
-	if format := l.Config().Format; format == "marlin-24" || strings.HasPrefix(format, "sparse") {
+	if format := l.Config().Format; slices.Contains([]string{"marlin-24", "mxfp6-pack-quantized", "lut-b"}, format) {
 		return fmt.Errorf("it is stored in the %.40q layout of compressed-tensors, which is not supported", format)
 	}
 	scales, global := l.part(l.Name, "_scale"), l.part(l.Name, "_global_scale")

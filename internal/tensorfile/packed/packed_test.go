@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -236,7 +237,41 @@ func formats(n int) [][2]string {
 	return all
 }
 
-// FuzzFind varies names, types, shapes and the config: whatever is found must decode without a panic.
+// checkFind holds any listing to Find's promises: whatever is found decodes without a panic.
+func checkFind(t *testing.T, tensors, config string, partial bool) {
+	used := map[*Tensor]bool{}
+	for _, w := range find(tensors, config, partial, 1<<16) {
+		for _, part := range w.Parts {
+			if used[part] {
+				t.Errorf("%s: %s is used twice", tensors, part.Name)
+			}
+			used[part] = true
+		}
+		if n := device.Product(w.Shape); w.Decode != nil && int64(n) > 8*w.Parts[0].Bytes {
+			t.Errorf("%s: %d bytes of codes claim the shape %v", tensors, w.Parts[0].Bytes, w.Shape)
+		} else if w.Decode != nil {
+			_ = w.Decode(make([]float32, n))
+		}
+	}
+}
+
+// A fuzzer seldom changes one size in several shapes at once, which is what keeps a layer decodable.
+func TestLayersOfOddShapesDecodeOrAreSetApart(t *testing.T) {
+	random, number := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`\b\d{1,3}\b`)
+	sizes := strings.Fields("0 1 1 2 2 3 4 5 8 12 16 31 32 64 128 1,1 2,1 2,4")
+	for _, format := range formats(128) {
+		for range 200 {
+			swapped := map[string]string{}
+			checkFind(t, number.ReplaceAllStringFunc(format[1], func(size string) string {
+				if swapped[size] == "" || random.IntN(16) == 0 {
+					swapped[size] = []string{size, sizes[random.IntN(len(sizes))]}[random.IntN(2)]
+				}
+				return swapped[size]
+			}), []string{"", `"group_size": 3, "bits": 2`}[random.IntN(2)], false)
+		}
+	}
+}
+
 func FuzzFind(f *testing.F) {
 	for _, c := range refusals {
 		f.Add(c.tensors, c.config, false)
@@ -244,22 +279,7 @@ func FuzzFind(f *testing.F) {
 	for _, format := range formats(256) {
 		f.Add(format[1], "", true)
 	}
-	f.Fuzz(func(t *testing.T, tensors, config string, partial bool) {
-		used := map[*Tensor]bool{}
-		for _, w := range find(tensors, config, partial, 1<<16) {
-			for _, part := range w.Parts {
-				if used[part] {
-					t.Errorf("%s is used twice", part.Name)
-				}
-				used[part] = true
-			}
-			if n := device.Product(w.Shape); w.Decode != nil && int64(n) > 8*w.Parts[0].Bytes {
-				t.Errorf("%d bytes of codes claim the shape %v", w.Parts[0].Bytes, w.Shape)
-			} else if w.Decode != nil {
-				_ = w.Decode(make([]float32, n))
-			}
-		}
-	})
+	f.Fuzz(checkFind)
 }
 
 func BenchmarkDecode(b *testing.B) {
