@@ -185,7 +185,7 @@ def record_gptq() -> None:
     del layers["ragged.weight"][0]["g_idx"]  # The first releases had none.
     save("gptq", layers, {"quant_method": "gptq", "bits": 4, "group_size": 64, "sym": False})
     layers = {f"int{bits}.weight": autogptq(bits, 96, 32, shuffle=True) for bits in (3, 4)}
-    config = {"bits": 4, "group_size": 32, "desc_act": True}
+    config: dict[str, Any] = {"bits": 4, "group_size": 32, "desc_act": True}
     save("gptq-act-order", layers, config, "quantize_config.json", pickled=True)
     save("gptq-symmetric", {"proj.weight": autogptq(4, 64, 32, sym=True)})
 
@@ -244,14 +244,15 @@ def compressed(case: str, schemes: dict[str, Any], rows: int = 12, cols: int = 6
     stored = {name: copy.deepcopy(layer.state_dict()) for name, layer in model.items()}
     compressor.decompress_model(model)
     layers: dict[str, Layer] = {}
-    for name, layer in model.items():
-        state, args, weight = stored[name], groups[name].weights, layer.weight.data
+    for name, args in schemes.items():
+        state, decoded = stored[name], model[name].state_dict()
+        weight = decoded["weight"]
         if state["weight_scale"].dtype == torch.float32:
             state["weight_scale"] = state["weight_scale"].bfloat16()
         if args.type == "float" and args.num_bits == 4:  # Decoded to bfloat16 unless told.
             packed = importlib.import_module("compressed_tensors.compressors.nvfp4.helpers")
             codes = packed.unpack_fp4_from_uint8(state["weight_packed"], rows, cols, torch.float32)
-            scale, whole = layer.weight_scale.data.float(), state.get("weight_global_scale")
+            scale, whole = decoded["weight_scale"].float(), state.get("weight_global_scale")
             exact = ct.dequantize(codes, scale, args=args, global_scale=whole)
             torch.testing.assert_close(exact, weight.float(), rtol=0.02, atol=0)
             weight = exact
@@ -281,7 +282,7 @@ def record_compressed() -> None:
     compressed("compressed-microscaled", schemes)
 
     # Two layouts that the model compressor does not choose: W8A8's, and act-order, whose g_idx
-    # the releases up to 0.12 wrote.
+    # only older releases write.
     config = {"quant_method": "compressed-tensors"}
     codecs = importlib.import_module("compressed_tensors.compressors")
     layers: dict[str, Layer] = {}
