@@ -1,6 +1,7 @@
 package numtext
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,9 +19,9 @@ func (r row) width() int {
 	return n
 }
 
-func (r row) cell(column int) string {
-	if column < len(r.cells) {
-		return r.cells[column]
+func (r row) first() string {
+	if len(r.cells) > 0 {
+		return r.cells[0]
 	}
 	return ""
 }
@@ -65,10 +66,32 @@ func parseTable(text string) ([]float32, []int, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if last := len(t.rows) - 1; last > 0 && totalLabel.MatchString(t.rows[last].cells[0]) && endsInSums(values, len(columns)) {
+		t.rows, values = t.rows[:last], values[:last*len(columns)]
+	}
 	if len(t.rows) == 1 || len(columns) == 1 {
 		return values, []int{len(values)}, nil
 	}
 	return values, []int{len(t.rows), len(columns)}, nil
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^(grand )?(total|sum)s?:?$`)
+
+// endsInSums reports whether the last row holds nothing but its columns' sums, to the digits that are likely shown.
+func endsInSums(values []float32, columns int) bool {
+	above := len(values) - columns
+	for column, last := range values[above:] {
+		sum, size := 0.0, 0.0
+		for i := column; i < above; i += columns {
+			if value := float64(values[i]); !math.IsNaN(value) {
+				sum, size = sum+value, size+math.Abs(value)
+			}
+		}
+		if math.Abs(float64(last)-sum) > size/100 {
+			return false
+		}
+	}
+	return true
 }
 
 var commaIntegers = regexp.MustCompile(`^-?\d+(,-?\d+)+$`)
@@ -87,7 +110,7 @@ func findTable(rows []row) (table, error) {
 		return t, lineError(first.line, "the row is ambiguous: it has twice the columns of its header, so commas may mark decimals as well as separate; separate the numbers with semicolons")
 	}
 	if first := t.rows[0]; len(t.rows) > 1 && t.header.cells == nil {
-		if first.cells[0] == "" && countsUp(first.cells[1:first.width()], 0) && (t.rows[1].cell(0) == "0" || isLabel(t.rows[1].cell(0))) {
+		if first.cells[0] == "" && countsUp(first.cells[1:first.width()], 0) && (t.rows[1].first() == "0" || isLabel(t.rows[1].first())) {
 			return table{first, t.rows[1:]}, nil // The default of pandas: numbered columns, and an index.
 		}
 		whole := func(cell string) bool { return !strings.ContainsAny(cell, ".,") }
@@ -139,6 +162,8 @@ func dataStart(rows []row) (int, error) {
 		switch {
 		case k.isNamedRow(r) && (underHeader || r.width() == k.widest) && !isNote(rows[i:], k.widest):
 			return start, nil
+		case r.width() == k.widest && k.hasSpoiltValue(r, underHeader):
+			return start, nil
 		case !r.hasNumber() && isHeading(r, k.widest, i+1 < len(rows) && rows[i+1].follows(r) && rows[i+1].hasNumber()):
 			start = i + 1
 		case !hasLabel(r) || r.width() == k.widest && !isNote(rows[i:], k.widest):
@@ -158,6 +183,13 @@ func (k columnKinds) isNamedRow(r row) bool {
 		}
 	}
 	return k.widest > 0 && hasLabel(r)
+}
+
+// hasSpoiltValue reports whether a row with a name is data whose value is "#DIV/0!" or "about 0.5".
+func (k columnKinds) hasSpoiltValue(r row, underHeader bool) bool {
+	return k.widest > 1 && k.named[0] && slices.ContainsFunc(r.cells[1:], func(cell string) bool {
+		return isText(cell) && (len(cell) > 1 && spreadsheetError.MatchString(cell) || underHeader && decimalWord.MatchString(cell))
+	})
 }
 
 func (k columnKinds) hasStrayText(r row) bool {
@@ -236,7 +268,7 @@ func (t table) dataColumns() []int {
 	if right > 1 && t.hasIndex() {
 		left = 1
 	}
-	if right > 1 && nameHeader.MatchString(t.header.cell(0)) && slices.ContainsFunc(t.rows, func(r row) bool { return isLabel(r.cells[0]) }) {
+	if right > 1 && nameHeader.MatchString(t.header.first()) && slices.ContainsFunc(t.rows, func(r row) bool { return isLabel(r.cells[0]) }) {
 		left = 1
 	}
 	var columns []int
@@ -249,7 +281,7 @@ func (t table) dataColumns() []int {
 }
 
 func (t table) hasIndex() bool {
-	name := strings.ToLower(t.header.cell(0))
+	name := strings.ToLower(t.header.first())
 	unnamed := name == "" || name == "unnamed: 0" || name == "index"
 	shifted := len(t.header.cells) > 1 && len(t.header.cells) == t.rows[0].width()-1
 	if t.header.cells == nil || !unnamed && !shifted {

@@ -29,7 +29,9 @@ func (d *Info) Notice(from Info) string {
 	return strings.Join(sentences, " ")
 }
 
-func (d *Info) fileName() string { return safetext.Line(filepath.Base(cmp.Or(d.File.Path, d.key.spec))) }
+func (d *Info) fileName() string {
+	return safetext.Line(filepath.Base(cmp.Or(d.File.Path, d.key.spec)))
+}
 
 // Restores returns an error unless this data has the values that it had when it was read as then.
 func (d *Info) Restores(then Info) error {
