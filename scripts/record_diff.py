@@ -1,6 +1,6 @@
 """Record the fixtures of internal/checkpoint/names and internal/checkpoint/diff.
 
-Usage: python scripts/record_diff.py LLAMA_CPP
+Usage: PYTHONPATH=LLAMA_CPP:LLAMA_CPP/gguf-py python scripts/record_diff.py
 
 LLAMA_CPP is a checkout of llama.cpp, whose own converter writes the GGUF files. The other pairs
 come from PyTorch's and ONNX Runtime's quantizers. expected.json has each weight's figures, worked
@@ -10,13 +10,10 @@ out here from the tensors that those libraries hold in memory.
 import copy
 import json
 import shutil
-import sys
 import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
-
-sys.path[:0] = [sys.argv[1], str(Path(sys.argv[1]) / "gguf-py")]
 
 import conversion
 import gguf

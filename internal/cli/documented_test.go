@@ -15,7 +15,7 @@ import (
 // A documented command is an indented line, or code in a sentence or a table.
 var (
 	documentedCommand = regexp.MustCompile("(?m)(?:^ +|`)quantscope ([^`#\n]+)")
-	placeholder       = regexp.MustCompile(`\b(DATA|FILE|FLOAT|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|^bench`)
+	placeholder       = regexp.MustCompile(`\b(DATA|FILE|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|^bench`)
 )
 
 // layOutExamples makes the files that the docs speak of, in a new working directory.

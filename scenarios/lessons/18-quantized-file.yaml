@@ -3,9 +3,7 @@ title: Reading a quantized file
 description: What a file called four-bit really holds, and what that did to each layer.
 settings: {data: toy-model, against: toy-model-q4, view: model}
 steps:
-  - say: "Here is the synthetic checkpoint beside a copy that someone saved as a 4-bit GGUF file. Predict: how many bits does the file spend on a value?"
-  - pause
-  - say: It spends {diff-bits}, so it has {diff-size} of the float32 size, not an eighth.
+  - say: Here is the synthetic checkpoint beside a GGUF copy that would be called four-bit. The file spends {diff-bits} a value, so it has {diff-size} of the float32 size, not an eighth.
   - highlight: tensors
   - expect: {diff-tensors: 9, diff-unmatched: 0, diff-bits: {near: 5.37, within: 0.01}}
   - say: Most weights are q4_0, where 32 codes of 4 bits share a 16-bit scale. That makes 4.5 bits. The head was given q8_0, and conv.weight stayed in float16, since its last axis holds no block of 32.

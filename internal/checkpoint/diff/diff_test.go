@@ -123,7 +123,7 @@ func TestRealQuantizersPairsHaveTheirLibrariesFigures(t *testing.T) {
 			}
 		}
 		r.Keep(func(name string) bool { return name != "conv1.bias" }) // ONNX has dropped its name, and it is too short to match by
-		if warnings := diff.Warnings(r.all); len(r.OnlyInFirst) > 0 || warnings != nil {
+		if warnings := append(diff.Warnings(r.all), r.Notes...); len(r.OnlyInFirst) > 0 || warnings != nil {
 			t.Errorf("%s: only in the first %q, with the warnings %q", paths, r.OnlyInFirst, warnings)
 		}
 	}

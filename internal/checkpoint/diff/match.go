@@ -229,7 +229,9 @@ func (m *matcher) noteUnread(s, other *side, which string) {
 		}
 		m.Unread = append(m.Unread, tensorfile.Skipped{Name: t.Name, Reason: "in the " + which + ", " + t.Reason})
 	}
-	m.Notes = append(m.Notes, s.file.Notes()...)
+	if s == m.first || s.file.Format() != "onnx" { // which tells of its own layout, while the rows are the first's
+		m.Notes = append(m.Notes, s.file.Notes()...)
+	}
 	if s.Foreign && other.Architecture != s.Architecture {
 		m.Notes = append(m.Notes, fmt.Sprintf("The names of GGUF's architecture %s are not known here, so only weights were matched, by their values. "+
 			"To match everything, compare two GGUF files.", safetext.Quoted(s.Architecture)))

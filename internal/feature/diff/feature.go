@@ -102,7 +102,7 @@ func unused(_ *lab.State, setting lab.Setting) string {
 	if (lab.Names{setting.Name}).Any("data", "against", "view", "tensor", "filter", "sort", "reverse", "survey", "histograms", "log-counts") {
 		return ""
 	}
-	return "the second checkpoint is quantized already"
+	return "two files are being compared, until against is none"
 }
 
 // openSecond refuses a checkpoint that cannot be opened, and brings one that can into view.
