@@ -28,7 +28,7 @@ build:
 test:
 	$(GO) test ./...
 
-# docs/reference.md and the scenario schema, from the program's tables.
+# docs/reference.md, docs/glossary.md and the scenario schema, from the program's tables.
 docs:
 	$(GO) test ./internal/reference -run Generated -update
 

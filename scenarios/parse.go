@@ -88,7 +88,7 @@ func (p *parser) scenario(root *yaml.Node) *Scenario {
 	}
 	s, hasSteps := &Scenario{}, false
 	p.settingsAt = placeOf(root)
-	keys := []string{"version", "title", "description", "settings", "state", "steps"}
+	keys := []string{"version", "title", "description", "settings", "state", "terms", "steps"}
 	entries := p.entries(root, "a scenario", keys)
 	misspelt := len(entries) < len(resolved(root).Content)/2
 	for _, e := range entries {
@@ -106,6 +106,9 @@ func (p *parser) scenario(root *yaml.Node) *Scenario {
 		case "steps":
 			s.Steps, hasSteps = p.stepList(e.value, false), true
 		}
+	}
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == "terms" }); i >= 0 {
+		p.introduce(entries[i].value, s.Steps)
 	}
 	if misspelt || p.full() {
 		p.soundUntil = -1

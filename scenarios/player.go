@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -58,6 +59,8 @@ type Status struct {
 	Stop, Stops     int
 	Moving, Strayed bool
 	Narration       string
+	// Terms are those that the narration introduces.
+	Terms []*glossary.Term
 	// Highlight is the panel to watch. While Moving it may be the next stop's.
 	Highlight string
 	Alone     bool
@@ -139,7 +142,7 @@ func (p *Player) Status() Status {
 	return Status{
 		Title: p.scenario.Title, Stop: p.now.stop, Stops: len(p.stops), Moving: p.moving, Strayed: p.strayed,
 		Narration: p.now.narration, Highlight: watch.Text, Alone: watch.Alone, Changed: p.now.changed, Failed: p.now.failed, Attempt: p.now.attempt,
-		Dwell: looking + reading,
+		Dwell: looking + reading, Terms: p.introduced(),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
@@ -68,6 +69,8 @@ type Step struct {
 	atOnce  bool // a repeated action is not animated
 	// Text is the narration, the panel to highlight, or the challenge's task.
 	Text string
+	// Terms are those of the glossary that a say introduces.
+	Terms []*glossary.Term
 	// Alone makes a highlight hide the other panels.
 	Alone bool
 	// Checks are the expectations, or the challenge's goal.

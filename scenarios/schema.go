@@ -18,6 +18,7 @@ func Schema(panels Panels) []byte {
 		"description": textSchema(),
 		"settings":    reference("settings"),
 		"state":       object{"type": "string", "description": "A FakeQuantize state file to load before the first batch."},
+		"terms":       described("Terms of the glossary that the scenario introduces, each at the first say that mentions it.", listOf(object{"type": "string"})),
 		"steps":       reference("steps"),
 	}, "version", "steps")
 	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", "quantscope scenario"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
@@ -26,7 +27,22 @@ func Files(views panel.Views) (map[string][]byte, error) {
 	p.metrics()
 	p.sources()
 	err := p.lessons()
-	return map[string][]byte{"reference.md": []byte(p.String()), "scenario.schema.json": scenarios.Schema(views.Panels)}, err
+	return map[string][]byte{
+		"reference.md": []byte(p.String()), "glossary.md": glossaryPage(), "scenario.schema.json": scenarios.Schema(views.Panels),
+	}, err
+}
+
+func glossaryPage() []byte {
+	var p page
+	p.text("# Glossary\n\nMade from `internal/glossary/glossary.yaml` by `make docs`.")
+	for _, topic := range glossary.Topics() {
+		p.text("## " + topic.Title)
+		p.table("Term", "Meaning")
+		for _, term := range topic.Terms {
+			p.row(term.Name, term.Means)
+		}
+	}
+	return []byte(p.String())
 }
 
 type page struct{ strings.Builder }

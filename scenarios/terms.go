@@ -1,0 +1,57 @@
+package scenarios
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/glossary"
+	"github.com/quantscope/quantscope/internal/safetext"
+)
+
+// introduce gives each of a scenario's terms to the first say that mentions it.
+func (p *parser) introduce(list *yaml.Node, steps []Step) {
+	waiting := map[*glossary.Term]*yaml.Node{}
+	for _, item := range items(list) {
+		name, ok := p.scalar(item, "a term")
+		if term := glossary.Lookup(name); term != nil {
+			waiting[term] = item
+		} else if ok && !p.full() {
+			p.add(placeOf(item), "%s", safetext.Unknown("term", name, glossary.Spellings(), "quantscope help glossary lists them"))
+		}
+	}
+	for i := 0; i < len(steps) && len(waiting) > 0; i++ {
+		if step := &steps[i]; step.Kind == Say {
+			step.Terms = slices.DeleteFunc(termsIn(step.Text), func(term *glossary.Term) bool { return waiting[term] == nil })
+			for _, term := range step.Terms {
+				delete(waiting, term)
+			}
+		}
+	}
+	for _, item := range items(list) {
+		if term := glossary.Lookup(resolved(item).Value); waiting[term] == item {
+			p.add(placeOf(item), "no say mentions %s, so nothing introduces it", term.Name)
+		}
+	}
+}
+
+// termsIn reads a narration as the learner will: a quotation shows its unit, and not its name.
+func termsIn(text string) []*glossary.Term {
+	return glossary.In(quotation.ReplaceAllStringFunc(text, func(quoted string) string {
+		if metric, err := feature.All.Metric(quoted[1 : len(quoted)-1]); err == nil {
+			return metric.Quote(1, "")
+		}
+		return "1"
+	}))
+}
+
+// introduced returns the terms that the narration on show introduces.
+func (p *Player) introduced() []*glossary.Term {
+	for _, step := range slices.Backward(p.scenario.Steps[:p.now.done]) {
+		if step.Kind == Say || step.Kind != Highlight && !step.Kind.acts() && step.Text != "" {
+			return step.Terms
+		}
+	}
+	return nil
+}
