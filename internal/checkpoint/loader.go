@@ -93,7 +93,10 @@ func eachTensor(ctx context.Context, d *quant.Device, source Source, tensors []T
 			next = room.startReading(source, i, t.Info)
 		}
 		current := <-next
-		if next = nil; i+1 < len(tensors) && t.Len()+tensors[i+1].Len() <= len(room) {
+		if next = nil; errors.Is(current.err, tensorfile.ErrChanged) {
+			return current.err // The tensors so far are of another file.
+		}
+		if i+1 < len(tensors) && t.Len()+tensors[i+1].Len() <= len(room) {
 			next = room.startReading(source, i+1, tensors[i+1].Info)
 		}
 		var err error

@@ -51,3 +51,21 @@ func TestThereIsNoNextTradeWithoutATensor(t *testing.T) {
 		t.Error(trade)
 	}
 }
+
+func TestUndoNeverPutsAnOldScaleOnANewFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "last.safetensors")
+	writeCheckpoint(t, path, 1, 0.3)
+	b := open(t, "data="+path+":b")
+	b.do("open a")
+	writeCheckpoint(t, path, 1, 0.3, 50)
+	if err := b.try("data " + path + ":a"); err != nil || !strings.Contains(b.Notice(), "the new file's") {
+		t.Fatalf("reading the file again gives %v, and the notice %q", err, b.Notice())
+	}
+	writeCheckpoint(t, path, 1, 0.3)
+	if err := b.try("open b"); err != nil || !strings.Contains(b.Notice(), "the new file's") {
+		t.Fatalf("another tensor gives %v, and the notice %q", err, b.Notice())
+	}
+	if err := b.try("undo"); err == nil || !strings.Contains(err.Error(), "changed since that step") {
+		t.Errorf("undo gives %v", err)
+	}
+}

@@ -67,12 +67,7 @@ func (f *File) openBeside(location string) (*io.SectionReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.paths, f.closers = append(f.paths, path), append(f.closers, file)
-	stat, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	return io.NewSectionReader(file, 0, stat.Size()), nil
+	return f.watch(file)
 }
 
 var errOutsideFolder = errors.New("it is outside the model's folder")

@@ -125,8 +125,10 @@ func open(env *lab.Env, shared *lab.State, a lab.Action) (err error) {
 	if target.Axis != s.Axis {
 		settings = append(settings, lab.Assignment{Name: "axis", Value: "none"})
 	}
+	from := s.data.Source
 	err = env.Set(shared, settings...)
 	s.Tensor, s.Notice = target.Tensor, target.Notice // a new tensor has a new observer, needless to say
+	s.Notify("%s", s.data.Source.ChangeSince(from))
 	s.notifyOf(&s.data.Source)
 	return err
 }

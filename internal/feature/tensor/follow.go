@@ -72,6 +72,9 @@ func (s State) follow(env *lab.Env, before State, given lab.Names) error {
 	if s.OpenView().Subject != "" && s.Data == before.Data {
 		s.Notice = "" // so far it tells of the batch, which this view does not show
 	}
+	if notice := s.Source.ChangeSince(before.Source); notice != "" {
+		s.Notice = notice // It matters more than that new data has a new observer.
+	}
 	return s.applyGiven(given)
 }
 
@@ -103,9 +106,13 @@ func (s State) openData(env *lab.Env) (err error) {
 	return s.Arrive(env)
 }
 
-// resume checks the shape too: a state holds no tensor, so its file may have been read again.
+// resume checks the file too: a state holds no tensor, so its file may have been read again.
 func (s State) resume(env *lab.Env) error {
+	then := s.Source
 	shape, err := s.load(env)
+	if err == nil {
+		err = s.Source.Restores(then)
+	}
 	if err == nil && !slices.Equal(shape, s.Shape) {
 		return fmt.Errorf("%s has changed since then: its shape was %v, and is %v", dataset.Label(s.Data), s.Shape, shape)
 	}

@@ -80,7 +80,7 @@ type cache struct {
 	curve ErrorCurve
 }
 
-func (c *cache) Trim(s *lab.State) { c.KeepOnly(StateOf(s).dataKey()) }
+func (c *cache) Trim(s *lab.State) { c.KeepOnly(StateOf(s).dataKey(), StateOf(s).Source.Version) }
 
 func (s State) dataKey() dataset.Key { return dataset.NewKey(s.Data, s.Size, s.Seed, s.Slices) }
 

@@ -50,22 +50,6 @@ func TestASavedFeedStreamsAllItsArrays(t *testing.T) {
 	}
 }
 
-func TestTheNoticeTellsOfAFileOnceAndOfEachTensor(t *testing.T) {
-	var l Loader
-	open := func(spec string) *Dataset { return load(t, &l, NewKey(spec, 0, 0, false)) }
-	shard := save(t, filepath.Join(t.TempDir(), "m-00001-of-00002.safetensors"), []float32{1}, "a", "b")
-	a := open(shard + ":a")
-	if got := a.Notice(Info{}); !strings.Contains(got, "only one shard") {
-		t.Errorf("at first: %q", got)
-	}
-	if got := open(shard + ":b").Notice(a.Info); got != "" {
-		t.Errorf("for the next tensor: %q", got)
-	}
-	if got := open("../../../tensorfile/testdata/recorded/bfloat16.npy").Notice(a.Info); !strings.Contains(got, "read as bfloat16") {
-		t.Errorf("for an assumed type: %q", got)
-	}
-}
-
 func TestAReplacedFileIsNeverTakenForTheOldOne(t *testing.T) {
 	var l Loader
 	path := save(t, filepath.Join(t.TempDir(), "m.safetensors"), []float32{1}, "a", "b")
@@ -81,14 +65,14 @@ func TestAReplacedFileIsNeverTakenForTheOldOne(t *testing.T) {
 	if _, err := l.Dataset(key, "", false); err == nil {
 		t.Error("half a file was read")
 	}
-	if l.KeepOnly(key); load(t, &l, key) != old {
+	if l.KeepOnly(key, old.Version); load(t, &l, key) != old {
 		t.Error("the failure cost the old values")
 	}
 
 	save(t, path, []float32{2, 3}, "a", "b")
 	l.ForgetChanged(key)
 	now := load(t, &l, key)
-	if got := now.Notice(old.Info); !strings.Contains(got, "the new file's") || len(now.whole.Values) != 2 {
+	if got := now.ChangeSince(old.Info); !strings.Contains(got, "the new file's") || len(now.whole.Values) != 2 {
 		t.Errorf("the values are %v, and the notice %q", now.whole.Values, got)
 	}
 	if now.Restores(old.Info) == nil || now.Restores(now.Info) != nil {

@@ -68,9 +68,9 @@ func (l *Loader) Dataset(key Key, dir string, live bool) (*Dataset, error) {
 }
 
 // KeepOnly ends an action, and drops all other data.
-func (l *Loader) KeepOnly(key Key) {
-	l.datasets = slices.DeleteFunc(l.datasets, func(d *Dataset) bool { return d.key != key })
-	l.datasets, l.changed = slices.Delete(l.datasets, 0, max(len(l.datasets)-1, 0)), nil
+func (l *Loader) KeepOnly(key Key, version string) {
+	l.datasets = slices.DeleteFunc(l.datasets, func(d *Dataset) bool { return d.key != key || d.Version != version })
+	l.changed = nil
 }
 
 // ForgetChanged has the data read again if its files have changed. The old values stay if that fails.
