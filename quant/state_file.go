@@ -76,8 +76,10 @@ func switchData(on bool, method Method) any {
 }
 
 // LoadState reads a module's state_dict, as SaveState or PyTorch wrote it.
-// Its eps is not read: the least scale stays [Epsilon]. After an error the
-// module is unchanged.
+// Of a _LearnableFakeQuantize it takes static_enabled for the observer's switch,
+// and the parameters as a forward pass uses them: each scale at least its eps,
+// and each zero point rounded and clamped.
+// The observer's eps is not read. After an error the module is unchanged.
 func (m *FakeQuantize) LoadState(r io.Reader) error {
 	data, err := io.ReadAll(io.LimitReader(r, maxStateBytes+1))
 	if err != nil {
@@ -91,7 +93,7 @@ func (m *FakeQuantize) LoadState(r io.Reader) error {
 		return err
 	}
 	defer file.Close()
-	s, err := readState(file)
+	s, err := readState(file, m.observer.config)
 	if err != nil {
 		return err
 	}
@@ -101,7 +103,7 @@ func (m *FakeQuantize) LoadState(r io.Reader) error {
 	return m.SetState(s)
 }
 
-func readState(file *tensorfile.File) (s State, err error) {
+func readState(file *tensorfile.File, config ObserverConfig) (s State, err error) {
 	if version, ours := file.Metadata()[versionKey]; ours && version != stateVersion {
 		return s, fmt.Errorf("the state has version %q, and this quantscope reads version %s", version, stateVersion)
 	}
@@ -119,7 +121,11 @@ func readState(file *tensorfile.File) (s State, err error) {
 		return values
 	}
 	s.Scale, s.ZeroPoint = read("scale"), read("zero_point")
-	observe, fakeQuant := read("observer_enabled"), read("fake_quant_enabled")
+	observerSwitch, learnable := "observer_enabled", has("static_enabled")
+	if learnable {
+		observerSwitch = "static_enabled" // it has the other too, and ignores it
+	}
+	observe, fakeQuant := read(observerSwitch), read("fake_quant_enabled")
 	s.Observer.Min, s.Observer.Max = read(observerPrefix+"min_val"), read(observerPrefix+"max_val")
 	if missing != nil {
 		return s, fmt.Errorf("this is not the state of one FakeQuantize module: it lacks %s", strings.Join(missing, ", "))
@@ -128,11 +134,22 @@ func readState(file *tensorfile.File) (s State, err error) {
 	case err != nil:
 		return s, err
 	case len(observe) != 1 || len(fakeQuant) != 1:
-		return s, errors.New("the state's observer_enabled and fake_quant_enabled must hold one value each")
+		return s, fmt.Errorf("the state's %s and fake_quant_enabled must hold one value each", observerSwitch)
 	case len(s.Scale) == 0 || len(s.ZeroPoint) != len(s.Scale):
 		return s, fmt.Errorf("the state has %d scales and %d zero points", len(s.Scale), len(s.ZeroPoint))
 	}
 	s.Observe, s.FakeQuant = observe[0] != 0, fakeQuant[0] != 0
+	leastScale := func(name string) float32 {
+		if has(name) {
+			if eps := read(name); len(eps) == 1 {
+				return formula.Clamp(eps[0], MinScale, MaxScale)
+			}
+		}
+		return Epsilon
+	}
+	if learnable {
+		formula.UseLearned(s.Scale, s.ZeroPoint, formula.Grid(config.Grid), config.Symmetric, leastScale("eps"))
+	}
 	if name := observerPrefix + "histogram"; has(name) {
 		s.Observer.histogram = read(name)
 	}

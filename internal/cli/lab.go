@@ -57,7 +57,7 @@ quantscope quantize weights.npy --bits 4     # the numbers alone`,
 
 const (
 	asciiHelp     = "Draws with ASCII characters only."
-	loadStateHelp = "Starts from the FakeQuantize state_dict in a safetensors file."
+	loadStateHelp = "Starts from the state_dict of a FakeQuantize module. FILE:MODULE takes one from a checkpoint."
 )
 
 func (r *labRun) run(cmd *cobra.Command, args []string) error {

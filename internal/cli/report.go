@@ -39,6 +39,7 @@ type findings struct {
 	// Of them, tensors are in the scope, and rest are not.
 	lines, tensors, rest []*checkpoint.Tensor
 	skipped              []tensorfile.Skipped
+	quantizers           quantizerFindings
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -87,6 +88,9 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.measure(f, forPrograms && !r.settings.has("roles")); err != nil {
 		return err
 	}
+	if err := r.surveyQuantizers(f, file, name); err != nil {
+		return err
+	}
 	order := f.display.Sort
 	if forPrograms && !r.settings.has("sort") {
 		order = checkpoint.ByFile
@@ -102,7 +106,7 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 		}
 		err = f.writeCSV(r.stdout)
 	default:
-		r.printText(f.asText(r.width(math.MaxInt)), r.ascii)
+		r.printText(f.asText(r.width(math.MaxInt))+f.quantizers.asText(r.width(math.MaxInt)), r.ascii)
 	}
 	if err == nil && checkpoint.Sum(f.tensors).Tensors == 0 {
 		err = fmt.Errorf("no tensor of %s could be measured", f.file)

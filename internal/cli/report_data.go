@@ -27,6 +27,7 @@ type reportJSON struct {
 	Total        totalJSON        `json:"total"`
 	Roles        checkpoint.Scope `json:"roles"`
 	Notes        []string         `json:"notes"`
+	Quantizers   []quantizerJSON  `json:"quantizers,omitempty"`
 }
 
 type tensorJSON struct {
@@ -88,6 +89,7 @@ func (f *findings) asJSON() reportJSON {
 		Total: totalJSON{
 			total.Values, total.Bytes, total.QuantizedBytes, jsonFloat64(total.BitsPerValue()), total.Wiped, total.Cheapest, total.CheapestByRow,
 		},
+		Quantizers: f.quantizers.asJSON(),
 	}
 	if f.Target != nil {
 		j.MinSQNR = &f.Target.SQNR

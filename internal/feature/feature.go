@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/inspect"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/observe"
+	"github.com/quantscope/quantscope/internal/feature/quantizers"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -23,5 +24,6 @@ var All = lab.NewCatalog(
 	channels.Feature(),
 	model.Feature(),
 	diff.Feature(),
+	quantizers.Feature(),
 	train.Feature(),
 )

@@ -118,7 +118,7 @@ func TestWrongCallsAreRefusedWithTheCause(t *testing.T) {
 func TestEverySettingReadsBackWhatItPrints(t *testing.T) {
 	for _, setting := range feature.All.Settings {
 		_, options := newMockGPU()
-		if setting.Name == "tensor" || setting.Name == "against" {
+		if setting.Name == "tensor" || setting.Name == "against" || setting.Name == "quantizer" {
 			continue // it needs a checkpoint
 		}
 		b := openWith(t, options, "bits=4")

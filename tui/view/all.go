@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/tui/view/model"
 	"github.com/quantscope/quantscope/tui/view/observe"
 	"github.com/quantscope/quantscope/tui/view/quantize"
+	"github.com/quantscope/quantscope/tui/view/quantizers"
 	"github.com/quantscope/quantscope/tui/view/train"
 )
 
@@ -22,5 +23,6 @@ var All = panel.Views{
 	channels.View,
 	model.View,
 	diff.View,
+	quantizers.View,
 	train.View,
 }

@@ -289,6 +289,7 @@ func TestGoldenScreens(t *testing.T) {
 		"model":      "data toy-model;symmetric",
 		"diff":       "data toy-model;against toy-model-q4",
 		"histograms": "data toy-model;against toy-model-q4;histograms",
+		"quantizers": "data ../../internal/checkpoint/qat/testdata/learned.safetensors;quantizer conv.weight_fake_quant",
 		"train":      "view train;bits 3;train 10;pin;bits 2;train 20",
 	} {
 		f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, commands)), Pages: 1}

@@ -171,7 +171,7 @@ func disagreements(xs []float64, curves []RuleCurves, grid tensor.GridInfo) []la
 
 func (m measuring) progress() Learning {
 	s, scale := m.own, float64(m.Scale())
-	p := Learning{ZeroPoint: float64(m.ZeroPoint()), ScaleRate: s.ScaleRateAt(scale), ZeroPointRate: s.ZeroPointRateAt(scale)}
+	p := Learning{ZeroPoint: float64(s.latentZeroPoints()[m.Set]), ScaleRate: s.ScaleRateAt(scale), ZeroPointRate: s.ZeroPointRateAt(scale)}
 	if s.learning() == nil {
 		return p
 	}
@@ -186,7 +186,12 @@ func (m measuring) progress() Learning {
 // xAxis is the selected set's, which may be a speck on the whole tensor's.
 func (s state) xAxis() lab.Range {
 	if s.Format == quant.Int && len(s.RangeLo) > 1 {
-		if own := lab.RangeOf(s.RangeLo, s.RangeHi, s.SelectedSet(s.IntParams.Granularity)); own.Lo < own.Hi {
+		set := s.SelectedSet(s.IntParams.Granularity)
+		own := lab.RangeOf(s.RangeLo, s.RangeHi, set)
+		if last := len(s.History) - 1; s.Loaded != nil && last >= 0 && set < len(s.History[last].BatchLo) { // a stored range may lag far behind
+			own = lab.Range{Lo: min(own.Lo, float64(s.History[last].BatchLo[set])), Hi: max(own.Hi, float64(s.History[last].BatchHi[set]))}
+		}
+		if own.Lo < own.Hi {
 			return tensor.Following(lab.Range{}, own)
 		}
 	}

@@ -14,6 +14,8 @@ func insight(s *tensor.Snapshot, charts *Charts) string {
 		return learningInsight(s, charts, l)
 	}
 	switch {
+	case s.Loaded.InForce(s.Params) && s.Loaded.Warning != "":
+		return s.Loaded.Warning
 	case len(charts.Curves) > 1:
 		return "The rules differ only within half a step of the grid's ends, and in which parameters they learn."
 	case s.Rule() == quant.StraightThrough && s.Result.Clipped == 0:

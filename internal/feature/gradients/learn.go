@@ -18,6 +18,7 @@ const maxTrail = 300
 type learning struct {
 	generation                     int // of the parameters that it works on
 	steps                          int
+	eps                            float32   // the least scale
 	zeroPoint                      []float32 // unrounded
 	scaleMoments, zeroPointMoments []optimizer.Adam
 	trail                          []learningStep // the latest steps
@@ -38,6 +39,14 @@ func (s state) learning() *learning {
 		return nil
 	}
 	return s.learned
+}
+
+// latentZeroPoints are those that learning starts from. A loaded state has them unrounded.
+func (s state) latentZeroPoints() []float32 {
+	if s.Loaded.InForce(s.IntParams) {
+		return s.Loaded.Latent
+	}
+	return s.IntParams.ZeroPoint
 }
 
 func (l *learning) withoutMomentum() *learning {
@@ -101,7 +110,11 @@ func learn(t tensor.State, env *lab.Env, a lab.Action) error {
 		return err
 	}
 	if s.learning() == nil {
-		s.learned = (&learning{generation: s.Generation, zeroPoint: s.IntParams.ZeroPoint}).withoutMomentum()
+		first := learning{generation: s.Generation, eps: quant.Epsilon, zeroPoint: s.latentZeroPoints()}
+		if s.Loaded.InForce(s.IntParams) {
+			first.eps = s.Loaded.Eps
+		}
+		s.learned = first.withoutMomentum()
 	}
 	q, err := s.Device.NewQuantizer(s.IntParams)
 	if err != nil {
@@ -134,7 +147,7 @@ func (s state) descend(totals *device.Totals, sets []device.Totals) {
 		on: s.BatchIdentity(),
 	}
 	next := &learning{
-		generation: from.generation, steps: from.steps + 1, zeroPoint: slices.Clone(from.zeroPoint),
+		generation: from.generation, steps: from.steps + 1, eps: from.eps, zeroPoint: slices.Clone(from.zeroPoint),
 		scaleMoments: slices.Clone(from.scaleMoments), zeroPointMoments: slices.Clone(from.zeroPointMoments),
 		trail: append(slices.Clip(from.trail[len(from.trail)-keep:]), now), start: from.start,
 	}
@@ -148,7 +161,7 @@ func (s state) descend(totals *device.Totals, sets []device.Totals) {
 		if s.Optimizer == lab.Adam {
 			g.Scale, g.ZeroPoint = next.scaleMoments[set].Direction(g.Scale), next.zeroPointMoments[set].Direction(g.ZeroPoint)
 		}
-		p.Scale[set] = optimizer.Descend(scale, s.ScaleRateAt(scale), g.Scale, quant.MaxScale)
+		p.Scale[set] = max(optimizer.Descend(scale, s.ScaleRateAt(scale), g.Scale, quant.MaxScale), from.eps)
 		if lab.UnlessLearningZeroPoint(s.State.State) == "" {
 			next.zeroPoint[set] = optimizer.Descend(float64(next.zeroPoint[set]), s.ZeroPointRateAt(scale), g.ZeroPoint, quant.MaxScale)
 			if !s.FloatZeroPoint { // past an end it would only run away, with no effect

@@ -72,8 +72,8 @@ func verbs() []lab.Verb {
 		{Name: Unpin, Apply: unpin, Help: "Drops the pinned result."},
 		{Name: Compare, Apply: OnBatch(State.compare), KeepsUndo: true, Unrecorded: true,
 			Help: "Runs the current step on the CPU and on the GPU, and counts the values that differ."},
-		{Name: LoadState, Kind: lab.Text, Arg: "FILE", IsPath: true, Required: true, Apply: OnBatch(State.loadStateAction),
-			Help: "Loads the state_dict of a FakeQuantize module from a safetensors file."},
+		{Name: LoadState, Kind: lab.Text, Arg: "FILE", IsPath: true, Required: true, Apply: OnBatch(State.LoadStateAction),
+			Help: "Loads the state_dict of a FakeQuantize module. FILE:MODULE takes one from a checkpoint."},
 		{Name: Feed, Internal: true, Apply: feed, ClearsUndo: true, Unrecorded: true, Help: "Takes in the next batch of a live feed."},
 	}
 }

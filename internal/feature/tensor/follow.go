@@ -17,11 +17,9 @@ func (s State) start(env *lab.Env, given lab.Names) error {
 	}
 	s.origin, s.IntParams = Observed, s.unitParams()
 	typed := given.Any("scale", "zero-point")
-	if path := env.StateFile; path != "" && !s.HasBatch() {
-		return lab.UsageErrorf("a FakeQuantize state belongs to one tensor: open one, as FILE:TENSOR")
-	} else if path != "" {
+	if env.StateFile != "" {
 		switches := s.Knobs
-		if err := s.loadState(env, path); err != nil {
+		if err := s.openState(env, given); err != nil {
 			return err
 		}
 		if typed || given.Any("observe") {
@@ -84,7 +82,10 @@ func (s State) load(env *lab.Env) (shape []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Source, s.Files = data.Info, data.File.Paths; !s.HasBatch() {
+	if s.Source, s.Files = data.Info, data.File.Paths; s.Loaded != nil {
+		s.Files = slices.Concat(s.Files, s.Loaded.Paths)
+	}
+	if !s.HasBatch() {
 		lab.Cache[cache](env).Close()
 		return nil, nil
 	}

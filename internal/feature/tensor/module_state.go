@@ -1,101 +1,136 @@
 package tensor
 
 import (
-	"fmt"
 	"io"
-	"os"
+	"path/filepath"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/checkpoint/qat"
+	"github.com/quantscope/quantscope/internal/feature/tensor/module"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
 )
 
-// withModule lends use the FakeQuantize module that the knobs describe. State
-// files need no GPU.
-func (s State) withModule(use func(*quant.FakeQuantize) error) error {
+func (s State) checkHasState() error {
 	if reason := lab.UnlessInt(s.State); reason != "" {
 		return lab.UsageErrorf("there is no FakeQuantize state: %s", reason)
 	}
-	module, err := quant.CPU().NewFakeQuantize(s.ObserverConfig())
-	if err != nil {
-		return err
+	if !s.HasBatch() {
+		return lab.UsageErrorf("a FakeQuantize state belongs to one tensor: open one first, as FILE:TENSOR")
 	}
-	defer module.Free()
-	return use(module)
+	return nil
 }
 
 // SaveState writes the observer, the parameters and the switches as the state_dict
 // of a PyTorch FakeQuantize module.
 func SaveState(l *lab.Lab, w io.Writer) error {
 	s := StateOf(l.State())
-	if !s.HasBatch() {
-		return lab.UsageErrorf("a FakeQuantize state belongs to one tensor: open one first")
-	}
-	return s.withModule(func(module *quant.FakeQuantize) error {
-		err := module.SetState(quant.State{
-			Observer: s.Observed, Scale: s.IntParams.Scale, ZeroPoint: s.IntParams.ZeroPoint, Observe: s.Observe, FakeQuant: s.FakeQuant,
-		})
-		if err != nil {
-			return err
-		}
-		return module.SaveState(w)
-	})
-}
-
-func (s State) loadStateAction(env *lab.Env, a lab.Action) error {
-	if err := s.loadState(env, dataset.ResolvePath(a.Arg, env.Dir)); err != nil {
+	if err := s.checkHasState(); err != nil {
 		return err
 	}
-	s.Notify("Loaded the observer, the parameters and the switches from %s.", safetext.Quoted(a.Arg))
-	return nil
+	m, err := quant.CPU().NewFakeQuantize(s.ObserverConfig()) // a state file needs no GPU
+	if err != nil {
+		return err
+	}
+	defer m.Free()
+	err = m.SetState(quant.State{
+		Observer: s.Observed, Scale: s.IntParams.Scale, ZeroPoint: s.IntParams.ZeroPoint, Observe: s.Observe, FakeQuant: s.FakeQuant,
+	})
+	if err != nil {
+		return err
+	}
+	return m.SaveState(w)
 }
 
-func (s State) loadState(env *lab.Env, path string) error {
-	loaded, err := s.readState(path)
+// openState loads the state that a lab opens with. Unless a tensor is named, it opens the module's weight.
+func (s State) openState(env *lab.Env, given lab.Names) error {
+	m, err := module.Open(env, env.StateFile, "", module.Given(qat.Given{}, &s.Knobs, given))
 	if err != nil {
-		return fmt.Errorf("cannot load the state %s: %w", safetext.Line(path), err)
+		return err
+	}
+	if m.Folds(s.Source.File) || m.Weight.Name != "" && (!given.Any("data") || !s.HasBatch()) {
+		path, _ := filepath.Abs(m.Path) // the data is found from another folder
+		if s.Data = m.WeightIn(path); !s.HasBatch() {
+			s.View = QuantizeView
+		}
+		if err := s.openData(env); err != nil {
+			return err
+		}
+	}
+	if err := s.checkHasState(); err != nil {
+		return err
+	}
+	settings, err := m.Settings(&s.Knobs, s.Shape, given)
+	if err == nil {
+		err = s.Assume(settings...)
+	}
+	if err != nil {
+		return err
+	}
+	return s.restore(env, m)
+}
+
+// LoadStateAction is the verb load-state.
+func (s State) LoadStateAction(env *lab.Env, a lab.Action) error {
+	m, err := module.Open(env, a.Arg, env.Dir, qat.Given{})
+	if err != nil {
+		return err
+	}
+	m.AssumeKnobs(&s.Knobs)
+	var data []lab.Assignment
+	if m.Folds(s.Source.File) {
+		data = []lab.Assignment{{Name: "data", Value: m.WeightIn(s.Source.Listing.File)}}
+	}
+	if err = s.Take(env, m, s.Shape, data...); s.Notice == "" {
+		s.Notify("Loaded the observer, the parameters and the switches from %s.", safetext.Quoted(a.Arg))
+	}
+	return err
+}
+
+// Take makes the settings that a module calls for, with others that lead to data of this shape, and loads it.
+func (s State) Take(env *lab.Env, m *module.Module, shape []int, others ...lab.Assignment) error {
+	settings, err := m.Settings(&s.Knobs, shape, nil)
+	if settings = append(settings, others...); err == nil && settings != nil {
+		err = env.Set(s.State, append(settings, lab.Assignment{Name: "observe", Value: "true"})...)
+	}
+	if s.Notice = ""; err == nil {
+		err = s.checkHasState()
+	}
+	if err != nil {
+		return err
+	}
+	return s.restore(env, m)
+}
+
+// restore puts a module's observer, parameters and switches in force.
+func (s State) restore(env *lab.Env, m *module.Module) (err error) {
+	s.Loaded, err = m.Load(&s.Knobs, s.Shape, func() (quant.Params, error) {
+		b, err := s.Batch(env)
+		if err != nil {
+			return quant.Params{}, err
+		}
+		return ChoiceOf(s.Knobs).Params(b.Tensor)
+	})
+	if err != nil {
+		return err
 	}
 	s.release()
-	s.Observed, s.Observe, s.FakeQuant, s.IntParams = loaded.Observer, loaded.Observe, loaded.FakeQuant, s.unitParams()
+	s.Observed, s.Observe, s.FakeQuant, s.IntParams = s.Loaded.Observer, s.Loaded.Observe, s.Loaded.FakeQuant, s.unitParams()
 	if err := s.withObserver(s.derive); err != nil {
 		return err
 	}
-	p := s.IntParams
-	if len(loaded.Scale) == len(p.Scale) {
-		p.Scale, p.ZeroPoint = loaded.Scale, loaded.ZeroPoint
-	}
-	switch {
+	switch p := s.Loaded.Params; {
 	case s.Observe:
 		s.IntParams = p
-	case slices.Equal(p.Scale, s.IntParams.Scale) && slices.Equal(p.ZeroPoint, s.IntParams.ZeroPoint):
+	case m.Kind == qat.Learnable && m.Learning:
+		s.Hold(p, Learned)
+	case m.Kind != qat.Learnable && s.Loaded.InForce(s.IntParams):
 		s.origin = Frozen
 	default:
 		s.Hold(p, Typed)
 	}
+	s.Files = slices.Concat(s.Files, m.Paths)
+	s.Notify("%s", m.Notice(&s.Knobs, s.Source.File, s.Loaded))
 	return nil
-}
-
-func (s State) readState(path string) (loaded quant.State, err error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return loaded, fmt.Errorf("it is not a regular file")
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return loaded, err
-	}
-	defer file.Close()
-	err = s.withModule(func(module *quant.FakeQuantize) (err error) {
-		if err := module.LoadState(file); err != nil {
-			return fmt.Errorf("%w (a state holds no grid, observer or axis: give those as they were when it was saved)", err)
-		}
-		loaded, err = module.State()
-		return err
-	})
-	sets := len(s.unitParams().Scale)
-	if saved := max(len(loaded.Observer.Min), len(loaded.Scale)); err == nil && saved != sets && (saved > 1 || len(loaded.Observer.Min) == 1) {
-		err = fmt.Errorf("it has %d scales, but the shape %v needs %d %v", saved, s.Shape, sets, s.Granularity())
-	}
-	return loaded, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/feature/tensor/module"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
@@ -58,6 +59,7 @@ type part struct {
 	anchor    *anchor      // while the parameters are typed or learned
 	// Generation grows when the parameters are replaced, other than by [State.Hold].
 	Generation int
+	Loaded     *module.Loaded // the last state that was loaded, or nil
 
 	pinned *lab.Pin
 }
@@ -107,6 +109,9 @@ func (s State) isFeed() bool {
 func (s State) Dataset(env *lab.Env) (*dataset.Dataset, error) {
 	data, err := lab.Cache[cache](env).Dataset(s.dataKey(), env.Dir, s.isFeed())
 	if err != nil {
+		if folded, err := lab.Cache[cache](env).Folded(s.dataKey(), env.Dir); folded != nil || err != nil {
+			return folded, err
+		}
 		return nil, err
 	}
 	return data.Under(ChoiceOf(s.Knobs)), nil
