@@ -21,7 +21,7 @@ type Device struct {
 }
 
 // New returns the device with the fastest loops that this processor has.
-func New() Device { return Device{fastestLoops(), matrix.Kernels{ParallelFor: ParallelFor}} }
+func New() Device { return Device{fastestLoops(), matrix.New(ParallelFor)} }
 
 // loops are the steps that operators are made of. Each works on the worker's
 // tile, and its slices start where the tile does. [portable] defines them.

@@ -51,6 +51,7 @@ type Memory interface {
 // float32 unless a comment says otherwise.
 type Kernels interface {
 	Memory
+	MatrixKernels
 	Info() Info
 	// Wait returns when all work so far is done.
 	Wait() error

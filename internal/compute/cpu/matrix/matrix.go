@@ -1,213 +1,90 @@
-// Package matrix is the CPU's [device.MatrixKernels].
+// Package matrix is the CPU's [device.MatrixKernels]. It cuts the work up for
+// the threads and the caches, and leaves the arithmetic to package simd.
 package matrix
 
 import (
-	"math"
+	"sync"
+	"unsafe"
 
+	"github.com/quantscope/quantscope/internal/compute/cpu/matrix/simd"
 	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
-// Kernels shares its work out through ParallelFor, which calls work for 0 … n-1.
-type Kernels struct{ ParallelFor func(n int, work func(i int)) }
+// Kernels implements [device.MatrixKernels].
+type Kernels struct {
+	loops       *simd.Loops
+	parallelFor func(n int, work func(i int))
+}
+
+// New returns the kernels with the fastest loops that this processor has.
+// They share their work out through parallelFor, which calls work for 0 … n-1.
+func New(parallelFor func(n int, work func(i int))) Kernels {
+	all := simd.Available()
+	return Kernels{all[len(all)-1], parallelFor}
+}
+
+// minShared is the fewest values to pass over that are worth a second thread.
+const minShared = 1 << 16
+
+// each calls work for 0 … parts-1, which together take about as long as a pass over so many values.
+func (k Kernels) each(parts, values int, work func(part int, s *scratch)) {
+	run := func(part int) {
+		s := scratches.Get().(*scratch)
+		work(part, s)
+		scratches.Put(s)
+	}
+	if values >= minShared {
+		k.parallelFor(parts, run)
+		return
+	}
+	for part := range parts {
+		run(part)
+	}
+}
+
+// scratch is one thread's working memory.
+type scratch struct {
+	tile           simd.Tile
+	edge           [(1 + simd.TileRows) * simd.Panel]float32 // a bias and a tile
+	packed, scores buffer
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// buffer grows to the largest need so far.
+type buffer []float32
+
+// floats returns n undefined values that start on a cache line.
+func (b *buffer) floats(n int) []float32 {
+	if len(*b) < n+simd.Panel {
+		*b = make(buffer, n+n/4+simd.Panel)
+	}
+	return (*b)[-uintptr(unsafe.Pointer(&(*b)[0]))/4%simd.Panel:][:n]
+}
+
+// view is a [device.Matrix] as a slice.
+type view struct {
+	values             []float32
+	rows, cols, stride int
+}
+
+func viewOf(m device.Matrix) view { return view{floats(m.Data), m.Rows, m.Cols, m.Stride} }
+
+func (v view) row(i int) []float32 { return v.values[i*v.stride:][:v.cols] }
+
+// window returns a part of v, cut off at its edges.
+func (v view) window(row, rows, col, cols int) view {
+	return view{v.values[row*v.stride+col:], min(rows, v.rows-row), min(cols, v.cols-col), v.stride}
+}
+
+func (v view) copyFrom(src view) {
+	for i := range src.rows {
+		copy(v.row(i), src.row(i))
+	}
+}
 
 func floats(b device.Buffer) []float32 { return device.View[float32](b) }
 
-func dot(a, b []float32) float32 {
-	var sum float64
-	for i, v := range a {
-		sum += float64(v) * float64(b[i])
-	}
-	return float32(sum)
-}
-
-func (k Kernels) MatMul(l device.Linear) error {
-	bias := floats(l.Bias)
-	k.ParallelFor(l.Y.Rows, func(i int) {
-		x, y := l.X.Row(i), l.Y.Row(i)
-		for j := range y {
-			v := l.Alpha * dot(x, l.W.Row(j))
-			if bias != nil {
-				v += bias[j]
-			}
-			if l.Add {
-				v += y[j]
-			}
-			y[j] = v
-		}
-	})
-	return nil
-}
-
-func (Kernels) Transpose(y, x device.Matrix) error {
-	for i := range x.Rows {
-		for j, v := range x.Row(i) {
-			y.Row(j)[i] = v
-		}
-	}
-	return nil
-}
-
-func (Kernels) Gather(y, table device.Matrix, indices device.Buffer, add bool) error {
-	for i, index := range device.View[int32](indices)[:y.Rows] {
-		row := y.Row(i)
-		for j, v := range table.Row(int(index)) {
-			if add {
-				v += row[j]
-			}
-			row[j] = v
-		}
-	}
-	return nil
-}
-
-func (Kernels) ScaleColumns(y, x device.Matrix, factors device.Buffer) error {
-	by := floats(factors)
-	for i := range x.Rows {
-		row := y.Row(i)
-		for j, v := range x.Row(i) {
-			row[j] = v * by[j]
-		}
-	}
-	return nil
-}
-
-func (Kernels) Hadamard(x device.Matrix, size int) error {
-	scale := float32(1 / math.Sqrt(float64(size)))
-	for i := range x.Rows {
-		row := x.Row(i)
-		for half := 1; half < size; half *= 2 {
-			for j := range row {
-				if j&half == 0 {
-					row[j], row[j+half] = row[j]+row[j+half], row[j]-row[j+half]
-				}
-			}
-		}
-		for j := range row {
-			row[j] *= scale
-		}
-	}
-	return nil
-}
-
-func (Kernels) Normalize(n device.Norm) error {
-	weight, bias := floats(n.Weight), floats(n.Bias)
-	for i := range n.X.Rows {
-		x, y := n.X.Row(i), n.Y.Row(i)
-		var mean, squares float64
-		if n.Center {
-			for _, v := range x {
-				mean += float64(v)
-			}
-			mean /= float64(len(x))
-		}
-		for _, v := range x {
-			squares += (float64(v) - mean) * (float64(v) - mean)
-		}
-		scale := 1 / math.Sqrt(squares/float64(len(x))+float64(n.Epsilon))
-		for j, v := range x {
-			if y[j] = float32((float64(v)-mean)*scale) * weight[j]; bias != nil {
-				y[j] += bias[j]
-			}
-		}
-	}
-	return nil
-}
-
-func (k Kernels) Activate(a device.Activation) error {
-	k.ParallelFor(a.X.Rows, func(i int) {
-		row := a.X.Row(i)
-		for j, v := range row {
-			x := float64(v)
-			gate := x
-			if a.Function == device.GELUTanh { // (1 + tanh(u))/2 is sigmoid(2u)
-				gate = 2 * math.Sqrt(2/math.Pi) * (x + 0.044715*x*x*x)
-			}
-			if row[j] = float32(x / (1 + math.Exp(-gate))); a.Times.Rows > 0 {
-				row[j] *= a.Times.Row(i)[j]
-			}
-		}
-	})
-	return nil
-}
-
-func (Kernels) Rope(r device.Rope) error {
-	half := r.Angles.Cols / 2
-	for i := range r.X.Rows {
-		angles := r.Angles.Row(i % r.Angles.Rows)
-		for head := r.X.Row(i); len(head) > 0; head = head[2*half:] {
-			for j, cos := range angles[:half] {
-				a, b, sin := head[j], head[j+half], angles[j+half]
-				head[j], head[j+half] = a*cos-b*sin, b*cos+a*sin
-			}
-		}
-	}
-	return nil
-}
-
-func (k Kernels) Attend(a device.Attention) error {
-	size, queries, keys := a.HeadSize, a.Q.Rows/a.Sequences, a.K.Rows/a.Sequences
-	scale := 1 / math.Sqrt(float64(size))
-	k.ParallelFor(a.Q.Rows, func(i int) {
-		first, scores := i/queries*keys, make([]float64, keys-queries+i%queries+1)
-		for at := 0; at < a.Q.Cols; at += size {
-			shared := at / size / (a.Q.Cols / a.K.Cols) * size
-			peak, sum := math.Inf(-1), 0.0
-			for j := range scores {
-				scores[j] = scale * float64(dot(a.Q.Row(i)[at:][:size], a.K.Row(first + j)[shared:]))
-				peak = max(peak, scores[j])
-			}
-			for j := range scores {
-				scores[j] = math.Exp(scores[j] - peak)
-				sum += scores[j]
-			}
-			y := a.Y.Row(i)[at:][:size]
-			clear(y)
-			for j, weight := range scores {
-				for c, v := range a.V.Row(first + j)[shared:][:size] {
-					y[c] += float32(weight/sum) * v
-				}
-			}
-		}
-	})
-	return nil
-}
-
-func (Kernels) SumColumns(dst []device.ColumnSums, x, minus device.Matrix) error {
-	clear(dst)
-	for i := range x.Rows {
-		for j, v := range x.Row(i) {
-			if minus.Rows > 0 {
-				v -= minus.Row(i)[j]
-			}
-			abs := math.Abs(float64(v))
-			dst[j] = device.ColumnSums{Abs: dst[j].Abs + abs, Squares: dst[j].Squares + abs*abs, Peak: max(dst[j].Peak, abs)}
-		}
-	}
-	return nil
-}
-
-func (k Kernels) Score(dst []device.TokenScore, reference, logits device.Matrix, targets device.Buffer) error {
-	k.ParallelFor(logits.Rows, func(i int) {
-		rows, s := [2][]float32{reference.Row(i), logits.Row(i)}, device.TokenScore{}
-		var normalizer [2]float64
-		for side, row := range rows {
-			for j, v := range row {
-				if v > row[s.Top[side]] {
-					s.Top[side] = int32(j)
-				}
-			}
-			peak, sum := float64(row[s.Top[side]]), 0.0
-			for _, v := range row {
-				sum += math.Exp(float64(v) - peak)
-			}
-			normalizer[side] = peak + math.Log(sum)
-			s.Loss[side] = normalizer[side] - float64(row[device.View[int32](targets)[i]])
-		}
-		for j, v := range rows[0] {
-			logP := float64(v) - normalizer[0]
-			s.KL += math.Exp(logP) * (logP - (float64(rows[1][j]) - normalizer[1]))
-		}
-		dst[i] = s
-	})
-	return nil
-}
+func ceilDiv(a, b int) int    { return (a + b - 1) / b }
+func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
+func wholePanels(n int) int   { return n / simd.Panel * simd.Panel }

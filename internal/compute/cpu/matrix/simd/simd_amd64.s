@@ -1,0 +1,142 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+#define BYTES(field, r) MOVQ field(DI), r; SHLQ $2, r
+
+// A row that the tile lacks repeats the one before it, and is not stored.
+#define NEXT_ROW(n, last, next) LEAQ (last)(AX*1), next; CMPQ CX, $n; CMOVQLE last, next
+
+// R8 to R13 point past the rows of A, and CX counts up to 0. SI walks down B, by DX.
+#define START_TILE \
+	MOVQ Tile_Rows(DI), CX; \
+	BYTES(Tile_AStride, AX); \
+	MOVQ Tile_Depth(DI), BX; \
+	MOVQ Tile_A(DI), R8; \
+	LEAQ (R8)(BX*4), R8; \
+	NEXT_ROW(1, R8, R9); \
+	NEXT_ROW(2, R9, R10); \
+	NEXT_ROW(3, R10, R11); \
+	NEXT_ROW(4, R11, R12); \
+	NEXT_ROW(5, R12, R13); \
+	MOVQ BX, CX; \
+	NEGQ CX; \
+	MOVQ Tile_B(DI), SI; \
+	BYTES(Tile_BStride, DX)
+
+// R8 walks down C by R9, and R10 down Old by R11, for CX rows. SI is the bias.
+#define START_STORE \
+	MOVQ Tile_C(DI), R8; \
+	BYTES(Tile_CStride, R9); \
+	MOVQ Tile_Old(DI), R10; \
+	BYTES(Tile_OldStride, R11); \
+	MOVQ Tile_Bias(DI), SI; \
+	MOVQ Tile_Rows(DI), CX
+
+#define STORE_SUM(at, alpha, s) VFMADD213PS at(R10), alpha, s; VADDPS at(SI), s, s; VMOVUPS s, at(R8)
+#define ROW_STORED ADDQ R9, R8; ADDQ R11, R10; DECQ CX; JZ done
+
+#define ZERO2(a, b) VXORPS a, a, a; VXORPS b, b, b
+#define ROW2(a, s0, s1) VBROADCASTSS (a)(CX*4), Y14; VFMADD231PS Y12, Y14, s0; VFMADD231PS Y13, Y14, s1
+#define STORE2(s0, s1) STORE_SUM(0, Y14, s0); STORE_SUM(32, Y14, s1); ROW_STORED
+
+TEXT ·vectorTile(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), DI
+	START_TILE
+	ZERO2(Y0, Y1); ZERO2(Y2, Y3); ZERO2(Y4, Y5); ZERO2(Y6, Y7); ZERO2(Y8, Y9); ZERO2(Y10, Y11)
+	PCALIGN $64
+
+step:
+	VMOVUPS (SI), Y12
+	VMOVUPS 32(SI), Y13
+	ROW2(R8, Y0, Y1); ROW2(R9, Y2, Y3); ROW2(R10, Y4, Y5); ROW2(R11, Y6, Y7); ROW2(R12, Y8, Y9); ROW2(R13, Y10, Y11)
+	ADDQ    DX, SI
+	INCQ    CX
+	JNZ     step
+
+	START_STORE
+	VBROADCASTSS Tile_Alpha(DI), Y14
+	STORE2(Y0, Y1); STORE2(Y2, Y3); STORE2(Y4, Y5); STORE2(Y6, Y7); STORE2(Y8, Y9); STORE2(Y10, Y11)
+
+done:
+	VZEROUPPER
+	RET
+
+// One row at a time makes one stream, which memory serves faster than several.
+TEXT ·vectorDots(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), DI
+	MOVQ y_len+8(FP), BX
+	MOVQ x_base+24(FP), SI
+	MOVQ x_len+32(FP), CX
+	MOVQ w_base+48(FP), R8
+	MOVQ stride+72(FP), DX
+
+row:
+	ZERO2(Y0, Y1)
+	XORQ AX, AX
+
+step:
+	PREFETCHT0  2048(R8)(AX*4)
+	VMOVUPS     (SI)(AX*4), Y2
+	VMOVUPS     32(SI)(AX*4), Y3
+	VFMADD231PS (R8)(AX*4), Y2, Y0
+	VFMADD231PS 32(R8)(AX*4), Y3, Y1
+	ADDQ        $16, AX
+	CMPQ        AX, CX
+	JLT         step
+
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $1, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, (DI)
+	ADDQ         $4, DI
+	LEAQ         (R8)(DX*4), R8
+	DECQ         BX
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// Four columns at a time: rows i and i+4 share a register, whose halves are transposed side by side.
+TEXT ·vectorTranspose(SB), NOSPLIT, $0-72
+	MOVQ y_base+0(FP), DI
+	MOVQ x_base+24(FP), SI
+	MOVQ yStride+48(FP), DX
+	MOVQ xStride+56(FP), AX
+	MOVQ cols+64(FP), CX
+	LEAQ (AX)(AX*2), BX
+	LEAQ (DX)(DX*2), R9
+	LEAQ (SI)(BX*4), R8
+	LEAQ (R8)(AX*4), R8
+
+step:
+	VMOVUPS     (SI), X0
+	VMOVUPS     (SI)(AX*4), X1
+	VMOVUPS     (SI)(AX*8), X2
+	VMOVUPS     (SI)(BX*4), X3
+	VINSERTF128 $1, (R8), Y0, Y0
+	VINSERTF128 $1, (R8)(AX*4), Y1, Y1
+	VINSERTF128 $1, (R8)(AX*8), Y2, Y2
+	VINSERTF128 $1, (R8)(BX*4), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y1, (DI)(DX*4)
+	VMOVUPS     Y2, (DI)(DX*8)
+	VMOVUPS     Y3, (DI)(R9*4)
+	LEAQ        (DI)(DX*8), DI
+	LEAQ        (DI)(DX*8), DI
+	ADDQ        $16, SI
+	ADDQ        $16, R8
+	SUBQ        $4, CX
+	JGT         step
+	VZEROUPPER
+	RET
