@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -53,7 +54,7 @@ quantscope quantize '[0.5, -1.25, 3]' --python`,
 
 // withoutAScreen keeps the settings that matter where nothing plays or learns.
 func withoutAScreen(s lab.Setting) bool {
-	return !slices.Contains([]string{"speed", "optimizer", "learning-rate", "zero-point-rate"}, s.Name)
+	return s.Section != language.Section && !slices.Contains([]string{"speed", "optimizer", "learning-rate", "zero-point-rate"}, s.Name)
 }
 
 func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/diff"
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/inspect"
+	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/quantizers"
@@ -26,4 +27,5 @@ var All = lab.NewCatalog(
 	diff.Feature(),
 	quantizers.Feature(),
 	train.Feature(),
+	language.Feature(),
 )

@@ -118,8 +118,8 @@ func TestWrongCallsAreRefusedWithTheCause(t *testing.T) {
 func TestEverySettingReadsBackWhatItPrints(t *testing.T) {
 	for _, setting := range feature.All.Settings {
 		_, options := newMockGPU()
-		if setting.Name == "tensor" || setting.Name == "against" || setting.Name == "quantizer" {
-			continue // it needs a checkpoint
+		if setting.Name == "tensor" || setting.Name == "against" || setting.Name == "quantizer" || setting.Name == "text" || setting.Name == "calibration" {
+			continue // it needs a file
 		}
 		b := openWith(t, options, "bits=4")
 		before := b.do()

@@ -1,0 +1,76 @@
+package language
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/lm"
+	"github.com/quantscope/quantscope/internal/nn/transformer"
+	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// Recipe returns what the knobs and the settings do to a model, which need not be loaded.
+func Recipe(s *lab.State, m *transformer.Model) (lm.Recipe, error) {
+	own, choice := SettingsOf(s), tensor.ChoiceOf(s.Knobs)
+	r := lm.Recipe{Weights: map[int]checkpoint.Choice{}, Inputs: map[int]bool{}}
+	if !s.FakeQuant {
+		return r, nil
+	}
+	for _, l := range chosenLayers(own.Layers, m) {
+		if _, err := choice.Format.Granularity(choice.Granularity).Sets(l.Shape); err != nil {
+			return r, lab.UsageErrorf("%s cannot be quantized: %v", l.Name, err)
+		}
+		if r.Weights[l.Index] = choice; own.ActivationBits.Set && l != m.Embedding() {
+			r.Inputs[l.Index] = true
+		}
+	}
+	if len(r.Weights) == 0 && own.Layers != NoLayers {
+		return r, lab.UsageErrorf("no layer matches %s; one is named %s", safetext.Quoted(own.Layers), m.Layers[1].Name)
+	}
+	if own.ActivationBits.Set {
+		r.Activations, r.Static = gridOf(s.Knobs, own.ActivationBits.Value), own.ActivationScale == Static
+	}
+	if own.KVBits.Set {
+		r.KV = gridOf(s.Knobs, own.KVBits.Value)
+	}
+	return r, nil
+}
+
+// gridOf is for activations, keys and values: the knobs' observer and symmetry, at a width of their own.
+func gridOf(k lab.Knobs, bits int) quant.ObserverConfig {
+	own := lab.Knobs{Bits: bits, Symmetric: k.Symmetric, Signed: k.Signed, Observer: k.Observer, Averaging: k.Averaging, Percentile: k.Percentile}
+	return own.ObserverConfig()
+}
+
+// chosenLayers returns those that any alternative of the setting layers selects.
+func chosenLayers(setting string, m *transformer.Model) (chosen []*transformer.Layer) {
+	for words := range strings.SplitSeq(setting, ",") {
+		matching := slices.DeleteFunc(slices.Clone(m.Layers), func(l *transformer.Layer) bool {
+			return strings.TrimSpace(words) == "" || !checkpoint.Matches(words, wordsFor(l))
+		})
+		// Words name the embedding or the head only if they fit nothing in a block.
+		inBlock := slices.ContainsFunc(matching, func(l *transformer.Layer) bool { return l.Block >= 0 })
+		for _, l := range matching {
+			if l.Block >= 0 || !inBlock || slices.Contains(strings.Fields(words), AllLayers) {
+				chosen = append(chosen, l)
+			}
+		}
+	}
+	return chosen
+}
+
+// wordsFor returns all that a layer answers to.
+func wordsFor(l *transformer.Layer) string {
+	words := AllLayers + " " + l.Name
+	if l.Tied == "" {
+		words += " " + l.InFile
+	}
+	if l.Block >= 0 {
+		return words + " " + Blocks
+	}
+	return words + " " + l.Kind
+}
