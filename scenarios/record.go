@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -23,7 +22,6 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 // Recorder keeps a scenario file equal to what has been done in a lab. It
@@ -44,7 +42,7 @@ type pinCheck struct {
 // Record starts a recording in a new file. What has been done so far becomes
 // its first step.
 func Record(l *lab.Lab, path string) (*Recorder, error) {
-	if err := refuseToReplace(path); err != nil {
+	if err := atomicfile.RefuseExisting(path); err != nil {
 		return nil, err
 	}
 	r := &Recorder{path: path, before: l.Trail().Actions, pins: map[int]pinCheck{}}
@@ -101,7 +99,7 @@ func (r *Recorder) Update(l *lab.Lab) error {
 // SaveMoment writes a new scenario whose one step arrives at the lab's present
 // state, the observer's memory included.
 func SaveMoment(l *lab.Lab, path string) error {
-	if err := refuseToReplace(path); err != nil {
+	if err := atomicfile.RefuseExisting(path); err != nil {
 		return err
 	}
 	w, err := newWriter(l, path)
@@ -117,13 +115,6 @@ func SaveMoment(l *lab.Lab, path string) error {
 		return err
 	}
 	return save(path, text)
-}
-
-func refuseToReplace(path string) error {
-	if info, err := os.Lstat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
-		return fmt.Errorf("%s exists already; choose another name", safetext.Line(path))
-	}
-	return nil
 }
 
 func save(path string, text []byte) error {

@@ -42,6 +42,7 @@ func Commands() []Command {
 				m.save(path, "the state", func(_ context.Context, l *lab.Lab, w io.Writer) error { return tensor.SaveState(l, w) })
 			}},
 		{"save-python", fileArg, "Saves a PyTorch script that reproduces the result.", (*model).savePython},
+		{"save-svg", optionalFileArg, "Saves the screen as an SVG picture, in a new file.", (*model).savePicture},
 		{"record", optionalFileArg, "Records what you do as a scenario in a new file. Without FILE, it picks a name, or stops a recording.", (*model).record},
 		{"save", optionalFileArg, "Saves this moment as a scenario of one step, in a new file.", (*model).saveMoment},
 		{"help", "", "Shows the keys.", func(m *model, _ string) { m.showHelp() }},
@@ -177,7 +178,7 @@ func (m *model) record(path string) {
 		default:
 			return nil, fmt.Errorf("%s is being recorded; stop that first, with * or :record", running)
 		}
-		path = orFreeName(path, "recording")
+		path = orFreeName(path, "recording-%d.yaml")
 		if err := r.Start(l, path); err != nil {
 			return nil, err
 		}
@@ -188,7 +189,7 @@ func (m *model) record(path string) {
 func (m *model) saveMoment(path string) {
 	path = complete.Path(path)
 	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
-		path = orFreeName(path, "moment")
+		path = orFreeName(path, "moment-%d.yaml")
 		if err := scenarios.SaveMoment(l, path); err != nil {
 			return nil, fmt.Errorf("cannot save the moment: %w", err)
 		}
@@ -196,10 +197,10 @@ func (m *model) saveMoment(path string) {
 	}})
 }
 
-// orFreeName returns path, or if that is empty the first of stem-1.yaml, stem-2.yaml… that is not taken.
-func orFreeName(path, stem string) string {
+// orFreeName returns path, or if that is empty the first name of a numbered pattern that is not taken.
+func orFreeName(path, pattern string) string {
 	for n := 1; path == ""; n++ {
-		name := fmt.Sprintf("%s-%d.yaml", stem, n)
+		name := fmt.Sprintf(pattern, n)
 		if _, err := os.Lstat(name); err != nil {
 			path = name
 		}

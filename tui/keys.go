@@ -152,6 +152,7 @@ func resultKeys() []binding {
 		bind("*", "Record what you do as a scenario, or stop.", plain(func(m *model) { m.record("") })).
 			hintedBy(1, "*", func(d *drawing) string { return onlyIf(d.recording != "", "stop recording") }),
 		bind("M", "Save this moment as a scenario.", plain(func(m *model) { m.saveMoment("") })),
+		bind("ctrl+s", "Save the screen as an SVG picture.", plain(func(m *model) { m.savePicture("") })),
 		bind("y", "Copy as a PyTorch script.", plain((*model).copyPython)).with(panel.KeyHint{Rank: 7, Text: "PyTorch", Local: true}),
 	)
 }

@@ -25,6 +25,14 @@ func Write(path string, write func(io.Writer) error) error {
 	return nil
 }
 
+// RefuseExisting fails if writing path would replace anything but an empty file.
+func RefuseExisting(path string) error {
+	if info, err := os.Lstat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+		return fmt.Errorf("%s exists already; choose another name", safetext.Line(path))
+	}
+	return nil
+}
+
 func writeFile(path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	switch {

@@ -89,6 +89,15 @@ func (c *Canvas) At(x, y int) (rune, Style) {
 	return at.glyph, at.style
 }
 
+// Character is [Canvas.At] with all of a character, as it is printed.
+func (c *Canvas) Character(x, y int) (string, Style) {
+	if !c.Bounds().Contains(x, y) {
+		return " ", Text
+	}
+	at := c.cells[y*c.width+x]
+	return string(c.appendGlyph(nil, at.glyph)), at.style
+}
+
 // Fill covers r with a glyph.
 func (c *Canvas) Fill(r Rect, glyph rune, style Style) {
 	r, with := r.Intersect(c.Bounds()), cell{narrow(glyph), style}

@@ -28,11 +28,44 @@ var roleColours = [roles][2]string{
 	{"#645e00", "#f8f171"}, {"#5246d6", "#8f8cff"}, {"#3a414d", "#d5dae3"},
 }
 
-// colour is a role's colour, moved a share of the way to the background that the theme expects.
+// Paper is the background that the theme expects.
+func (t Theme) Paper() color.RGBA {
+	if t.Light {
+		return color.RGBA{0xff, 0xff, 0xff, 0xff}
+	}
+	return color.RGBA{0x14, 0x16, 0x1b, 0xff}
+}
+
+// Paint is a style in full colour.
+type Paint struct {
+	Ink, Back color.RGBA
+	Bold      bool
+}
+
+// Paint returns how s looks on the theme's paper, whatever the profile.
+func (t Theme) Paint(s Style) Paint {
+	const wash = 0.87
+	fade := 0.62
+	if t.Light {
+		fade = 0.55
+	}
+	p := Paint{t.colour(s.Role(), fade*float64(s&shadeMask>>shadeShift)/(shades-1)), t.Paper(), s&bold != 0}
+	if back := s.background(); back == Selection {
+		p.Back = t.colour(back, 0)
+	} else if back != Text {
+		p.Back = t.colour(back, wash)
+	}
+	if s&reverse != 0 {
+		p.Ink, p.Back = p.Back, p.Ink
+	}
+	return p
+}
+
+// colour is a role's colour, moved a share of the way to the paper.
 func (t Theme) colour(role Style, fade float64) color.RGBA {
 	pick := lipgloss.LightDark(!t.Light)
 	r, g, b, _ := pick(lipgloss.Color(roleColours[role][0]), lipgloss.Color(roleColours[role][1])).RGBA()
-	toR, toG, toB, _ := pick(color.White, lipgloss.Color("#14161b")).RGBA()
+	toR, toG, toB, _ := t.Paper().RGBA()
 	mix := func(from, to uint32) uint8 {
 		a, b := float64(from>>8), float64(to>>8)
 		return uint8(a + float64((b-a)*fade) + 0.5)
@@ -62,11 +95,7 @@ func (t Theme) canBack(s Style) bool {
 
 // escape is the sequence that starts a style. If backed, the background takes the foreground's colour.
 func (t Theme) escape(s Style, backed bool) string {
-	const wash = 0.87
-	codes, fade := ansi.Style{"0"}, 0.62
-	if t.Light {
-		fade = 0.55
-	}
+	codes, paint := ansi.Style{"0"}, t.Paint(s&^reverse)
 	if s&bold != 0 {
 		codes = codes.Bold()
 	}
@@ -74,18 +103,16 @@ func (t Theme) escape(s Style, backed bool) string {
 		codes = codes.Reverse(true)
 	}
 	// On a background of ours, the terminal's text colour would be lost if the theme is the wrong one.
-	foreground := t.reduce(t.colour(s.Role(), fade*float64(s&shadeMask>>shadeShift)/(shades-1)))
+	foreground := t.reduce(paint.Ink)
 	if s&(roleMask|shadeMask|backMask) != Text {
 		codes = codes.ForegroundColor(foreground)
 	}
-	switch back := s.background(); {
+	switch {
 	case t.Profile < colorprofile.ANSI256: // none of 16 colours is faint enough
 	case backed:
 		codes = codes.BackgroundColor(foreground)
-	case back == Selection:
-		codes = codes.BackgroundColor(t.reduce(t.colour(back, 0)))
-	case back != Text:
-		codes = codes.BackgroundColor(t.reduce(t.colour(back, wash)))
+	case s.background() != Text:
+		codes = codes.BackgroundColor(t.reduce(paint.Back))
 	}
 	return codes.String()
 }
