@@ -26,7 +26,7 @@ func (m *model) Step(a *panel.Activity, steps int) {
 // Choose selects the knob before or after the selected one, going round.
 func (m *model) Choose(direction int) {
 	var names []string
-	for _, row := range m.knobRows(showsAllKnobs(m.width, m.height)) {
+	for _, row := range m.knobRows() {
 		if row.setting.Name != "" {
 			names = append(names, row.setting.Name)
 		}

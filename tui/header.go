@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -17,7 +18,7 @@ import (
 var dot = canvas.Faint.Span(" · ")
 
 func (d *drawing) header(r canvas.Rect) {
-	const brand, leastStatus, fullStatus = " quantscope ", 20, 44
+	const brand, fullStatus = " quantscope ", 44
 	tabs := 0
 	for _, view := range feature.All.Views {
 		tabs += len(" 1  ") + canvas.Width(view.Title)
@@ -26,10 +27,7 @@ func (d *drawing) header(r canvas.Rect) {
 		d.Line(r, canvas.Left, canvas.Input.Bold().Span(" quant"), canvas.Output.Bold().Span("scope"))
 		_, r = r.CutLeft(len(brand) + 1)
 	}
-	const tightStatus = 16
-	tight := r.W < tabs+leastStatus
-	r = d.tabs(r, r.W >= tabs-2*len(feature.All.Views)+1+tightStatus, tight)
-	r = r.Inset(1, 0)
+	r = d.tabs(r).Inset(1, 0)
 	if d.recording != "" {
 		var mark canvas.Rect
 		mark, r = r.CutRight(len(" o REC"))
@@ -38,27 +36,24 @@ func (d *drawing) header(r canvas.Rect) {
 	d.status(r)
 }
 
-// tabs draws them and returns the rest of the row. Untitled, only the open
-// one has its name. Tight, the titles touch their numbers.
-func (d *drawing) tabs(r canvas.Rect, titled, tight bool) canvas.Rect {
-	for i, view := range feature.All.Views {
+// tabs draws them and returns the rest of the row.
+func (d *drawing) tabs(r canvas.Rect) canvas.Rect {
+	views := feature.All.Views
+	open := slices.IndexFunc(views, func(v lab.View) bool { return v.Name == d.preview.State.View })
+	titles := make([]string, len(views))
+	for i, view := range views {
+		titles[i] = view.Title
+	}
+	for i, tab := range panel.Tabs(titles, open, r.W) {
 		number, title := canvas.Accent.Dim(0.3), canvas.Muted
-		open := view.Name == d.preview.State.View
-		if open {
+		if i == open {
 			number, title = canvas.Accent.Bold().Reverse(), canvas.Accent.Bold().Reverse()
 		}
-		spans := []canvas.Span{number.Span(" " + strconv.Itoa(i+1) + " ")}
-		if titled || open {
-			spans = append(spans, title.Span(view.Title+" "))
+		if i == open && d.ASCII {
+			tab = panel.Tab{Number: "[" + tab.Number[1:], Title: titles[i] + "]"}
 		}
-		if titled && tight {
-			spans[0].Text, spans[1].Text = " "+strconv.Itoa(i+1), view.Title+onlyIf(open, " ")
-		}
-		if open && d.ASCII {
-			spans[0].Text, spans[1].Text = "["+spans[0].Text[1:], view.Title+"]"
-		}
-		used := d.Line(r, canvas.Left, spans...)
-		d.onClick(used, func(m *model) { m.Open(view.Name) })
+		used := d.Line(r, canvas.Left, number.Span(tab.Number), title.Span(tab.Title))
+		d.onClick(used, func(m *model) { m.Open(views[i].Name) })
 		_, r = r.CutLeft(used.W)
 	}
 	return r

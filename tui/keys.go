@@ -126,6 +126,7 @@ func knobKeys() []binding {
 			"shift+left", "shift+right", ",", ".").with(panel.KeyHint{Rank: 7, Label: ", .", Text: "coarse", Knobs: 1, Minor: true}),
 		bind("enter", "Type its value, or flip a switch.", plain((*model).typeValue), "enter", "ctrl+j").
 			with(panel.KeyHint{Rank: 3, Text: "type", Knobs: 1, Minor: true}),
+		bind(allKnobsKey, "List every setting, or only the view's few.", plain((*model).toggleKnobs)),
 		bind("u", "Undo.", doing(lab.Undo)).hinted(5, "u", "undo"),
 		bind("U  ctrl+r", "Redo.", doing(lab.Redo), "U", "ctrl+r"),
 		bind("r", "Return to the opening settings.", doing(lab.Reset)).hinted(8, "r", "reset"),

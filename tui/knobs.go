@@ -9,6 +9,8 @@ import (
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
+const allKnobsKey = "K"
+
 var settings = feature.All.Settings
 
 // settingNamed returns the zero Setting if there is none of that name.
@@ -19,36 +21,39 @@ func settingNamed(name string) lab.Setting {
 	return lab.Setting{}
 }
 
-// knobRow is a setting, a section's heading, or a blank.
+// knobRow is a setting, or a section's heading.
 type knobRow struct {
 	setting lab.Setting
 	heading string
 }
 
-// knobRows lists every setting but the view, which has its tabs. Unless all
-// are on show at once, a scenario's come first, and then the view's own.
-func (s *screen) knobRows(allOnShow bool) []knobRow {
-	rows, first := make([]knobRow, 0, 2*len(settings)), []string(nil)
-	if !allOnShow {
-		first = s.featuredKnobs(s.preview.View)
-		for _, name := range s.views.Named(s.preview.View).Knobs {
-			if !slices.Contains(first, name) {
-				first = append(first, name)
-			}
+// fewKnobs are a scenario's knobs, and then the view's own.
+func (s *screen) fewKnobs() []string {
+	names := s.featuredKnobs(s.preview.View)
+	for _, name := range s.views.Named(s.preview.View).KnobsIn(s.preview.State, s.knob) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	for _, name := range first {
+	return names
+}
+
+// knobRows lists the few knobs, and on request all the others by section. The view has its tabs instead.
+func (s *screen) knobRows() (rows []knobRow) {
+	few := s.fewKnobs()
+	if s.allKnobs { // in an order that holds still while they turn
+		own := s.views.Named(s.preview.View).Knobs
+		few = slices.DeleteFunc(few, func(name string) bool { return !slices.Contains(own, name) && !s.stresses(name) })
+	}
+	for _, name := range few {
 		rows = append(rows, knobRow{setting: settingNamed(name)})
 	}
 	section := ""
 	for _, setting := range settings {
-		if setting.Name == "view" || slices.Contains(first, setting.Name) {
+		if !s.allKnobs || setting.Name == "view" || slices.Contains(few, setting.Name) {
 			continue
 		}
 		if setting.Section != section {
-			if allOnShow && section != "" {
-				rows = append(rows, knobRow{})
-			}
 			section = setting.Section
 			rows = append(rows, knobRow{heading: section})
 		}
@@ -57,21 +62,22 @@ func (s *screen) knobRows(allOnShow bool) []knobRow {
 	return rows
 }
 
-// knobColumns splits all the rows at the blank nearest their middle.
-func (s *screen) knobColumns() (left, right []knobRow) {
-	rows := s.knobRows(true)
-	cut := 0
-	for i, row := range rows {
-		if row.heading == "" && row.setting.Name == "" && max(i, len(rows)-i) < max(cut, len(rows)-cut) {
-			cut = i
-		}
+// toggleKnobs goes between the view's few knobs and all of them.
+func (m *model) toggleKnobs() {
+	m.allKnobs, m.knobTop = !m.allKnobs, 0
+	if few := m.fewKnobs(); !m.allKnobs && !slices.Contains(few, m.knob) {
+		m.knob = few[0]
 	}
-	return rows[:cut], rows[cut+1:]
 }
 
 // knobList draws as many knobs as fit, with the selected one among them.
 func (d *drawing) knobList(r canvas.Rect) {
-	rows := d.knobRows(false)
+	rows := d.knobRows()
+	if (len(rows) < r.H || d.allKnobs) && d.stage == nil {
+		var last canvas.Rect
+		last, r = r.CutBottom(1)
+		d.knobsKey(last)
+	}
 	selected := slices.IndexFunc(rows, func(row knobRow) bool { return row.setting.Name == d.knob })
 	top := scrolled(d.screen.knobTop, selected, r.H, len(rows))
 	d.placement.knobTop = top
@@ -80,6 +86,15 @@ func (d *drawing) knobList(r canvas.Rect) {
 	d.targets = append(d.targets, target{Rect: edge, wheel: func(m *model, direction int) { m.Choose(-direction) }})
 	d.knobs(r, rows[top:])
 	d.ScrollBar(edge, top, len(rows))
+}
+
+func (d *drawing) knobsKey(row canvas.Rect) {
+	text := " all settings"
+	if d.allKnobs {
+		text = " fewer settings"
+	}
+	d.Line(row.Inset(1, 0), canvas.Left, canvas.Accent.Span(allKnobsKey), canvas.Faint.Span(text))
+	d.onClick(row, (*model).toggleKnobs)
 }
 
 func (d *drawing) knobs(r canvas.Rect, rows []knobRow) {

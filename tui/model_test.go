@@ -49,22 +49,13 @@ func TestEveryKnobCanBeReachedAndIsExplainedInFull(t *testing.T) {
 	for _, view := range feature.All.Views {
 		r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: view.Name})
 		seen := map[string]bool{}
+		r.keys("K")
 		for range len(settings) - 1 {
 			r.keys(map[bool]string{false: "down", true: "shift+down"}[view.Name == "model"])
 			seen[r.knob] = true
 			r.want("│ "+r.knob, "▶", r.selected().Help, r.preview.Unused(r.selected()))
 		}
 		equal(t, view.Name+" knobs", len(seen), len(settings)-1)
-	}
-}
-
-func TestLargeScreenShowsEverySetting(t *testing.T) {
-	r := newRig(t, Options{})
-	r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
-	for _, setting := range settings {
-		if setting.Name != "view" {
-			r.want(" " + setting.Name + " ")
-		}
 	}
 }
 

@@ -28,11 +28,12 @@ type screen struct {
 	outdated          bool            // the last snapshot failed or was stopped
 	activity          *panel.Activity // nil in a pause
 
-	knob    string // the selected setting
-	knobTop int
-	explain bool // its help comes before the insight, where only one fits
-	page    int
-	memory  *panel.Memory
+	knob     string // the selected setting
+	knobTop  int
+	allKnobs bool // the list has every setting, not the view's few
+	explain  bool // its help comes before the insight, where only one fits
+	page     int
+	memory   *panel.Memory
 
 	stage     *stage // nil unless a scenario plays
 	recording string // the file, or empty

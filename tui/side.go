@@ -16,13 +16,13 @@ import (
 // briefMetrics is how many of the side panel's metrics are always shown.
 const briefMetrics = 5
 
-// showsAllKnobs reports whether a screen has room for two columns of knobs.
-func showsAllKnobs(width, height int) bool { return width >= 180 && height >= 42 }
+// isHuge reports whether a screen has room for meters and the data's facts in the side panel.
+func isHuge(all canvas.Rect) bool { return all.W >= 180 && all.H >= 42 }
 
 func sideWidth(all canvas.Rect) int {
 	switch {
-	case showsAllKnobs(all.W, all.H):
-		return 56
+	case isHuge(all):
+		return 48
 	case all.W >= 110:
 		return 31
 	}
@@ -36,30 +36,20 @@ func (d *drawing) side(r canvas.Rect) {
 		d.edgeNote(r.Row(0), d.summary.OriginStyle.Span(firstFitting(r.W-17, d.summary.Origin...)))
 	}
 	metrics, brief := d.views.Named(d.snapshot.View).Metrics, canvas.Muted.Span(firstFitting(r.W-6, d.summary.Brief...))
-	all := d.Bounds()
-	if !showsAllKnobs(all.W, all.H) {
-		rows := briefMetrics
-		if inside.H >= 28 {
-			rows = len(metrics)
-		}
-		result, knobs := inside.CutBottom(rows + 1)
-		d.knobList(knobs)
-		d.result(result, metrics)
-		d.edgeNote(r.Row(r.H-1), brief)
-		return
-	}
-	left, right := d.knobColumns()
-	knobs, rest := inside.CutTop(max(len(left), len(right)))
-	columns := knobs.Columns(1, 1)
-	d.knobs(columns[0], left)
-	d.knobs(columns[1], right)
-	result, rest := rest.CutTop(len(metrics) + 1)
-	d.result(result, metrics)
-	if rest.H > 2 && d.summary.Facts != nil {
-		d.data(rest)
+	if isHuge(d.Bounds()) && d.summary.Facts != nil && !d.allKnobs {
+		var facts canvas.Rect
+		facts, inside = inside.CutBottom(len(d.summary.Facts) + 1)
+		d.data(facts)
 	} else {
 		d.edgeNote(r.Row(r.H-1), brief)
 	}
+	rows := briefMetrics
+	if inside.H >= 24 {
+		rows = len(metrics)
+	}
+	result, knobs := inside.CutBottom(rows + 1)
+	d.knobList(knobs)
+	d.result(result, metrics)
 }
 
 // edgeNote sets a text into the right end of a box's edge.

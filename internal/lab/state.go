@@ -85,6 +85,14 @@ func (s *State) Unused(setting Setting) string {
 	return setting.UnusedIn(s)
 }
 
+// InPlay reports whether a setting has an effect that someone asked for: it is
+// off its default, or another has called for it, as an observer does for percentile.
+func (s *State) InPlay(name string) bool {
+	setting, err := s.catalog.Setting(name)
+	defaults := s.catalog.defaults
+	return err == nil && s.Unused(setting) == "" && (!setting.same(s, defaults) || setting.UnusedIn(defaults) != "")
+}
+
 // sameKnobs reports whether two states differ only in what is shown.
 func (s *State) sameKnobs(other *State) bool {
 	for _, setting := range s.catalog.Settings {

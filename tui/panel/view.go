@@ -23,8 +23,10 @@ type View struct {
 	Keys []Key
 	// Borrows names keys, of other views or of the shell, whose local hints show here too.
 	Borrows []string
-	// Knobs are the settings that matter most. The first is selected when the view opens.
-	Knobs   []string
+	// Knobs are the few settings that are always on show. The first is selected when the view opens.
+	Knobs []string
+	// Also are the other settings that act on the view. Each shows while it is in play: see [View.KnobsIn].
+	Also    []string
 	Metrics []Metric
 	Summary func(*lab.Snapshot) Summary
 	// Keeps, if set, is the only activity that goes on when the view opens.

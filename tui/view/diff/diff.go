@@ -18,7 +18,8 @@ var View = &panel.View{
 	Name:    diff.View,
 	Panels:  []string{"tensors", "tensor", "formats", "notes", "first", "second", "error", "rows"},
 	Layouts: layouts,
-	Knobs:   []string{"sort", "reverse", "filter", "histograms", "log-counts", "survey", "against", "data"},
+	Knobs:   []string{"sort", "reverse", "filter", "histograms", "against"},
+	Also:    []string{"log-counts", "survey"},
 	Metrics: []panel.Metric{
 		{Name: "diff-worst-median-db"}, {Name: "diff-worst-sqnr-db"}, {Name: "diff-bits"}, {Name: "diff-size"},
 		{Name: "diff-unmatched", Alarm: canvas.Warning}, {Name: "diff-wiped-rows", Alarm: canvas.Bad}, {Name: "diff-tensors"},

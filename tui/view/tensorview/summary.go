@@ -25,6 +25,12 @@ var Metrics = []panel.Metric{
 	{Name: "non-finite", Short: "NaN, inf", Alarm: canvas.Clipped},
 }
 
+// Also returns a view's own further knobs, and then those that act on every view of the tensor.
+func Also(own ...string) []string {
+	return append(own, "format", "axis", "group", "symmetric", "signed", "reduce-range", "float-zero-point", "qmin", "qmax",
+		"observer", "percentile", "averaging", "observe", "fake-quant", "slices")
+}
+
 // Summary describes the current batch, and where its parameters come from.
 func Summary(s *lab.Snapshot) panel.Summary {
 	t := tensor.StateOf(s.State)

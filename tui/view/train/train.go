@@ -14,7 +14,8 @@ var View = &panel.View{
 	Name:    train.View,
 	Panels:  []string{"networks", "accuracy", "mistakes", "layers", "sensitivity", "loss", "scales", "oscillating"},
 	Layouts: layouts,
-	Knobs:   []string{"bits", "layer-1-bits", "layer-2-bits", "layer-3-bits", "gradient", "observer", "observe", "symmetric", "axis", "activations", "train-rate", "seed"},
+	Knobs:   []string{"bits", "layer-1-bits", "layer-2-bits", "layer-3-bits", "gradient", "observer", "axis", "activations"},
+	Also:    []string{"observe", "symmetric", "format", "group", "percentile", "reduce-range", "float-zero-point", "qmin", "qmax", "fake-quant", "train-rate", "seed"},
 	Metrics: []panel.Metric{
 		{Name: "ptq-drop", Short: "lost"}, {Name: "qat-drop", Short: "lost now"}, {Name: "became-wrong"}, {Name: "oscillating", Short: "oscillate"},
 		{Name: "compression", Short: "× smaller"}, {Name: "model-bytes"}, {Name: "qat-loss", Short: "loss"}, {Name: "train-steps"},
