@@ -79,8 +79,8 @@ func TestLessonKeepsProgress(t *testing.T) {
 	s := prepare(t, binary, "learn").start().see("Lessons", "0 of")
 	s.send(down, down, enter).see("Six decibels a bit", "space next")
 	mustContain(t, s.runPiped("learn"), "3 started bits")
-	s.send(end, pageUp).see("Challenge", "✗ SQNR").send(" ").see("Not solved yet")
-	s.send(strings.Repeat(right, 6)).see("✓ Solved").send(" ").see("space next lesson")
+	s.send(end, pageUp).see("Challenge").send("  ").see("✗ SQNR", "Not solved yet")
+	s.send(strings.Repeat(right, 6), " ").see("✓ Solved").send(" ").see("space next lesson")
 	s.send(" ").see("1 of", "✓ done", "▸ 4 Symmetric or affine")
 	s.send(enter).see("This grid is affine").send("q").exits().restored()
 	mustContain(t, s.runPiped("learn"), "3 done bits", "4 started symmetric", "Next: quantscope learn scale")
@@ -93,7 +93,7 @@ func TestLessonKeepsProgress(t *testing.T) {
 
 func TestLessonRunsWithoutAStateDirectory(t *testing.T) {
 	s := prepare(t, binary, "learn", "bits").with("quantscope", "a file in the folder's place").start()
-	s.see("progress cannot be saved").send(end, pageUp, strings.Repeat(right, 6)).see("✓ Solved")
+	s.see("progress cannot be saved").send(end, pageUp, strings.Repeat(right, 6), " ").see("✓ Solved")
 	s.send("  ").see("✓ done").send("q").exits()
 }
 

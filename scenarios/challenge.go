@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,11 @@ func settingsOf(a lab.Action) (names []string) {
 	return names
 }
 
+func isDisplay(name string) bool {
+	setting, _ := feature.All.Setting(name)
+	return setting.Display
+}
+
 // permits says why a challenge does not allow an action, if so.
 func (s *Step) permits(a lab.Action) error {
 	names := settingsOf(a)
@@ -37,8 +43,7 @@ func (s *Step) permits(a lab.Action) error {
 	// A goal that is measured against the pin would be met by moving the pin.
 	pinFree := !slices.ContainsFunc(s.Checks, func(c Check) bool { return c.Metric.Name == "sqnr-gain-db" })
 	for _, name := range names {
-		setting, _ := feature.All.Setting(name)
-		free := setting.Display || name == "backend" || slices.Contains(harmlessVerbs, name) || pinFree && (name == tensor.Pin || name == tensor.Unpin)
+		free := isDisplay(name) || name == "backend" || slices.Contains(harmlessVerbs, name) || pinFree && (name == tensor.Pin || name == tensor.Unpin)
 		if s.Allow != nil && !free && !slices.Contains(s.Allow, name) {
 			return fmt.Errorf("this challenge allows only %s, not %s", strings.Join(s.Allow, ", "), name)
 		}
@@ -49,41 +54,117 @@ func (s *Step) permits(a lab.Action) error {
 // Attempt is the open challenge, as the learner has it.
 type Attempt struct {
 	Allow []string
-	// Goal is judged on the lab as it was at the last action.
-	Goal []Verdict
+	// Changes is the most settings that may differ from the start, or 0.
+	Changes int
+	// Goal is measured on the lab as it is now. It counts only once Judged, and
+	// if Blind its values are not to be shown before that.
+	Goal          []Verdict
+	Judged, Blind bool
 	// Hints are those shown so far, of HintsInAll.
 	Hints      []string
 	HintsInAll int
-	// Solved tells that the learner has met the goal, now or earlier.
-	Solved bool
+	// Passed tells that a submission has met the goal, now or earlier.
+	Passed bool
 	// Solution is set from when it is shown until the learner starts again.
 	Solution string
-	// Last tells that the scenario has no later challenge.
-	Last bool
+
+	start     *lab.State
+	touched   []string        // the settings that the learner has set
+	submitted *lab.Checkpoint // what to go back to from the challenge's then steps
 }
 
-// Answered reports whether there is a challenge, and it was solved or its solution is shown.
-func (a *Attempt) Answered() bool { return a != nil && (a.Solved || a.Solution != "") }
+// Solved reports whether what is on screen is the learner's submission, and meets the goal.
+func (a *Attempt) Solved() bool {
+	return a != nil && a.Judged && a.Solution == "" && AllPassed(a.Goal)
+}
+
+// Answered reports whether there is a challenge, and it was passed or its solution is shown.
+func (a *Attempt) Answered() bool { return a != nil && (a.Passed || a.Solution != "") }
 
 func (p *Player) challenge() *Step {
 	if p.now.attempt == nil {
 		return nil
 	}
-	return &p.scenario.Steps[p.now.challengeAt]
+	return &p.scenario.Steps[p.now.exerciseAt]
 }
 
-// judge measures the open challenge's goal. It is not cancelled, since the lab
-// has changed already, and the old verdicts would be about something else.
-func (p *Player) judge(ctx context.Context) (err error) {
+// attempt carries out the learner's action in a challenge. Unless it only looks
+// around, it starts from what was submitted, and voids the verdict on that.
+func (p *Player) attempt(ctx context.Context, a lab.Action) (lab.Action, error) {
+	attempt, knobs := *p.now.attempt, slices.DeleteFunc(settingsOf(a), isDisplay)
+	if err := p.challenge().permits(a); err != nil {
+		return a, err
+	}
+	looks := len(knobs) == 0 && (a.Verb == lab.Set || a.Verb == lab.Turn)
+	if !looks && attempt.submitted != nil {
+		if err := p.lab.Restore(ctx, *attempt.submitted); err != nil {
+			return a, err
+		}
+		back := attempt
+		back.submitted, back.Judged = nil, false
+		if p.now.attempt, attempt = &back, back; a.Verb == lab.Undo {
+			return a, p.measureGoal(ctx)
+		}
+	}
+	if a.Verb == lab.Undo && !p.lab.ChangedSince(p.atStop.lab) {
+		return a, errors.New("this is where the challenge began")
+	}
+	changed := slices.DeleteFunc(slices.Clone(attempt.touched), func(name string) bool {
+		setting, _ := feature.All.Setting(name)
+		return setting.Show(p.lab.State()) == setting.Show(attempt.start)
+	})
+	if attempt.Changes > 0 && len(union(changed, knobs)) > attempt.Changes {
+		return a, fmt.Errorf("this challenge lets you change only %d of its knobs; r starts again", attempt.Changes)
+	}
+	applied, err := p.lab.Apply(ctx, a)
+	if err != nil {
+		return applied, err
+	}
+	attempt.touched, attempt.Judged = union(attempt.touched, knobs), attempt.Judged && looks
+	p.now.attempt, p.strayed = &attempt, true
+	return applied, p.measureGoal(ctx)
+}
+
+// measureGoal is not cancelled, since the lab has changed already, and the old
+// values would be about something else. A verdict stands only while they are the same.
+func (p *Player) measureGoal(ctx context.Context) (err error) {
 	step := p.challenge()
 	if step == nil {
 		return nil
 	}
 	attempt := *p.now.attempt
 	attempt.Goal, err = newReading(context.WithoutCancel(ctx), p.lab).verdicts(step)
-	attempt.Solved = attempt.Solved || err == nil && attempt.Solution == "" && AllPassed(attempt.Goal)
+	attempt.Judged = attempt.Judged && slices.EqualFunc(attempt.Goal, p.now.attempt.Goal, func(a, b Verdict) bool { return a.Found() == b.Found() })
 	p.now.attempt = &attempt
 	return err
+}
+
+// Submit has the open challenge judged, after its then steps. Call [Player.Tick] until that is done.
+func (p *Player) Submit(ctx context.Context) error {
+	step := p.challenge()
+	if step == nil || p.moving || p.now.attempt.Judged {
+		return p.Finish(ctx)
+	}
+	attempt := *p.now.attempt
+	if step.Then != nil && attempt.submitted == nil {
+		attempt.submitted, p.solution, p.strayed = new(p.lab.Checkpoint()), step.Then, true
+	}
+	p.now.attempt, p.moving, p.onlySolving, p.answered = &attempt, true, true, false
+	return nil
+}
+
+// judge ends a submission, or a solution that was shown.
+func (p *Player) judge(ctx context.Context) error {
+	if err := p.measureGoal(ctx); err != nil {
+		return err
+	}
+	attempt := *p.now.attempt
+	attempt.Judged = true
+	attempt.Passed = attempt.Passed || attempt.Solved()
+	if p.now.attempt = &attempt; attempt.Solution == "" {
+		p.score(p.now.stop, func(s *Score) { s.Tries, s.Passed = s.Tries+1, attempt.Passed })
+	}
+	return nil
 }
 
 // Hint shows the open challenge's next hint, if there is one.
@@ -112,8 +193,9 @@ func (p *Player) Solve(ctx context.Context) error {
 		return err
 	}
 	attempt := *p.now.attempt
-	attempt.Solution = describeSteps(step.Solution)
-	p.now.attempt, p.solution, p.moving, p.strayed = &attempt, step.Solution, true, true
+	attempt.Solution, attempt.Judged = describeSteps(step.Solution), false
+	p.score(p.now.stop, func(s *Score) { s.Shown = true })
+	p.now.attempt, p.solution, p.moving, p.strayed = &attempt, slices.Concat(step.Solution, step.Then), true, true
 	p.onlySolving, p.answered = true, false
 	return nil
 }

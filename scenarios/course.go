@@ -5,12 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// A lesson is one file, lessons/NN-name.yaml. Its number orders it, and its
-// name is what users type and what their progress is kept under.
+// A lesson is one file, lessons/NUMBER-name.yaml. Users type its number or its
+// name, so neither ever changes: a lesson between 12 and 13 is 12a.
 //
 //go:embed lessons/*.yaml tour.yaml
 var embedded embed.FS
@@ -18,19 +17,40 @@ var embedded embed.FS
 // Tour is the name of the self-running demo.
 const Tour = "tour"
 
+// chapters gives each chapter's first number, as file names spell it.
+var chapters = []struct{ from, title string }{
+	{"00", "The grid"},
+	{"05", "Choosing the range"},
+	{"09", "Gradients"},
+	{"12", "Integers and formats"},
+	{"15", "Whole models"},
+	{"19", "Language models"},
+}
+
 // Lesson is one entry of the course.
 type Lesson struct {
-	Number                   int
-	Name, Title, Description string
+	Number, Name, Chapter, Title, Description string
+	Exercises                                 []Exercise
 }
 
 func lessonFiles() (names, paths []string) {
 	paths, _ = fs.Glob(embedded, "lessons/*.yaml")
 	for _, path := range paths {
-		_, name, _ := strings.Cut(strings.TrimSuffix(path, ".yaml"), "-")
-		names = append(names, name)
+		names = append(names, lessonAt(path).Name)
 	}
 	return names, paths
+}
+
+// lessonAt returns what a lesson's path says of it.
+func lessonAt(path string) Lesson {
+	number, name, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(path, "lessons/"), ".yaml"), "-")
+	lesson := Lesson{Number: strings.TrimPrefix(number, "0"), Name: name}
+	for _, chapter := range chapters {
+		if number >= chapter.from {
+			lesson.Chapter = chapter.title
+		}
+	}
+	return lesson
 }
 
 // LessonNames returns the lessons' names, in order.
@@ -42,12 +62,15 @@ func LessonNames() []string {
 // Course returns the lessons, in order.
 func Course() ([]Lesson, error) {
 	var lessons []Lesson
-	for i, name := range LessonNames() {
-		s, err := Embedded(name)
+	_, paths := lessonFiles()
+	for _, path := range paths {
+		lesson := lessonAt(path)
+		s, err := Embedded(lesson.Name)
 		if err != nil {
 			return nil, err
 		}
-		lessons = append(lessons, Lesson{i + 1, name, s.Title, s.Description})
+		lesson.Title, lesson.Description, lesson.Exercises = s.Title, s.Description, s.Exercises()
+		lessons = append(lessons, lesson)
 	}
 	return lessons, nil
 }
@@ -56,8 +79,10 @@ func Course() ([]Lesson, error) {
 // these, so they open without.
 func Embedded(name string) (*Scenario, error) {
 	names, paths := lessonFiles()
-	if number, err := strconv.Atoi(name); err == nil && number >= 1 && number <= len(names) {
-		name = names[number-1]
+	for _, path := range paths {
+		if lesson := lessonAt(path); name != "" && strings.TrimLeft(name, "0") == strings.TrimLeft(lesson.Number, "0") {
+			name = lesson.Name
+		}
 	}
 	names, paths = append(names, Tour), append(paths, Tour+".yaml")
 	index := slices.Index(names, name)

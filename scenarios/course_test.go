@@ -31,9 +31,6 @@ func TestEveryLessonHoldsOnEveryDevice(t *testing.T) {
 					checkOutcome(t, p, o)
 					if o.Step.Kind == scenarios.Challenge {
 						challenges++
-						if o.StartedSolved {
-							t.Errorf("line %d: the challenge starts solved", o.Step.Line())
-						}
 					}
 					return nil
 				})

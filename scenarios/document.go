@@ -49,7 +49,7 @@ func (p *parser) document(text string) *yaml.Node {
 
 var (
 	syntaxLine    = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
-	unquotedProse = regexp.MustCompile(`^\s*-?\s*(?:say|title|description|task): +([{\[*%@` + "`" + `].*|[^"'|>].*: .*)$`)
+	unquotedProse = regexp.MustCompile(`^\s*-?\s*(?:say|title|description|task|question|why|notes|low|high|[0-9.]+): +([{\[*%@` + "`" + `].*|[^"'|>].*: .*)$`)
 )
 
 // syntaxMistake adds to the parser's message the usual cause, where it sees one.

@@ -26,16 +26,7 @@ func quotedNames(text string) []string {
 	return slices.Compact(names)
 }
 
-var quotableNames = sync.OnceValue(func() []string {
-	var names []string
-	for _, metric := range feature.All.Metrics {
-		names = append(names, metric.Name)
-	}
-	for _, setting := range feature.All.Settings {
-		names = append(names, setting.Name)
-	}
-	return names
-})
+var quotableNames = sync.OnceValue(func() []string { return append(metricNames(), settingNames()...) })
 
 // reading computes each view of one moment at most once.
 type reading struct {

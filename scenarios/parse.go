@@ -88,7 +88,7 @@ func (p *parser) scenario(root *yaml.Node) *Scenario {
 	}
 	s, hasSteps := &Scenario{}, false
 	p.settingsAt = placeOf(root)
-	keys := []string{"version", "title", "description", "settings", "state", "terms", "steps"}
+	keys := []string{"version", "title", "description", "settings", "state", "terms", "show", "steps"}
 	entries := p.entries(root, "a scenario", keys)
 	misspelt := len(entries) < len(resolved(root).Content)/2
 	for _, e := range entries {
@@ -103,8 +103,10 @@ func (p *parser) scenario(root *yaml.Node) *Scenario {
 		case "settings":
 			s.Settings, p.settingsAt = p.assignments(e.value, e.name), placeOf(e.key)
 			misspelt = misspelt || len(p.found) > earlier
+		case "show":
+			s.show = p.shown(e.value)
 		case "steps":
-			s.Steps, hasSteps = p.stepList(e.value, false), true
+			s.Steps, hasSteps = p.stepList(e.value, ""), true
 		}
 	}
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == "terms" }); i >= 0 {

@@ -18,8 +18,8 @@ import (
 // Player runs a scenario in a lab of its own. It has no clock: it says how long
 // each frame should stay, and the caller waits or does not.
 //
-// It moves from stop to stop. A stop is a narration, a challenge, a pause for
-// the presenter, or the end; in a scenario with none of these, every action.
+// It moves from stop to stop. A stop is a narration, a question, a challenge, a
+// pause for the presenter, or the end; in a scenario with none of these, every action.
 //
 // A call that is cancelled keeps the frames that it has finished. [Player.Halt]
 // takes those back.
@@ -28,7 +28,8 @@ type Player struct {
 	lab      *lab.Lab
 	stops    []int // the number of steps done at each
 	history  history
-	atStop   savedStop // where it stands, or what it has left behind
+	atStop   savedStop     // where it stands, or what it has left behind
+	scores   map[int]Score // by stop; going back does not change them
 
 	now         position
 	moving      bool
@@ -43,13 +44,16 @@ type Player struct {
 
 // position is how far the scenario has got, and what it shows there.
 type position struct {
-	stop, done  int // stop is -1 before the first
-	narration   string
-	highlight   *Step
-	changed     []string
-	failed      []Verdict
-	attempt     *Attempt
-	challengeAt int
+	stop, done           int // stop is -1 before the first
+	narration            string
+	highlight            *Step
+	changed              []string
+	failed               []Verdict
+	attempt              *Attempt
+	exerciseAt           int // the step of the latest question or challenge
+	question, prediction *Question
+	shown                Shown
+	notes                string
 }
 
 // Status is what a screen shows beside the lab. It is never modified.
@@ -69,6 +73,13 @@ type Status struct {
 	// Failed is the expectations that failed on the way to this stop.
 	Failed  []Verdict
 	Attempt *Attempt
+	// Question is this stop's. Prediction is that of the stop before, once it has a reply.
+	Question, Prediction *Question
+	// Scores has the exercises that were tried, by stop.
+	Scores map[int]Score
+	Shown  Shown
+	// Notes are for the speaker, from the steps that lead to this stop.
+	Notes string
 	// Dwell is how long autoplay should stay at this stop.
 	Dwell time.Duration
 }
@@ -85,10 +96,12 @@ type Outcome struct {
 	Verdicts []Verdict
 	// Print is the view that a print step asks for.
 	Print *lab.Snapshot
-	// [Player.PlayAll] gives a challenge the Solution that it played, and tells
-	// whether the goal was met before anything was done.
-	Solution      string
-	StartedSolved bool
+	Notes string
+	// Question is an ask step's. A prediction has a second outcome, which Settles it.
+	Question *Question
+	Settles  bool
+	// Solution is what [Player.PlayAll] played for a challenge.
+	Solution string
 }
 
 // NewPlayer opens the scenario's lab, with overrides on top of its settings.
@@ -98,14 +111,14 @@ func NewPlayer(ctx context.Context, s *Scenario, options lab.Options, overrides 
 	if err != nil {
 		return nil, err
 	}
-	p := &Player{scenario: s, lab: l, stops: stopsOf(s.Steps), now: position{stop: -1}}
+	p := &Player{scenario: s, lab: l, stops: stopsOf(s.Steps), scores: map[int]Score{}, now: position{stop: -1, shown: s.show}}
 	p.atStop = savedStop{position: p.now, lab: l.Checkpoint()}
 	p.history = history{stops: []savedStop{p.atStop}, limit: historyBytes}
 	return p, nil
 }
 
 func stopsOf(steps []Step) []int {
-	waits := func(s Step) bool { return s.Kind == Say || s.Kind == Challenge || s.Kind == Pause && s.Duration == 0 }
+	waits := Step.waits
 	var stops []int
 	if !slices.ContainsFunc(steps, waits) {
 		waits, stops = func(s Step) bool { return s.Kind.acts() }, []int{0}
@@ -143,6 +156,7 @@ func (p *Player) Status() Status {
 		Title: p.scenario.Title, Stop: p.now.stop, Stops: len(p.stops), Moving: p.moving, Strayed: p.strayed,
 		Narration: p.now.narration, Highlight: watch.Text, Alone: watch.Alone, Changed: p.now.changed, Failed: p.now.failed, Attempt: p.now.attempt,
 		Dwell: looking + reading, Terms: p.introduced(),
+		Question: p.now.question, Prediction: p.now.prediction, Scores: p.scores, Shown: p.shown(), Notes: p.now.notes,
 	}
 }
 
@@ -164,8 +178,8 @@ func (p *Player) Outline() []string {
 	for i, to := range p.stops {
 		lines[i] = "The start"
 		for j := from; j < to; j++ {
-			if step := &p.scenario.Steps[j]; step.Kind == Say || step.Kind == Challenge {
-				lines[i] = strings.Join(strings.Fields(quotation.ReplaceAllString(step.Text, "…")), " ")
+			if step := &p.scenario.Steps[j]; step.Kind == Say || step.Kind == Ask || step.Kind == Challenge {
+				lines[i] = step.wording()
 				if step.Kind == Challenge {
 					lines[i] = "Challenge: " + lines[i]
 				}
@@ -187,20 +201,15 @@ func (p *Player) Apply(ctx context.Context, a lab.Action) (lab.Action, error) {
 	if a.Verb == lab.Reset {
 		return a, p.resume(ctx)
 	}
-	if step := p.challenge(); step != nil {
-		if err := step.permits(a); err != nil {
-			return a, err
-		}
+	if p.now.question.Open() {
+		return a, errQuestionIsOpen
 	}
-	if a.Verb == lab.Undo && p.now.attempt != nil && !p.lab.ChangedSince(p.atStop.lab) {
-		return a, fmt.Errorf("this is where the challenge began")
+	if p.now.attempt != nil {
+		return p.attempt(ctx, a)
 	}
 	applied, err := p.lab.Apply(ctx, a)
-	if err != nil {
-		return applied, err
-	}
-	p.strayed = true
-	return applied, p.judge(ctx)
+	p.strayed = p.strayed || err == nil
+	return applied, err
 }
 
 // resume takes back all that the presenter has done since the stop.
@@ -214,10 +223,10 @@ func (p *Player) resume(ctx context.Context) error {
 	p.strayed = false
 	if p.now.attempt != nil {
 		afresh := *p.now.attempt
-		afresh.Solution = ""
+		afresh.Solution, afresh.Judged, afresh.touched, afresh.submitted = "", false, nil, nil
 		p.now.attempt = &afresh
 	}
-	return p.judge(ctx)
+	return p.measureGoal(ctx)
 }
 
 // Next starts toward the next stop, from exactly where the scenario left off.
@@ -234,9 +243,13 @@ func (p *Player) Next(ctx context.Context) error {
 		return err
 	}
 	if step := p.challenge(); step != nil {
-		p.solution = step.Solution // the scenario goes on from its own answer
+		p.solution = slices.Concat(step.Solution, step.Then) // the scenario goes on from its own answer
 	}
-	p.moving, p.now.highlight, p.now.failed, p.now.attempt = true, nil, nil, nil
+	if p.now.prediction = nil; p.now.question != nil && p.predicts() {
+		pending := *p.now.question
+		pending.Closed, p.now.prediction = true, &pending
+	}
+	p.moving, p.now.highlight, p.now.failed, p.now.attempt, p.now.question, p.now.notes = true, nil, nil, nil, nil, ""
 	return nil
 }
 
@@ -309,6 +322,10 @@ func (p *Player) Tick(ctx context.Context) (hold time.Duration, outcome *Outcome
 	case p.onlySolving:
 		p.moving, p.onlySolving = false, false
 		return 0, nil, p.judge(ctx)
+	case p.now.prediction.Pending() && (p.now.done == len(p.scenario.Steps) || p.scenario.Steps[p.now.done].waits()):
+		step = p.now.prediction.step
+		p.now.prediction, err = p.settle(ctx, *p.now.prediction)
+		outcome = &Outcome{Number: p.now.exerciseAt + 1, Step: step, Question: p.now.prediction, Settles: true}
 	case p.now.done < p.stops[p.now.stop+1]:
 		step = &p.scenario.Steps[p.now.done]
 		hold, outcome, err = p.run(ctx, step)
@@ -386,13 +403,22 @@ func (p *Player) run(ctx context.Context, step *Step) (hold time.Duration, _ *Ou
 		} else {
 			outcome.Print, err = p.lab.SnapshotOf(ctx, strings.ToLower(step.View))
 		}
+	case Show:
+		p.now.shown = p.now.shown.with(step.show)
+	case Ask:
+		outcome.Question = p.pose(now, step)
+		outcome.Text, p.now.question, p.now.exerciseAt = outcome.Question.Text, outcome.Question, p.now.done
+		p.now.narration = outcome.Text
 	case Challenge:
 		outcome.Text, _ = now.narrate(step.Text)
 		outcome.Verdicts, err = now.verdicts(step)
-		p.now.narration, p.now.challengeAt = outcome.Text, p.now.done
-		p.now.attempt = &Attempt{Allow: step.Allow, Goal: outcome.Verdicts, HintsInAll: len(step.Hints), Solved: AllPassed(outcome.Verdicts),
-			Last: !slices.ContainsFunc(p.scenario.Steps[p.now.done+1:], func(s Step) bool { return s.Kind == Challenge })}
+		p.now.narration, p.now.exerciseAt = outcome.Text, p.now.done
+		p.now.attempt = &Attempt{Allow: step.Allow, Changes: step.changes, Goal: outcome.Verdicts, Blind: step.blind || step.Then != nil,
+			HintsInAll: len(step.Hints), start: p.lab.State()}
+	}
+	if outcome.Notes, _ = now.narrate(step.Notes); outcome.Notes != "" {
+		p.now.notes = strings.TrimSpace(p.now.notes + "\n" + outcome.Notes)
 	}
 	p.now.done++
-	return hold, outcome, err
+	return hold, outcome, cmp.Or(err, now.err)
 }

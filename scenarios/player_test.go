@@ -96,14 +96,15 @@ func TestTheScriptResumesExactly(t *testing.T) {
 func TestChallenge(t *testing.T) {
 	p := newPlayer(t, parse(t, lesson))
 	must(t, p.Jump(t.Context(), 2), p.Hint(t.Context()), p.Hint(t.Context()), p.Hint(t.Context()))
-	if a := p.Status().Attempt; a.Solved || fmt.Sprint(a.Hints) != "[Smaller. Smaller than 2.]" {
+	if a := p.Status().Attempt; a.Solved() || fmt.Sprint(a.Hints) != "[Smaller. Smaller than 2.]" {
 		t.Fatalf("%+v", a)
 	}
 	if command(p, "bits 8") == nil || command(p, "turn bits +") == nil || command(p, "undo") == nil {
 		t.Error("the challenge allowed another knob, or undoing the script")
 	}
 	must(t, command(p, "zoom 2"), command(p, "scale 1"), command(p, "undo"), command(p, "scale 0.4"))
-	if !p.Status().Attempt.Solved {
+	must(t, p.Submit(t.Context()), p.Finish(t.Context()))
+	if !p.Status().Attempt.Solved() {
 		t.Errorf("%+v", p.Status().Attempt)
 	}
 	must(t, p.Next(t.Context()), p.Finish(t.Context()))
@@ -112,7 +113,7 @@ func TestChallenge(t *testing.T) {
 	}
 
 	must(t, p.Jump(t.Context(), 2), p.Solve(t.Context()), p.Finish(t.Context()))
-	if a := p.Status().Attempt; a.Solved || !scenarios.AllPassed(a.Goal) || a.Solution != "scale 0.35" {
+	if a := p.Status().Attempt; a.Solved() || !scenarios.AllPassed(a.Goal) || a.Solution != "scale 0.35" {
 		t.Errorf("with the solution shown: %+v", a)
 	}
 }

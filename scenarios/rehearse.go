@@ -82,7 +82,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 				}
 			}
 		}
-		if !p.rehearseSteps(l, step.Solution) {
+		if !p.rehearseSteps(l, slices.Concat(step.Solution, step.Then)) {
 			return false
 		}
 	}

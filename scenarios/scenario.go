@@ -8,6 +8,7 @@ package scenarios
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/quantscope/quantscope/internal/feature"
@@ -40,6 +41,7 @@ type Scenario struct {
 	// StateFile and the data are found from Dir.
 	StateFile, Dir string
 	Steps          []Step
+	show           Shown // at the start
 }
 
 // Kind says what a step does.
@@ -55,19 +57,28 @@ const (
 	Pause     Kind = "pause"
 	Print     Kind = "print"
 	Challenge Kind = "challenge"
+	Ask       Kind = "ask"
+	Show      Kind = "show"
 )
 
 func (k Kind) acts() bool { return k == Act || k == Sweep }
+
+// waits reports whether a step is a stop by itself.
+func (s Step) waits() bool {
+	return s.Kind == Say || s.Kind == Ask || s.Kind == Challenge || s.Kind == Pause && s.Duration == 0
+}
 
 // Step is one entry of a scenario. Only the fields of its kind are set.
 type Step struct {
 	Kind Kind
 	Key  string // as written: say, set, stream
 	at   place
+	// Notes are for the speaker. Any step may have them.
+	Notes string
 
 	Actions []lab.Action
 	atOnce  bool // a repeated action is not animated
-	// Text is the narration, the panel to highlight, or the challenge's task.
+	// Text is the narration, the question, the panel to highlight, or the challenge's task.
 	Text string
 	// Terms are those of the glossary that a say introduces.
 	Terms []*glossary.Term
@@ -84,7 +95,13 @@ type Step struct {
 
 	// Allow lists the settings and verbs that a challenge permits; nil is all.
 	Allow, Hints []string
-	Solution     []Step
+	// Then runs between a submission and its judging.
+	Solution, Then []Step
+	changes        int  // the most settings that the learner may change; 0 is any number
+	blind          bool // the goal's metrics are hidden until the judging
+
+	ask  *ask
+	show Shown
 }
 
 // Line returns the step's line in the file.
@@ -95,7 +112,7 @@ func (s *Scenario) actions() []lab.Action {
 	all := []lab.Action{{Verb: lab.Set, Set: s.Settings}}
 	for _, step := range s.Steps {
 		all = append(all, step.Actions...)
-		for _, solving := range step.Solution {
+		for _, solving := range slices.Concat(step.Solution, step.Then) {
 			all = append(all, solving.Actions...)
 		}
 	}

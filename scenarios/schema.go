@@ -19,12 +19,13 @@ func Schema(panels Panels) []byte {
 		"settings":    reference("settings"),
 		"state":       object{"type": "string", "description": "A FakeQuantize state file to load before the first batch."},
 		"terms":       described("Terms of the glossary that the scenario introduces, each at the first say that mentions it.", listOf(object{"type": "string"})),
+		"show":        described("The only knobs and metrics on screen at the start.", reference("show")),
 		"steps":       reference("steps"),
 	}, "version", "steps")
 	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", "quantscope scenario"
-	number := anyOf(object{"type": "number"}, object{"type": "string", "pattern": "%$"})
+	number := numberSchema()
 	schema["definitions"] = object{
-		"settings": settingsSchema(), "checks": checksSchema(), "steps": stepsSchema(panels),
+		"settings": settingsSchema(), "checks": checksSchema(), "steps": stepsSchema(panels), "show": showSchema(),
 		"bounds": anyOf(number, record(object{"min": number, "max": number}), record(object{"near": number, "within": number}, "near", "within")),
 	}
 	text, err := json.MarshalIndent(schema, "", "  ")
@@ -110,8 +111,10 @@ func stepsSchema(panels Panels) object {
 		}
 		properties[t.key] = described(t.help, schema)
 	}
+	properties["notes"] = described("Speaker notes, which the screen does not show.", textSchema())
 	step := record(properties)
-	step["minProperties"], step["maxProperties"] = 1, 1
+	step["if"] = object{"required": []string{"notes"}}
+	step["then"], step["else"] = object{"minProperties": 2, "maxProperties": 2}, object{"minProperties": 1, "maxProperties": 1}
 	return object{"type": "array", "maxItems": maxSteps, "items": anyOf(step, object{"enum": bare})}
 }
 
@@ -150,7 +153,30 @@ func challengeSchema() object {
 	return record(object{
 		"task": textSchema(), "goal": reference("checks"), "allow": listOf(object{"enum": feature.All.CommandNames()}),
 		"hints": listOf(textSchema()), "solution": reference("steps"),
+		"then":    described("Actions that run between a submission and its judging.", reference("steps")),
+		"changes": described("The most settings that the learner may change.", object{"type": "integer", "minimum": 1}),
+		"blind":   described("Hides the goal's metrics until the judging.", object{"type": "boolean"}),
 	}, "task", "goal", "solution")
+}
+
+func askSchema() object {
+	return record(object{
+		"question": textSchema(),
+		"choices":  object{"type": "array", "minItems": 2, "maxItems": maxChoices, "items": object{"type": []string{"string", "number", "boolean"}}},
+		"answer":   described("The right choice's number, from 1, or the number to be typed.", object{"type": "number"}),
+		"metric":   described("The metric whose value at the next stop is the answer.", object{"enum": metricNames()}),
+		"within":   described("How far off a typed number may be.", numberSchema()),
+		"why":      described("Explains the answer.", textSchema()),
+		"wrong":    described("Explains wrong replies: by number, or under low and high.", object{"type": "object", "additionalProperties": textSchema()}),
+	}, "question")
+}
+
+func showSchema() object {
+	return anyOf(object{"const": "all"}, record(object{"knobs": listOf(object{"enum": settingNames()}), "metrics": listOf(object{"enum": metricNames()})}))
+}
+
+func numberSchema() object {
+	return anyOf(object{"type": "number"}, object{"type": "string", "pattern": "%$"})
 }
 
 func verbSchema(v lab.Verb) object {

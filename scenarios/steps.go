@@ -32,6 +32,8 @@ func stepTypes(panels Panels) []stepType {
 		{"spotlight", "Shows a panel alone, until the presenter moves on.", Highlight, false, parseSpotlight, panelSchema(panels)},
 		{"pause", "Waits so many seconds, or without a number for the presenter.", Pause, true, parsePause, secondsSchema()},
 		{"print", "Draws the view as text in a headless transcript.", Print, true, parsePrint, printSchema()},
+		{"ask", "Puts a question, with choices or for a number.", Ask, false, parseAsk, askSchema()},
+		{"show", "Adds to the knobs and metrics on screen; the first show hides all others.", Show, false, parseShow, reference("show")},
 		{"challenge", "Sets the learner a goal.", Challenge, false, parseChallenge, challengeSchema()},
 		{"do", "Runs a list of commands, as typed after a colon in the lab, at once.", Act, false, parseDo, commandsSchema()},
 	}
@@ -43,7 +45,8 @@ func stepTypes(panels Panels) []stepType {
 	return types
 }
 
-func (p *parser) stepList(n *yaml.Node, inSolution bool) []Step {
+// stepList reads the scenario's steps, or with a name a list within a challenge.
+func (p *parser) stepList(n *yaml.Node, inner string) []Step {
 	var steps []Step
 	for i, item := range items(n) {
 		if !p.count(item) {
@@ -51,11 +54,10 @@ func (p *parser) stepList(n *yaml.Node, inSolution bool) []Step {
 		}
 		earlier := len(p.found)
 		s := p.step(item)
-		if inSolution && !s.Kind.acts() && s.Kind != "" {
-			p.add(s.at, "a solution holds only actions, and %s is none", s.Key)
+		if inner != "" && !s.Kind.acts() && s.Kind != "" {
+			p.add(s.at, "%s holds only actions, and %s is none", inner, s.Key)
 		}
-		harmless := s.Kind == Say || s.Kind == Expect || s.Kind == Highlight || s.Kind == Pause || s.Kind == Print
-		if len(p.found) > earlier && !harmless && !inSolution {
+		if len(p.found) > earlier && inner == "" && (s.Kind == "" || s.Kind.acts() || s.Kind == Challenge) {
 			p.soundUntil = min(p.soundUntil, i)
 		}
 		steps = append(steps, s)
@@ -80,10 +82,16 @@ func (p *parser) addWork(at place, amount int) {
 }
 
 func (p *parser) step(n *yaml.Node) Step {
-	e := entry{name: resolved(n).Value, key: n}
+	e, notes := entry{name: resolved(n).Value, key: n}, ""
 	if resolved(n).Kind != yaml.ScalarNode {
 		earlier := len(p.found)
 		entries := p.entries(n, "a step", nil)
+		if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == "notes" }); i >= 0 {
+			notes, entries = p.narration(entries[i].value, "notes"), slices.Delete(entries, i, i+1)
+			if len(entries) == 0 {
+				p.add(placeOf(n), "notes belong to a step: write them under it, without a dash")
+			}
+		}
 		if len(entries) == 0 {
 			if len(p.found) == earlier {
 				p.add(placeOf(n), "this step is empty")
@@ -109,7 +117,7 @@ func (p *parser) step(n *yaml.Node) Step {
 		return Step{}
 	}
 	t := p.stepTypes[index]
-	s := Step{Kind: t.kind, Key: t.key, at: placeOf(e.key)}
+	s := Step{Kind: t.kind, Key: t.key, at: placeOf(e.key), Notes: notes}
 	if isNull(e.value) && !t.bare {
 		p.add(s.at, "%s needs a value", t.key)
 		return s
@@ -276,34 +284,4 @@ func parseSweep(p *parser, s *Step, n *yaml.Node) {
 		}
 	}
 	p.addWork(s.at, int(s.Duration/frameTime))
-}
-
-func parseChallenge(p *parser, s *Step, n *yaml.Node) {
-	entries := p.entries(n, s.Key, []string{"task", "goal", "allow", "hints", "solution"})
-	p.required(n, s.Key, entries, "task", "goal", "solution")
-	for _, e := range entries {
-		switch e.name {
-		case "task":
-			s.Text = p.narration(e.value, e.name)
-		case "goal":
-			s.Checks = p.checks(e.value, e.name)
-		case "solution":
-			s.Solution = p.stepList(e.value, true)
-		case "hints":
-			for _, item := range items(e.value) {
-				s.Hints = append(s.Hints, p.narration(item, "a hint"))
-			}
-		case "allow":
-			if len(items(e.value)) == 0 {
-				p.add(placeOf(e.key), "allow needs a setting or a command; leave it out to allow all")
-			}
-			for _, item := range items(e.value) {
-				name, ok := p.scalar(item, e.name)
-				if ok && !slices.Contains(feature.All.CommandNames(), name) {
-					p.add(placeOf(item), "%s", unknownWord("setting or command", name, feature.All.CommandNames()))
-				}
-				s.Allow = append(s.Allow, name)
-			}
-		}
-	}
 }

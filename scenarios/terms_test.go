@@ -94,7 +94,7 @@ func earlyUses(t *testing.T, data []byte, known map[*glossary.Term]bool) (uses [
 }
 
 // notProse are the keys within a question or a challenge that hold the lab's names, not sentences.
-var notProse = []string{"goal", "allow", "solution", "metric"}
+var notProse = []string{"goal", "allow", "solution", "then", "metric"}
 
 const lessonOfTerms = `version: 1
 title: The scale and the observer

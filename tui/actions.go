@@ -78,6 +78,12 @@ func (m *model) paste(text string) {
 	case text == "":
 	case m.prompt != nil:
 		m.prompt.Edit(tea.PasteMsg{Content: text})
+	case m.question() != nil:
+		if m.question().Choices == nil {
+			for _, r := range text {
+				m.typeReply(string(r))
+			}
+		}
 	case dataset.IsLiteral(text):
 		m.pager = nil
 		m.Do(lab.SetAction("data", text))

@@ -83,6 +83,9 @@ func (c *camera) shoot(m *model) (more bool, err error) {
 	switch {
 	case m.scrollNarration(1):
 		return true, nil
+	case s.Question.Open():
+		m.answer("")
+		return true, nil
 	case s.Attempt != nil && !s.Attempt.Answered():
 		m.showSolution()
 		return true, nil

@@ -51,7 +51,7 @@ func (s screen) remarksByUrgency() []remark {
 func (s screen) remarksOnStage(insight remark, remarks []remark) []remark {
 	return slices.DeleteFunc(remarks, func(r remark) bool {
 		if r.order == insight.order {
-			return !s.stage.Strayed || s.stage.Attempt != nil
+			return !s.stage.Strayed || s.stage.Attempt != nil || s.stage.Shown.Metrics != nil
 		}
 		return !s.explain
 	})
@@ -130,7 +130,9 @@ func (d *drawing) hints(r canvas.Rect) {
 	for i, hint := range spans {
 		if hint != nil {
 			used := d.Line(r, canvas.Left, hint...)
-			d.onClick(used, func(m *model) { d.keyTable[i].run(m, 1) })
+			if run := d.keyTable[i].run; run != nil {
+				d.onClick(used, func(m *model) { run(m, 1) })
+			}
 			_, r = r.CutLeft(used.W + gap)
 		}
 	}

@@ -69,7 +69,7 @@ func (s *screen) keyFor(name string) (general *binding) {
 	}
 	for i := range s.keyTable {
 		switch k := &s.keyTable[i]; {
-		case k.modes&s.mode() == 0 || plays && k.staged || !slices.Contains(k.Keys(), name):
+		case k.modes&s.mode() == 0 || plays && k.staged || !slices.Contains(k.Keys(), name) || s.mutes(k):
 		case k.when == nil:
 			general = cmp.Or(general, k)
 		case k.when(s):
@@ -95,7 +95,7 @@ func Keys(views panel.Views) (keys []panel.Key) {
 }
 
 func keyTableOf(views panel.Views) []binding {
-	table := slices.Concat(scenarioKeys(), challengeKeys(), knobKeys(), tabKeys())
+	table := slices.Concat(questionKeys(), scenarioKeys(), challengeKeys(), knobKeys(), tabKeys())
 	for _, view := range views {
 		for _, k := range view.Keys {
 			row := binding{Key: k, view: view.Name, modes: inLab, run: func(m *model, direction int) { k.Run(m, direction) }}
@@ -158,8 +158,10 @@ func resultKeys() []binding {
 	)
 }
 
+const generalKeys = "General"
+
 func appKeys() []binding {
-	const name = "General"
+	const name = generalKeys
 	return slices.Concat(
 		group(name, inLab,
 			bind(":", "Type a command, such as :bits 4.", plain(func(m *model) { m.Ask("") })).hinted(2, ":", "command"),
@@ -220,6 +222,8 @@ func (m *model) press(k tea.Key) {
 		row.run(m, max(slices.Index(row.Keys(), k.String()), 0)%2*2-1)
 	} else if m.mode() == inPrompt {
 		m.edit(tea.KeyPressMsg(k))
+	} else if m.mode() == inLab {
+		m.typeReply(k.String())
 	}
 }
 

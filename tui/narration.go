@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/exercise"
 )
 
 type textLine = []canvas.Span
@@ -72,17 +72,16 @@ func (d *drawing) stageEdge(edge canvas.Rect) {
 		d.challengeEdge(edge)
 		return
 	}
+	if s.Question != nil {
+		_, edge = edge.CutLeft(d.Line(edge, canvas.Left, canvas.Warning.Bold().Reverse().Span(" Question ")).W)
+	}
 	d.Line(edge, canvas.Left, canvas.Accent.Bold().Span(" "+cmp.Or(s.Title, "Scenario")+" "))
 }
 
 // challengeEdge offers a challenge's own keys, and leaves the bottom line to those that solve it.
 func (d *drawing) challengeEdge(edge canvas.Rect) {
 	a := d.stage.Attempt
-	badge := canvas.Warning.Bold().Reverse().Span(" Challenge ")
-	if a.Solved {
-		badge = canvas.Good.Bold().Reverse().Span(" ✓ Solved ")
-	}
-	_, edge = edge.CutLeft(d.Line(edge, canvas.Left, badge).W + 1)
+	_, edge = edge.CutLeft(d.Line(edge, canvas.Left, exercise.Badge(a)).W + 1)
 	for _, offer := range [][2]string{
 		{"h", onlyIf(len(a.Hints) < a.HintsInAll && !a.Answered(), "hint")},
 		{"H", "solution"}, {"r", "start again"}, {"k", onlyIf(!a.Answered(), "skip")},
@@ -101,6 +100,9 @@ func (d *drawing) narrationLines(width int, style canvas.Style) (lines []textLin
 	for _, failed := range s.Failed {
 		add(canvas.Bad.Bold().Span("✗ Expectation failed: "), canvas.Bad.Span(failed.String()))
 	}
+	if !s.Moving {
+		lines = append(lines, exercise.Verdict(s.Prediction, width)...)
+	}
 	const predict = "Predict:"
 	if before, after, found := strings.Cut(s.Narration, predict); found {
 		add(style.Span(before), canvas.Warning.Bold().Span(predict), style.Span(after))
@@ -109,43 +111,8 @@ func (d *drawing) narrationLines(width int, style canvas.Style) (lines []textLin
 	} else if s.Stop >= 0 && !s.Moving {
 		add(canvas.Muted.Span(s.outline[s.Stop]))
 	}
-	a := s.Attempt
-	if a == nil {
-		return lines
+	if s.Moving {
+		lines = append(lines, exercise.Verdict(s.Prediction, width)...)
 	}
-	lines = append(lines, d.goalLines(width, a.Goal)...)
-	switch {
-	case a.Solution != "":
-		add(canvas.Accent.Bold().Span("Solution: "), canvas.Text.Span(a.Solution+"."), canvas.Muted.Span(onlyIf(!a.Solved, " Press r to do it yourself.")))
-	case len(a.Hints) > 0 && !a.Solved:
-		add(canvas.Accent.Bold().Span(fmt.Sprintf("Hint %d/%d: ", len(a.Hints), a.HintsInAll)), canvas.Text.Span(a.Hints[len(a.Hints)-1]))
-	}
-	return lines
-}
-
-// goalLines puts two goals on a line. They have columns, so that no value moves the others.
-func (d *drawing) goalLines(width int, goal []scenarios.Verdict) (lines []textLine) {
-	signs := strings.NewReplacer("at least", "≥", "at most", "≤")
-	for _, v := range goal {
-		mark, style := "✗ ", canvas.Bad
-		if v.Passed() {
-			mark, style = "✓ ", canvas.Good
-		}
-		wanted := signs.Replace(v.Wanted())
-		if d.ASCII {
-			wanted = canvas.Spell(wanted)
-		}
-		spans := textLine{style.Bold().Span(mark), canvas.Text.Span(v.Metric.Label + " "), style.Bold().Span(v.Found()),
-			canvas.Muted.Span(", goal " + wanted)}
-		last := len(lines) - 1
-		if last >= 0 && len(lines[last]) == len(spans) {
-			used := canvas.SpansWidth(lines[last]...)
-			if gap := max(min(width/2, width-canvas.SpansWidth(spans...))-used, 2); used+gap+canvas.SpansWidth(spans...) <= width {
-				lines[last] = slices.Concat(lines[last], textLine{{Text: strings.Repeat(" ", gap)}}, spans)
-				continue
-			}
-		}
-		lines = append(lines, spans)
-	}
-	return lines
+	return slices.Concat(lines, exercise.Question(s.Question, s.reply, width), exercise.Challenge(s.Attempt, width, d.ASCII))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/exercise"
 	"github.com/quantscope/quantscope/tui/pager"
 	"github.com/quantscope/quantscope/tui/worker"
 )
@@ -47,6 +48,7 @@ type stage struct {
 	speed                    float64
 	top                      int  // the first line shown of a long narration
 	pageTurned               bool // away from the highlight
+	reply                    exercise.Reply
 }
 
 // pacing moves a scenario on. There is at most one cue that counts.
@@ -119,6 +121,8 @@ func (m *model) reviewPlay(result played) {
 	switch {
 	case errors.Is(result.err, errUnsolved):
 		m.Notify("Not solved yet. h gives a hint, H shows the solution, and k skips it.")
+	case errors.Is(result.err, errUnanswered):
+		m.Notify("Give your answer first. k skips the question.")
 	case worker.Stopped(result.err):
 	case errors.Is(result.err, errEnded) && m.stage.lesson:
 		m.pacing.wentOn = true
@@ -142,7 +146,10 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 	if now.Stop != was.Stop || !slices.Equal(now.Changed, was.Changed) {
 		m.selectFeatured()
 	}
-	if now.Attempt != nil && now.Attempt.Solved && (was.Attempt == nil || !was.Attempt.Solved) {
+	if now.Stop != was.Stop || !now.Question.Open() {
+		s.reply = exercise.Reply{}
+	}
+	if now.Attempt.Solved() && !was.Attempt.Solved() {
 		m.celebrate()
 	}
 	if wait, ok := m.untilCue(); ok && !m.pacing.armed && len(m.pending) == 0 {
@@ -153,7 +160,7 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 // celebrate holds the moment at which a challenge was solved.
 func (m *model) celebrate() {
 	m.Pause()
-	if solved := m.pacing.solved; solved != nil && m.stage.Attempt.Last {
+	if solved := m.pacing.solved; solved != nil {
 		m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, solved() }})
 	}
 }
@@ -164,7 +171,7 @@ func (m *model) untilCue() (wait time.Duration, ok bool) {
 	if s.Moving {
 		return time.Duration(float64(m.pacing.hold) / s.speed), true
 	}
-	if !s.autoplay || s.Strayed || s.Finished() || s.Attempt != nil {
+	if !s.autoplay || s.Strayed || s.Finished() && !s.Question.Open() || s.Attempt != nil || s.lesson && s.Question.Open() {
 		return 0, false
 	}
 	return m.readingTime(), true
@@ -227,10 +234,18 @@ func (m *model) next() {
 		return
 	}
 	m.Pause()
+	mustAnswer := m.stage.lesson || m.stage.reply.Typed != ""
 	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
-		case s.Attempt != nil && !s.Attempt.Answered():
+		case s.Moving:
+		case s.Question.Open() && mustAnswer:
+			return errUnanswered
+		case s.Question.Open():
+			return answer(ctx, p, "")
+		case s.Attempt != nil && !s.Attempt.Answered() && s.Attempt.Judged:
 			return errUnsolved
+		case s.Attempt != nil && !s.Attempt.Answered():
+			return p.Submit(ctx)
 		case s.Finished():
 			return errEnded
 		}

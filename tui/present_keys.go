@@ -26,7 +26,7 @@ func scenarioKeys() []binding {
 		return func(d *drawing) string { return onlyIf(d.attempt() == nil, text) }
 	}
 	return staged(func(s *screen) bool { return s.stage != nil }, group("Scenarios and lessons", inLab,
-		bind("space  pgdn", "Go on, from exactly where the scenario left off.", plain((*model).next), "space", "pgdown").
+		bind("space  pgdn", "Go on, from exactly where the scenario left off. In a challenge, submit.", plain((*model).next), "space", "pgdown").
 			hintedBy(0, "space", (*drawing).nextHint),
 		bind("pgup  backspace", "Go back.", plain((*model).back), "pgup", "backspace").hintedBy(1, "pgup", narrating("back")),
 		bind("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*drawing).autoplayHint),
@@ -72,7 +72,9 @@ func (d *drawing) nextHint() string {
 	case d.narrationLeft > 0:
 		return "more"
 	case s.Attempt != nil && !s.Attempt.Answered():
-		return ""
+		return onlyIf(!s.Attempt.Judged, "submit")
+	case s.Question.Open():
+		return onlyIf(!s.lesson && s.reply.Typed == "", "reveal")
 	case s.Finished():
 		return onlyIf(s.lesson, "next lesson")
 	case s.Strayed && s.Attempt == nil:
@@ -83,7 +85,7 @@ func (d *drawing) nextHint() string {
 
 func (d *drawing) autoplayHint() string {
 	switch {
-	case d.attempt() != nil || d.stage.Finished() || d.stage.Strayed:
+	case d.attempt() != nil || d.stage.Question != nil || d.stage.Finished() || d.stage.Strayed:
 		return ""
 	case d.stage.autoplay:
 		return "pause"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -147,7 +146,7 @@ func (r *learnRun) printList() error {
 		if have := r.Progress[lesson.Name]; have == scenarios.Done || have == scenarios.Started {
 			mark = string(have)
 		}
-		rows = append(rows, []string{strconv.Itoa(lesson.Number), mark, lesson.Name, lesson.Title})
+		rows = append(rows, []string{lesson.Number, mark, lesson.Name, lesson.Title})
 	}
 	fmt.Fprint(r.stdout, table{2, []int{2, left, left, left}}.render(rows...))
 	if next := r.Lessons[r.Chosen].Name; r.Progress[next] != scenarios.Done {

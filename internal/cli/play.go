@@ -24,6 +24,7 @@ type playRun struct {
 	*app
 	settings                 *settingFlags
 	headless, json, autoplay bool
+	notes                    bool
 	look                     terminal.Look
 	cast                     string
 	cols, rows               int
@@ -47,6 +48,7 @@ quantscope play tour --cast tour.cast       # for asciinema`,
 	}
 	cmd.Flags().BoolVar(&r.headless, "headless", false, "Prints a transcript, with no screen and no waiting.")
 	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one line of JSON a step instead.")
+	cmd.Flags().BoolVar(&r.notes, "notes", false, "Prints a transcript with the speaker's notes.")
 	addFileFlag(cmd, &r.cast, "cast", "Writes the screens as an asciicast v2.")
 	cmd.Flags().IntVar(&r.cols, "cols", 100, "Makes the cast `N` columns wide; 100 if left out.")
 	cmd.Flags().IntVar(&r.rows, "rows", 30, "Makes the cast `N` rows tall; 30 if left out.")
@@ -63,6 +65,7 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.checkCall(cmd, args); err != nil {
 		return err
 	}
+	r.headless = r.headless || r.notes
 	s, err := r.loadScenario(args[0])
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ func (r *playRun) playHeadless(s *scenarios.Scenario, player *scenarios.Player) 
 	})
 	failures, err := player.PlayAll(ctx, func(o *scenarios.Outcome) error {
 		progress.clear()
-		played = o.Number
+		played = max(played, o.Number)
 		if len(o.Verdicts) > 0 {
 			checked++
 		}
@@ -73,7 +73,9 @@ func (r *playRun) printStep(l *lab.Lab, o *scenarios.Outcome) error {
 		fmt.Fprintln(r.stdout, strings.TrimRight(r.drawn(o), "\n"))
 	case scenarios.Pause:
 		line("pause", "")
-	case scenarios.Expect:
+	case scenarios.Expect, scenarios.Show:
+	case scenarios.Ask:
+		printQuestion(line, o)
 	default:
 		line(o.Step.Key, o.Text)
 	}
@@ -87,7 +89,23 @@ func (r *playRun) printStep(l *lab.Lab, o *scenarios.Outcome) error {
 			line("FAILED", v.String())
 		}
 	}
+	if r.notes && o.Notes != "" {
+		line("notes", o.Notes)
+	}
 	return r.stdout.err
+}
+
+func printQuestion(line func(label, text string), o *scenarios.Outcome) {
+	q := o.Question
+	if !o.Settles {
+		line("ask", q.Text)
+		for i, choice := range q.Choices {
+			line("", fmt.Sprintf("%d. %s", i+1, choice))
+		}
+	}
+	if q.Answer != "" {
+		line("answer", strings.TrimSpace(q.Answer+"\n"+q.Why))
+	}
 }
 
 func (r *playRun) drawn(o *scenarios.Outcome) string {
@@ -100,6 +118,10 @@ type stepJSON struct {
 	Kind      string       `json:"kind"`
 	Text      string       `json:"text,omitempty"`
 	Solution  string       `json:"solution,omitempty"`
+	Choices   []string     `json:"choices,omitempty"`
+	Answer    string       `json:"answer,omitempty"`
+	Why       string       `json:"why,omitempty"`
+	Notes     string       `json:"notes,omitempty"`
 	OK        bool         `json:"ok"`
 	Checks    []checkJSON  `json:"checks,omitempty"`
 	Batch     int          `json:"batch"`
@@ -146,6 +168,12 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 		if out.Model, out.Selected, err = r.modelJSON(l); err != nil {
 			return err
 		}
+	}
+	if q := o.Question; q != nil {
+		out.Choices, out.Answer, out.Why = q.Choices, q.Answer, q.Why
+	}
+	if out.Notes = o.Notes; o.Settles {
+		out.Kind = "answer"
 	}
 	if o.Print != nil {
 		out.Text = r.drawn(o)

@@ -160,7 +160,7 @@ func (p *page) lessons() error {
 	p.text("## Lessons")
 	p.table("", "Lesson", "Title", "About")
 	for _, lesson := range lessons {
-		p.row(fmt.Sprint(lesson.Number), code(lesson.Name), lesson.Title, lesson.Description)
+		p.row(lesson.Number, code(lesson.Name), lesson.Title, lesson.Description)
 	}
 	return err
 }

@@ -35,10 +35,10 @@ func scrollTo(row, top, height, total int) int {
 }
 
 // Numbered is a row of a numbered List, with a pointer if it is selected.
-func Numbered(number int, title Span, selected bool) []Span {
+func Numbered[N int | string](number N, title Span, selected bool) []Span {
 	pointer := Text.Span(" ")
 	if selected {
 		pointer, title.Style = Accent.Bold().Span("▸"), Accent.Bold()
 	}
-	return []Span{pointer, Muted.Span(fmt.Sprintf("%3d  ", number)), title}
+	return []Span{pointer, Muted.Span(fmt.Sprintf("%3v  ", number)), title}
 }
