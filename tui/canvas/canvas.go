@@ -36,6 +36,8 @@ type Canvas struct {
 	// ASCII restricts the output to ASCII. Set it before drawing, because bars
 	// and charts then choose other marks.
 	ASCII bool
+	// Heavy makes charts draw their lines a dot wider, for a projector.
+	Heavy bool
 
 	width, height int
 	cells         []cell

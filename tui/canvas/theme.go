@@ -19,11 +19,11 @@ type Theme struct {
 // roleColours has each role's colour on a light and on a dark background. Roles that share a
 // chart differ in lightness or along blue to orange, which red-green colour blindness leaves intact.
 var roleColours = [roles][2]string{
-	Text: {"#1b2029", "#d8dee9"}, Muted: {"#545e6e", "#98a2b3"}, Faint: {"#858e9d", "#667085"},
-	Border: {"#a9b1be", "#475063"}, Accent: {"#0369a1", "#7dd3fc"}, Selection: {"#d9e6fa", "#28344b"},
-	Input: {"#1d5fd1", "#5aa2ff"}, Output: {"#00705f", "#66efd8"}, Clipped: {"#e15b13", "#ff8a3d"},
+	Text: {"#1b2029", "#d8dee9"}, Muted: {"#545e6e", "#98a2b3"}, Faint: {"#66748f", "#667085"},
+	Border: {"#8992a2", "#475063"}, Accent: {"#0369a1", "#7dd3fc"}, Selection: {"#d9e6fa", "#28344b"},
+	Input: {"#1d5fd1", "#5aa2ff"}, Output: {"#006650", "#66efd8"}, Clipped: {"#e15b13", "#ff8a3d"},
 	Rounding: {"#7347d1", "#b9a2ff"}, Gradient: {"#a81f8f", "#d777af"}, Grid: {"#624d00", "#f3e07f"},
-	Good: {"#08805f", "#52dcb0"}, Bad: {"#a90107", "#ff6b5e"}, Warning: {"#b47811", "#f5c451"},
+	Good: {"#08805f", "#52dcb0"}, Bad: {"#940a1e", "#ff6b5e"}, Warning: {"#a46800", "#f5c451"},
 	firstSeries: {"#0477bb", "#5ec2fc"}, {"#c77b08", "#eca52a"}, {"#10875c", "#2ac796"}, {"#b0578c", "#d385b8"},
 	{"#645e00", "#f8f171"}, {"#5246d6", "#8f8cff"}, {"#3a414d", "#d5dae3"},
 }
@@ -47,7 +47,7 @@ func (t Theme) Paint(s Style) Paint {
 	const wash = 0.87
 	fade := 0.62
 	if t.Light {
-		fade = 0.55
+		fade = 0.4
 	}
 	p := Paint{t.colour(s.Role(), fade*float64(s&shadeMask>>shadeShift)/(shades-1)), t.Paper(), s&bold != 0}
 	if back := s.background(); back == Selection {

@@ -2,6 +2,7 @@ package canvas
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/charmbracelet/colorprofile"
@@ -49,6 +50,20 @@ func TestFewColoursKeepGreysGreyAndRolesApart(t *testing.T) {
 		}
 		if len(seen) != 7 {
 			t.Errorf("%v: seven roles share the colours %v", theme, seen)
+		}
+	}
+}
+
+// WCAG 2 asks for a contrast of 4.5 of text, and of 3 of lines and shapes.
+func TestLightColoursShowOnWhite(t *testing.T) {
+	for role := range roles {
+		least := 3.0
+		if slices.Contains([]Style{Text, Muted, Faint, Accent, Good, Bad, Warning}, role) {
+			least = 4.5
+		}
+		c := linearRGB(light, role)
+		if contrast := 1.05 / (0.2126*c[0] + 0.7152*c[1] + 0.0722*c[2] + 0.05); contrast < least && role != Selection {
+			t.Errorf("role %d has a contrast of %.2f, want %g", role, contrast, least)
 		}
 	}
 }

@@ -302,7 +302,7 @@ func TestSeriesDifferWithoutColour(t *testing.T) {
 	}
 	for _, ascii := range []bool{false, true} {
 		samples := map[string]bool{}
-		for _, k := range p.legend(ascii, p.seriesMarks()) {
+		for _, k := range p.legend(&canvas.Canvas{ASCII: ascii}, p.seriesMarks()) {
 			samples[k.sample] = true
 		}
 		if len(samples) != 7 {

@@ -29,7 +29,10 @@ func (s Stroke) inks(n int) bool {
 	return true
 }
 
-func (s Stroke) sample() string {
+func (s Stroke) sample(heavy bool) string {
+	if heavy && s < Scatter {
+		return [...]string{Solid: "⠶⠶", Dashed: "⠶ ⠶", Dotted: "⠆⠰", Thick: "⠿⠿"}[s]
+	}
 	return [...]string{Solid: "⠒⠒", Dashed: "⠒ ⠒", Dotted: "⠂⠐", Thick: "⠶⠶", Scatter: "⠡⠌"}[min(s, Scatter)]
 }
 
@@ -51,6 +54,18 @@ type pen struct {
 	covers bool
 }
 
+// width is in dots. A guide stays thin.
+func (p pen) width(heavy bool) int {
+	width := 1
+	if p.stroke == Thick {
+		width++
+	}
+	if heavy && p.style != canvas.Faint {
+		width++
+	}
+	return width
+}
+
 type dotCell struct {
 	bits uint8
 	pen  pen
@@ -60,10 +75,11 @@ type dotCell struct {
 type dots struct {
 	w, h  int
 	cells []dotCell
+	heavy bool
 }
 
-func newDots(plot canvas.Rect) *dots {
-	return &dots{plot.W * dotsAcross, plot.H * dotsDown, make([]dotCell, plot.W*plot.H)}
+func (s *sheet) newDots() *dots {
+	return &dots{s.Plot.W * dotsAcross, s.Plot.H * dotsDown, make([]dotCell, s.Plot.W*s.Plot.H), s.c.Heavy}
 }
 
 func (d *dots) set(x, y int, p pen) {
@@ -102,16 +118,15 @@ func (d *dots) line(from, to spot, p pen) {
 	for i := 0; i <= n; i++ {
 		t := float64(i) / float64(max(n, 1))
 		x, y := x0+int(math.Round(t*float64(dx))), y0+int(math.Round(t*float64(dy)))
-		along, besideX, besideY := x, x, y+1
+		along, asideX, asideY := x, 0, 1
 		if steep {
-			along, besideX, besideY = y, x+1, y
+			along, asideX, asideY = y, 1, 0
 		}
 		// The tip of a spike shows, whatever the pattern.
 		if tip := (i == 0 || i == n) && max(dy, -dy) > dotsDown; tip || p.stroke.inks(along) {
-			d.set(x, y, p)
-		}
-		if p.stroke == Thick {
-			d.set(besideX, besideY, p)
+			for _, aside := range []int{0, 1, -1}[:p.width(d.heavy)] {
+				d.set(x+aside*asideX, y+aside*asideY, p)
+			}
 		}
 	}
 }

@@ -36,7 +36,7 @@ type Series struct {
 // Draw draws the plot in r.
 func (p Plot) Draw(c *canvas.Canvas, r canvas.Rect) Frame {
 	marks := p.seriesMarks()
-	legend := p.legend(c.ASCII, marks)
+	legend := p.legend(c, marks)
 	s := newSheet(c, r, Gutter, p.Y.Name != "" || len(legend) > 0, p.X.Name)
 	s.x, s.y = p.scales(s.Plot.H)
 	if s.Plot.Empty() {
@@ -44,7 +44,7 @@ func (p Plot) Draw(c *canvas.Canvas, r canvas.Rect) Frame {
 	}
 	s.drawAxes(legend)
 
-	d := newDots(s.Plot)
+	d := s.newDots()
 	for _, band := range p.Bands {
 		s.trace(d, Series{X: band.X, Y: band.Lo, Style: band.Style}, '-')
 		s.trace(d, Series{X: band.X, Y: band.Hi, Style: band.Style}, '-')
@@ -150,14 +150,14 @@ func (p Plot) seriesMarks() []seriesMark {
 	return marks
 }
 
-func (p Plot) legend(ascii bool, marks []seriesMark) []key {
+func (p Plot) legend(c *canvas.Canvas, marks []seriesMark) []key {
 	var legend []key
 	for i, series := range p.Series {
-		sample := series.Stroke.sample()
+		sample := series.Stroke.sample(c.Heavy && series.Style != canvas.Faint)
 		switch {
 		case series.Name == "":
 			continue
-		case ascii:
+		case c.ASCII:
 			sample = strings.Repeat(string(cmp.Or(marks[i].ascii, '-')), 2)
 		case marks[i].tag != 0:
 			sample = string(marks[i].tag)

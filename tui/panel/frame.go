@@ -20,6 +20,8 @@ type Frame struct {
 	Highlight string
 	// Alone hides the other panels.
 	Alone bool
+	// Large shows one or two panels at a time.
+	Large bool
 	// PlayKey, if set, is the key that does what space does in the lab.
 	PlayKey string
 	// Memory, if not nil, keeps axes and scroll positions still between frames.
@@ -40,6 +42,9 @@ func (f *Frame) Draw(r canvas.Rect) {
 		return
 	}
 	pages := fitting(layouts, r)
+	if f.Large {
+		pages = large(layouts, f.Views.Named(s.View).Main, r)
+	}
 	page := pages.holding(f.Highlight)
 	if page >= 0 && f.Alone {
 		panels := pages[page].panels()

@@ -16,6 +16,9 @@ type View struct {
 	Name string // as the lab knows it
 	// Panels are the names that [Frame.Highlight] takes.
 	Panels []string
+	// Main names the panels for a projector, which opens with the first two that
+	// the snapshot has. If it is nil, they are the first of the last layout.
+	Main []string
 	// Layouts are the ways to arrange the panels, the roomiest first. There are
 	// none if the snapshot lacks the view's charts.
 	Layouts func(*Scene) []Layout

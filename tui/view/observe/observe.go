@@ -20,6 +20,7 @@ import (
 var View = &panel.View{
 	Name:    observe.View,
 	Panels:  []string{"range", "scale", "zero-point", "formula", "race"},
+	Main:    []string{"range", "race", "formula"},
 	Layouts: layouts,
 	Knobs:   []string{"observer", "averaging", "observe", "race", "speed", "bits", "data"},
 	Also:    tensorview.Also(),
