@@ -114,7 +114,7 @@ func TestChallenge(t *testing.T) {
 	equal(t, "credit for watching the solution", solved, 0)
 
 	r.keys("r", "enter", "0.25")
-	r.want("scale = 0.25", "✗ scale 2, goal ≤ 1")
+	r.want("scale = 0.25", "· scale 2, goal ≤ 1")
 	r.keys("enter", "m")
 	for r.stage.Attempt.Goal[0].Actual < 3 {
 		r.send(tick{r.playback.id, r.playback.last.Add(time.Second / 10)})
