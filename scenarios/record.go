@@ -20,6 +20,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 )
@@ -210,7 +211,7 @@ func (w *writer) settings(assignments []lab.Assignment) *yaml.Node {
 		}
 		value := plain(a.Value)
 		if feature.All.NamesData(a) && !dataset.IsBuiltIn(a.Value) {
-			if value = quotedIfNeeded(a.Value); !dataset.IsLiteral(a.Value) {
+			if value = quotedIfNeeded(a.Value); !dataset.IsLiteral(a.Value) && !hub.IsAddress(a.Value) {
 				value = quotedIfNeeded(w.relocatedData(a))
 			}
 		}

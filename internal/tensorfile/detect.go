@@ -143,7 +143,7 @@ func (f *File) parseText(src *io.SectionReader) error {
 	if _, err := src.ReadAt(text, 0); err != nil {
 		return err
 	}
-	if homes := shardIndex(text); homes != nil {
+	if homes := ShardIndex(text); homes != nil {
 		return f.openIndexed(homes)
 	}
 	values, shape, err := numtext.Parse(text)

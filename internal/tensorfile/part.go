@@ -64,7 +64,7 @@ func indexNaming(dir, shard string, entries []fs.DirEntry) (path string, homes m
 			continue
 		}
 		text, _ := os.ReadFile(path)
-		if homes = shardIndex(text); slices.Contains(slices.Collect(maps.Values(homes)), shard) {
+		if homes = ShardIndex(text); slices.Contains(slices.Collect(maps.Values(homes)), shard) {
 			return path, homes
 		}
 	}

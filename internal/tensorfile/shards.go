@@ -27,19 +27,24 @@ var folderChoices = []string{
 	"*.bin.index.json", "*_model*.bin", "*.gguf", "*.pt*", "*.ckpt", "*.np[yz]", "*.onnx",
 }
 
+// FolderChoice returns those of a folder's files that it stands for, as far as their names tell.
+func FolderChoice(names []string) (chosen []string) {
+	for i := 0; i < len(folderChoices) && len(chosen) == 0; i++ {
+		chosen = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			matches, _ := filepath.Match(folderChoices[i], strings.ToLower(name))
+			return !matches || !slices.Contains(inputExtensions, extension(name))
+		})
+	}
+	return chosen
+}
+
 func (f *File) openFolder(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
-	for _, pattern := range folderChoices {
-		names := namesWhere(entries, func(name string) bool {
-			matches, _ := filepath.Match(pattern, strings.ToLower(name))
-			return matches && slices.Contains(inputExtensions, extension(name))
-		})
-		if len(names) > 0 {
-			return f.openOnlyModel(dir, names)
-		}
+	if names := FolderChoice(namesWhere(entries, func(string) bool { return true })); len(names) > 0 {
+		return f.openOnlyModel(dir, names)
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return extension(e.Name()) == ".distcp" }) {
 		return errDistributed
@@ -62,13 +67,13 @@ func namesWhere(entries []fs.DirEntry, wanted func(name string) bool) (names []s
 	return names
 }
 
-// seriesOf is the same for all the shards of a numbered series. For any other file it is the name.
-func seriesOf(name string) string { return shardNumber.ReplaceAllString(name, "${1}*$3") }
+// SeriesOf is the same for all the shards of a numbered series. For any other file it is the name.
+func SeriesOf(name string) string { return shardNumber.ReplaceAllString(name, "${1}*$3") }
 
 func (f *File) openOnlyModel(dir string, names []string) error {
 	var models []string
 	for _, name := range names {
-		models = append(models, seriesOf(name))
+		models = append(models, SeriesOf(name))
 	}
 	slices.Sort(models)
 	if models = slices.Compact(models); len(models) > 1 {
@@ -100,7 +105,7 @@ func (f *File) openSeries(dir, member string) error {
 	}
 	present := map[int]string{}
 	for _, entry := range entries {
-		if name := entry.Name(); seriesOf(name) == seriesOf(member) && shardNumber.MatchString(name) {
+		if name := entry.Name(); SeriesOf(name) == SeriesOf(member) && shardNumber.MatchString(name) {
 			number, _ := strconv.Atoi(shardNumber.FindStringSubmatch(name)[2])
 			present[number] = name
 		}
@@ -122,8 +127,8 @@ func (f *File) openSeries(dir, member string) error {
 	return f.openShards(dir, names, nil)
 }
 
-// shardIndex returns the file that holds each tensor, or nil if text is not an index of shards.
-func shardIndex(text []byte) map[string]string {
+// ShardIndex returns the file that holds each tensor, or nil if text is not an index of shards.
+func ShardIndex(text []byte) map[string]string {
 	var index struct {
 		WeightMap map[string]string `json:"weight_map"`
 	}

@@ -2,6 +2,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
@@ -92,8 +95,16 @@ func New(l *lab.Lab) *Worker {
 	}
 }
 
-// Apply carries out an action. Every action passes here.
+// Apply carries out an action of the user's, and first downloads what it names. A scenario's steps do not pass here.
 func (w *Worker) Apply(ctx context.Context, a lab.Action) (tea.Msg, error) {
+	var warning string
+	for _, set := range a.Set {
+		if feature.All.NamesData(set) && hub.IsAddress(set.Value) {
+			if err := hub.Download(ctx, set.Value, hub.Notes{Stale: func(why string) { warning = why }}); err != nil {
+				return nil, err
+			}
+		}
+	}
 	start, apply := time.Now(), w.Lab.Apply
 	if w.Player != nil {
 		apply = w.Player.Apply
@@ -103,7 +114,7 @@ func (w *Worker) Apply(ctx context.Context, a lab.Action) (tea.Msg, error) {
 	if err != nil || w.Player != nil && a.Verb == lab.Reset {
 		return nil, err
 	}
-	return Applied{resolved, w.Lab.Notice(), time.Since(start)}, nil
+	return Applied{resolved, cmp.Or(warning, w.Lab.Notice()), time.Since(start)}, nil
 }
 
 func (w *Worker) newContext() (context.Context, context.CancelFunc) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -29,7 +30,10 @@ func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
 		file, err = openToyModel(spec)
 		return file, tensor, err
 	}
-	path, tensor := Split(spec, dir)
+	path, tensor, err := Locate(spec, dir)
+	if err != nil {
+		return nil, "", err
+	}
 	if spec == "-" || tensorfile.IsFeed(path) {
 		return nil, "", lab.UsageErrorf("%s is a live feed, which can only be opened from the command line", safetext.Quoted(spec))
 	}
@@ -69,9 +73,20 @@ func fileInfoOf(spec string, file *tensorfile.File, stored tensorfile.Info) File
 	return info
 }
 
-// Split returns the file that a data setting names, found from dir, and the tensor.
+// Locate returns the file that a data setting names, found from dir or in the
+// Hugging Face cache, and the tensor. It downloads nothing.
+func Locate(spec, dir string) (path, tensor string, err error) {
+	if hub.IsAddress(spec) {
+		return hub.Locate(spec)
+	}
+	path, tensor = tensorfile.SplitSpec(ResolvePath(spec, dir))
+	return path, tensor, nil
+}
+
+// Split is [Locate], with no path for a model that is not in the cache.
 func Split(spec, dir string) (path, tensor string) {
-	return tensorfile.SplitSpec(ResolvePath(spec, dir))
+	path, tensor, _ = Locate(spec, dir)
+	return path, tensor
 }
 
 // ResolvePath finds a path from dir.
@@ -101,6 +116,7 @@ func Label(spec string) string {
 	case IsLiteral(spec):
 		return "pasted tensor"
 	}
+	spec = strings.TrimPrefix(spec, hub.Scheme)
 	if colon := strings.LastIndex(spec, ":"); colon > 1 && colon < len(spec)-1 {
 		return safetext.Line(spec[colon+1:])
 	}
