@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/bench"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
@@ -101,13 +102,13 @@ func (a *app) bench(flags *settingFlags, names []string, asJSON bool) error {
 }
 
 func (a *app) printLatestResult(report *benchReport) {
-	columns := table{1, []int{-20, 13, 13, 9, 9}}
+	columns := output.Columns(1, -20, 13, 13, 9, 9)
 	if len(report.Results) == 1 {
 		fmt.Fprintln(a.stdout, safetext.Line(report.Backend+" "+report.Device+", "+report.Detail))
-		fmt.Fprint(a.stdout, "\n", columns.row("operator", "values", "microseconds", "GB/s", "of copy"))
+		fmt.Fprint(a.stdout, "\n", columns.Row("operator", "values", "microseconds", "GB/s", "of copy"))
 	}
 	r := report.Results[len(report.Results)-1]
-	fmt.Fprint(a.stdout, columns.row(r.Operator, sizeText(r.Values),
+	fmt.Fprint(a.stdout, columns.Row(r.Operator, sizeText(r.Values),
 		fmt.Sprintf("%.1f", r.Microseconds), fmt.Sprintf("%.1f", r.GBPerSecond), fmt.Sprintf("%.0f %%", 100*r.CopyShare)))
 }
 

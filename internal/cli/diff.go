@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -68,6 +69,9 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 	if display.Sort == checkpoint.ByFlushed || display.Sort == checkpoint.ByOutlier {
 		return usageErrorf("diff sorts by median, sqnr, wiped, size, name or file, not by %s", display.Sort)
 	}
+	if err := r.download(args...); err != nil {
+		return err
+	}
 	var files [2]*tensorfile.File
 	var named [2]string
 	for i, spec := range args {
@@ -99,13 +103,13 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 
 // compare takes the names that follow the two files' colons, if any.
 func (r *diffRun) compare(c *comparison, first, second string, display model.Display) (err error) {
-	progress := r.newProgress()
-	defer progress.clear()
+	progress := output.NewProgress(r.stderr)
+	defer progress.Clear()
 	if second != "" || first != "" && len(c.Second.Tensors()) == 1 {
 		c.Matching, err = diff.MatchTensors(c.Files, first, second)
 	} else if _, err = c.First.Find(first); err == nil || first == "" {
 		c.Matching, err = diff.Match(job.WithProgress(r.ctx, func(done, total int) {
-			progress.show(float64(done)/float64(max(total, 1)), 100*done/max(total, 1), 100, "steps of pairing")
+			progress.Show(float64(done)/float64(max(total, 1)), 100*done/max(total, 1), 100, "steps of pairing")
 		}), c.Files)
 	}
 	if err != nil {
@@ -118,7 +122,7 @@ func (r *diffRun) compare(c *comparison, first, second string, display model.Dis
 	}
 	return diff.Measure(r.ctx, c.Files, c.Pairs, func(l diff.Line) {
 		done, values = done+1, values+l.Len()
-		progress.show(float64(values)/float64(max(allValues, 1)), done, len(c.Pairs), "tensors")
+		progress.Show(float64(values)/float64(max(allValues, 1)), done, len(c.Pairs), "tensors")
 		if l.Measured {
 			c.lines = append(c.lines, &l)
 		} else {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -17,29 +18,29 @@ import (
 
 func (c *comparison) asJSON() any {
 	type row struct {
-		Row  int         `json:"row"`
-		SQNR jsonFloat64 `json:"sqnr_db"`
+		Row  int            `json:"row"`
+		SQNR output.Float64 `json:"sqnr_db"`
 	}
 	type tensor struct {
-		Name        string      `json:"name"`
-		SecondName  string      `json:"second_name"`
-		Role        role.Role   `json:"role"`
-		Shape       []int       `json:"shape"`
-		FirstStored string      `json:"first_stored"`
-		Stored      string      `json:"stored"`
-		FirstBytes  int64       `json:"first_bytes"`
-		Bytes       int64       `json:"bytes"`
-		Bits        jsonFloat64 `json:"bits_per_value"`
-		MSE         jsonFloat64 `json:"mse"`
-		SQNR        jsonFloat64 `json:"sqnr_db"`
-		Median      jsonFloat64 `json:"median_row_sqnr_db"`
-		Rows        int         `json:"rows"`
-		Wiped       int         `json:"wiped_rows"`
-		Worst       []row       `json:"worst_rows"`
-		NonFinite   int         `json:"non_finite"`
-		Unscaled    jsonFloat64 `json:"unscaled_sqnr_db"`
-		Warning     string      `json:"warning,omitempty"`
-		Note        string      `json:"note,omitempty"`
+		Name        string         `json:"name"`
+		SecondName  string         `json:"second_name"`
+		Role        role.Role      `json:"role"`
+		Shape       []int          `json:"shape"`
+		FirstStored string         `json:"first_stored"`
+		Stored      string         `json:"stored"`
+		FirstBytes  int64          `json:"first_bytes"`
+		Bytes       int64          `json:"bytes"`
+		Bits        output.Float64 `json:"bits_per_value"`
+		MSE         output.Float64 `json:"mse"`
+		SQNR        output.Float64 `json:"sqnr_db"`
+		Median      output.Float64 `json:"median_row_sqnr_db"`
+		Rows        int            `json:"rows"`
+		Wiped       int            `json:"wiped_rows"`
+		Worst       []row          `json:"worst_rows"`
+		NonFinite   int            `json:"non_finite"`
+		Unscaled    output.Float64 `json:"unscaled_sqnr_db"`
+		Warning     string         `json:"warning,omitempty"`
+		Note        string         `json:"note,omitempty"`
 	}
 	type skipped struct {
 		Name   string `json:"name"`
@@ -52,22 +53,22 @@ func (c *comparison) asJSON() any {
 		Skipped      []skipped `json:"skipped"`
 		Warnings     []string  `json:"warnings"`
 		Total        struct {
-			Tensors    int         `json:"tensors"`
-			Values     int         `json:"values"`
-			FirstBytes int64       `json:"first_bytes"`
-			Bytes      int64       `json:"bytes"`
-			Bits       jsonFloat64 `json:"bits_per_value"`
+			Tensors    int            `json:"tensors"`
+			Values     int            `json:"values"`
+			FirstBytes int64          `json:"first_bytes"`
+			Bytes      int64          `json:"bytes"`
+			Bits       output.Float64 `json:"bits_per_value"`
 		} `json:"total"`
 	}
 	out.Tensors, out.Skipped = []tensor{}, []skipped{}
 	for _, l := range c.lines {
 		t := tensor{
 			l.Name, l.Second.InFile, l.Role, l.First.Shape, diff.FormatOf(l.First), diff.FormatOf(l.Second), l.First.Bytes, l.Second.Bytes,
-			jsonFloat64(l.Second.StoredBits()), jsonFloat64(l.MSE), jsonFloat64(l.SQNR), jsonFloat64(l.Median), l.Rows, l.Wiped, []row{},
-			l.NonFinite, jsonFloat64(l.Unscaled), l.Warning(), strings.Join(l.Notes(), "; "),
+			output.Float64(l.Second.StoredBits()), output.Float64(l.MSE), output.Float64(l.SQNR), output.Float64(l.Median), l.Rows, l.Wiped, []row{},
+			l.NonFinite, output.Float64(l.Unscaled), l.Warning(), strings.Join(l.Notes(), "; "),
 		}
 		for _, worst := range l.Worst {
-			t.Worst = append(t.Worst, row{worst.Index, jsonFloat64(worst.SQNR)})
+			t.Worst = append(t.Worst, row{worst.Index, output.Float64(worst.SQNR)})
 		}
 		out.Tensors = append(out.Tensors, t)
 	}
@@ -77,7 +78,7 @@ func (c *comparison) asJSON() any {
 	out.OnlyInFirst, out.OnlyInSecond = append([]string{}, c.OnlyInFirst...), append([]string{}, c.OnlyInSecond...)
 	out.Warnings = append(append([]string{}, c.Notes...), diff.Warnings(c.lines)...)
 	total := diff.Sum(c.lines)
-	out.Total.Tensors, out.Total.Values, out.Total.Bits = total.Tensors, total.Values, jsonFloat64(total.BitsPerValue())
+	out.Total.Tensors, out.Total.Values, out.Total.Bits = total.Tensors, total.Values, output.Float64(total.BitsPerValue())
 	out.Total.FirstBytes, out.Total.Bytes = total.FirstBytes, total.SecondBytes
 	return out
 }
@@ -123,7 +124,7 @@ func (c *comparison) asText(width int) string {
 
 // diffTable drops columns to fit, but never shortens a name or drops a warning.
 func diffTable(lines []*diff.Line, width int) string {
-	layout := table{2, []int{left, right, left, right, right, right, right, right, right, left, left}}
+	layout := output.Columns(2, output.Left, output.Right, output.Left, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Left, output.Left)
 	rows := [][]string{{"tensor", "shape", "stored", "bits", "SQNR", "median", "worst", "at row", "wiped", "", ""}}
 	const shape, worst, atRow, wiped, warning, notes = 1, 6, 7, 8, 9, 10
 	for _, l := range lines {
@@ -141,26 +142,12 @@ func diffTable(lines []*diff.Line, width int) string {
 		wiped:   !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Wiped > 0 }),
 	}
 	for _, next := range []int{notes, shape, atRow, worst} {
-		if text := layout.without(dropped, rows); lipgloss.Width(text) <= width {
+		if text := layout.Without(dropped, rows); lipgloss.Width(text) <= width {
 			return text
 		}
 		dropped[next] = true
 	}
-	return layout.without(dropped, rows)
-}
-
-// without renders the columns that are not dropped.
-func (t table) without(dropped map[int]bool, rows [][]string) string {
-	kept, cells := table{gap: t.gap}, make([][]string, len(rows))
-	for column, width := range t.widths {
-		if !dropped[column] {
-			kept.widths = append(kept.widths, width)
-			for i, row := range rows {
-				cells[i] = append(cells[i], row[column])
-			}
-		}
-	}
-	return kept.render(cells...)
+	return layout.Without(dropped, rows)
 }
 
 func formatsTable(formats []diff.Format) string {
@@ -168,5 +155,5 @@ func formatsTable(formats []diff.Format) string {
 	for _, f := range formats {
 		rows = append(rows, []string{f.Name, numfmt.Count(f.Tensors), numfmt.Percent(f.Share), fmt.Sprintf("%.2f", f.BitsPerValue()), f.Range(oneDecimal)})
 	}
-	return table{2, []int{left, right, right, right, left}}.render(rows...)
+	return output.Columns(2, output.Left, output.Right, output.Right, output.Right, output.Left).Render(rows...)
 }

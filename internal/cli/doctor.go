@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/quantscope/quantscope/cudabackend"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -61,7 +62,7 @@ func (a *app) doctor() error {
 	for _, examine := range []func() []finding{examineCPU, a.examineGPU, a.examineTerminal} {
 		for _, f := range examine() {
 			text := canvas.WrapText(width, safetext.Line(f.found)) + "\n" + canvas.WrapText(width, safetext.Line(f.advice))
-			fmt.Fprint(a.stdout, table{0, []int{-6, -11, left}}.row(f.status.String(), f.subject, strings.TrimSpace(text)))
+			fmt.Fprint(a.stdout, output.Columns(0, -6, -11, output.Left).Row(f.status.String(), f.subject, strings.TrimSpace(text)))
 			failed = failed || f.status == broken
 		}
 	}
@@ -137,7 +138,7 @@ func checkKernels(d *quant.Device) error {
 
 func (a *app) examineTerminal() []finding {
 	width, height := a.terminalSize()
-	if !isTerminal(a.stdout.to) {
+	if !output.IsTerminal(a.stdout.to) {
 		return []finding{{noted, "terminal", "the output is not a terminal", "The lab needs one; the other commands do not."}}
 	}
 	name := cmp.Or(os.Getenv("TERM"), "unnamed")

@@ -15,7 +15,7 @@ import (
 // A documented command is an indented line, or code in a sentence or a table.
 var (
 	documentedCommand = regexp.MustCompile("(?m)(?:^ +|`)quantscope ([^`#\n]+)")
-	placeholder       = regexp.MustCompile(`\b(DATA|FILE|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|^bench`)
+	placeholder       = regexp.MustCompile(`\b(DATA|FILE|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|^bench|hf://`)
 )
 
 // layOutExamples makes the files that the docs speak of, in a new working directory.
@@ -59,6 +59,7 @@ func TestDocumentedCommandsRun(t *testing.T) {
 		t.Fatalf("only %d commands were found", len(lines))
 	}
 	layOutExamples(t)
+	newHub(t) // so that no example can reach the network
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	for _, line := range lines {
 		var stdout, stderr bytes.Buffer

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -101,7 +102,7 @@ func (p helpPage) entry(name, explanation string) {
 		fmt.Fprintln(p, name)
 		name = ""
 	}
-	fmt.Fprint(p, table{0, []int{-helpColumn, left}}.row(name, canvas.WrapText(p.width-helpColumn, canvas.Spell(explanation))))
+	fmt.Fprint(p, output.Columns(0, -helpColumn, output.Left).Row(name, canvas.WrapText(p.width-helpColumn, canvas.Spell(explanation))))
 }
 
 // flags lists the command's own flags, and then the settings by section.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -72,6 +73,9 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 		if !named {
 			data = "gaussian"
 		}
+		if err := r.download(data); err != nil {
+			return err
+		}
 		if listed, err := r.listIfSeveral(data); listed || err != nil {
 			return err
 		}
@@ -133,7 +137,7 @@ func (a *app) listIfSeveral(data string) (listed bool, err error) {
 	for _, t := range tensors {
 		rows = append(rows, []string{safetext.Line(t.Name), t.DType, canvas.Spell(numfmt.Shape(t.Shape))})
 	}
-	if _, err := fmt.Fprint(a.stdout, table{3, []int{left, left, left}}.render(rows...)); err != nil {
+	if _, err := fmt.Fprint(a.stdout, output.Columns(3, output.Left, output.Left, output.Left).Render(rows...)); err != nil {
 		return true, err
 	}
 	largest := slices.MaxFunc(tensors, func(a, b tensorfile.Info) int { return a.Len() - b.Len() })
@@ -154,7 +158,7 @@ func shellWord(text string) string {
 
 var themes = []string{"auto", "dark", "light"}
 
-func (a *app) hasScreen() bool { return isTerminal(a.stdout.to) && os.Getenv("TERM") != "dumb" }
+func (a *app) hasScreen() bool { return output.IsTerminal(a.stdout.to) && os.Getenv("TERM") != "dumb" }
 
 // screenOptions fills in what every screen shares.
 func (a *app) screenOptions(o tui.Options) tui.Options {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/course"
@@ -148,7 +149,7 @@ func (r *learnRun) printList() error {
 		}
 		rows = append(rows, []string{lesson.Number, mark, lesson.Name, lesson.Title})
 	}
-	fmt.Fprint(r.stdout, table{2, []int{2, left, left, left}}.render(rows...))
+	fmt.Fprint(r.stdout, output.Columns(2, 2, output.Left, output.Left, output.Left).Render(rows...))
 	if next := r.Lessons[r.Chosen].Name; r.Progress[next] != scenarios.Done {
 		fmt.Fprintf(r.stdout, "\nNext: quantscope learn %s\n", next)
 	}

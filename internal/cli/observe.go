@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
@@ -201,15 +202,15 @@ func (r *observeRun) nextBatch(s *session) (lab.Action, error) {
 }
 
 type batchJSON struct {
-	Batch     int          `json:"batch"`
-	Min       jsonFloat32s `json:"min"`
-	Max       jsonFloat32s `json:"max"`
-	Scale     jsonFloat32s `json:"scale"`
-	ZeroPoint jsonFloat32s `json:"zero_point"`
-	MSE       jsonFloat64  `json:"mse"`
-	SQNR      jsonFloat64  `json:"sqnr_db"`
-	Clipped   jsonFloat64  `json:"clipped"`
-	NonFinite int          `json:"non_finite"`
+	Batch     int             `json:"batch"`
+	Min       output.Float32s `json:"min"`
+	Max       output.Float32s `json:"max"`
+	Scale     output.Float32s `json:"scale"`
+	ZeroPoint output.Float32s `json:"zero_point"`
+	MSE       output.Float64  `json:"mse"`
+	SQNR      output.Float64  `json:"sqnr_db"`
+	Clipped   output.Float64  `json:"clipped"`
+	NonFinite int             `json:"non_finite"`
 }
 
 func (r *observeRun) printBatch(s *tensor.Snapshot) error {
@@ -222,8 +223,8 @@ func (r *observeRun) printBatch(s *tensor.Snapshot) error {
 	case r.json:
 		return r.printJSON(batchJSON{
 			Batch: s.Input.Batch, Min: lo, Max: hi, Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint,
-			MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR),
-			Clipped: jsonFloat64(s.Result.Clipped), NonFinite: s.Result.NonFinite,
+			MSE: output.Float64(s.Result.MSE), SQNR: output.Float64(s.Result.SQNR),
+			Clipped: output.Float64(s.Result.Clipped), NonFinite: s.Result.NonFinite,
 		})
 	case !r.plot:
 		r.printRow(s, slices.Min(lo), slices.Max(hi))
@@ -237,8 +238,8 @@ func (r *observeRun) printRow(s *tensor.Snapshot, lo, hi float32) {
 	if s.Sets() > 1 {
 		width = 19
 	}
-	columns := table{1, []int{5, 11, 11, width, max(width-6, 10), 9, 8}}
-	row := func(cells ...string) { fmt.Fprint(r.stdout, columns.row(cells...)) }
+	columns := output.Columns(1, 5, 11, 11, width, max(width-6, 10), 9, 8)
+	row := func(cells ...string) { fmt.Fprint(r.stdout, columns.Row(cells...)) }
 	if s.Input.Batch == 0 {
 		row("batch", "min", "max", "scale", "zero point", "SQNR", "clipped")
 	}

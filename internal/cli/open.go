@@ -8,9 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/hub"
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -48,6 +52,9 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 			return nil, err
 		}
 	}
+	if err := a.download(flags.data()...); err != nil {
+		return nil, err
+	}
 	if tensorfile.IsFeed(tensor.StateOf(knobs).Data) {
 		options.FirstBatch, err = a.openFeed(s, tensor.StateOf(knobs).Data)
 	}
@@ -63,6 +70,28 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 	}
 	a.warnOfUnused(flags, knobs)
 	return s, nil
+}
+
+// download brings those of the specs that are on the Hugging Face Hub into its cache.
+func (a *app) download(specs ...string) error {
+	for _, spec := range specs {
+		if !hub.IsAddress(spec) {
+			continue
+		}
+		progress := output.NewProgress(a.stderr)
+		err := hub.Download(job.WithProgress(a.ctx, func(done, total int) {
+			progress.Show(float64(done)/float64(max(total, 1)), done/1000, total/1000, "MB")
+		}), spec, hub.Notes{
+			Start: func(bytes int64, cache string) {
+				a.notef("downloading %s of %s into %s", numfmt.Bytes(bytes), spec, cache)
+			},
+			Stale: func(why string) { a.notef("warning: %s", why) },
+		})
+		if progress.Clear(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // device returns the device that a backend stands for. The backend cpu leaves the GPU shut.
@@ -102,7 +131,7 @@ func (a *app) openFeed(s *session, path string) (*lab.Batch, error) {
 	name, source := "standard input", a.stdin
 	if path != "-" {
 		name = path
-	} else if isTerminal(source) {
+	} else if output.IsTerminal(source) {
 		return nil, usageErrorf("- reads .npy arrays from a pipe, but standard input is a terminal")
 	}
 	waiting := time.AfterFunc(200*time.Millisecond, func() { a.notef("waiting for the first batch on %s", name) })

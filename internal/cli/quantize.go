@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -191,25 +192,25 @@ func outputArrays(s *tensor.Snapshot, result tensor.Arrays) []tensorfile.Array {
 }
 
 type quantizeJSON struct {
-	Backend       string        `json:"backend"`
-	Device        string        `json:"device"`
-	Shape         []int         `json:"shape"`
-	Format        string        `json:"format"`
-	QMin          int           `json:"qmin"`
-	QMax          int           `json:"qmax"`
-	Scale         jsonFloat32s  `json:"scale"`
-	ZeroPoint     jsonFloat32s  `json:"zero_point"`
-	TensorScale   *jsonFloat32  `json:"tensor_scale,omitempty"`
-	Origin        tensor.Origin `json:"origin"`
-	MSE           jsonFloat64   `json:"mse"`
-	SQNR          jsonFloat64   `json:"sqnr_db"`
-	Clipped       jsonFloat64   `json:"clipped"`
-	Flushed       jsonFloat64   `json:"flushed"`
-	NonFinite     int           `json:"non_finite"`
-	CodesUsed     int           `json:"codes_used"`
-	BitsPerValue  jsonFloat64   `json:"bits_per_value"`
-	GradScale     jsonFloat64s  `json:"grad_scale,omitempty"`
-	GradZeroPoint jsonFloat64s  `json:"grad_zero_point,omitempty"`
+	Backend       string          `json:"backend"`
+	Device        string          `json:"device"`
+	Shape         []int           `json:"shape"`
+	Format        string          `json:"format"`
+	QMin          int             `json:"qmin"`
+	QMax          int             `json:"qmax"`
+	Scale         output.Float32s `json:"scale"`
+	ZeroPoint     output.Float32s `json:"zero_point"`
+	TensorScale   *output.Float32 `json:"tensor_scale,omitempty"`
+	Origin        tensor.Origin   `json:"origin"`
+	MSE           output.Float64  `json:"mse"`
+	SQNR          output.Float64  `json:"sqnr_db"`
+	Clipped       output.Float64  `json:"clipped"`
+	Flushed       output.Float64  `json:"flushed"`
+	NonFinite     int             `json:"non_finite"`
+	CodesUsed     int             `json:"codes_used"`
+	BitsPerValue  output.Float64  `json:"bits_per_value"`
+	GradScale     output.Float64s `json:"grad_scale,omitempty"`
+	GradZeroPoint output.Float64s `json:"grad_zero_point,omitempty"`
 }
 
 func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {
@@ -218,13 +219,13 @@ func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {
 		Backend: s.Device.Backend(), Device: s.Device.String(), Shape: append([]int{}, s.OuterShape()...),
 		Format: s.Format.String(), QMin: s.Params.Grid.Min, QMax: s.Params.Grid.Max,
 		Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint, Origin: s.Origin(),
-		MSE: jsonFloat64(result.MSE), SQNR: jsonFloat64(result.SQNR),
-		Clipped: jsonFloat64(result.Clipped), Flushed: jsonFloat64(result.Flushed),
-		NonFinite: result.NonFinite, CodesUsed: result.CodesUsed, BitsPerValue: jsonFloat64(result.BitsPerValue),
+		MSE: output.Float64(result.MSE), SQNR: output.Float64(result.SQNR),
+		Clipped: output.Float64(result.Clipped), Flushed: output.Float64(result.Flushed),
+		NonFinite: result.NonFinite, CodesUsed: result.CodesUsed, BitsPerValue: output.Float64(result.BitsPerValue),
 		GradScale: arrays.GradScale, GradZeroPoint: arrays.GradZeroPoint,
 	}
 	if s.Format.HasTensorScale() {
-		j.TensorScale = new(jsonFloat32(s.Params.TensorScale))
+		j.TensorScale = new(output.Float32(s.Params.TensorScale))
 	}
 	return j
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/model"
@@ -72,6 +73,9 @@ quantscope report toy-model --bits 4    # built in, and synthetic`,
 
 func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	f, err := r.plan(cmd, args)
+	if err == nil {
+		err = r.download(f.settings.Data)
+	}
 	if err != nil {
 		return err
 	}
@@ -230,19 +234,19 @@ func (r *reportRun) measure(f *findings, all bool) (err error) {
 	for _, t := range wanted {
 		tensors, allValues = append(tensors, *t), allValues+t.Len()
 	}
-	progress := r.newProgress()
-	defer progress.clear()
+	progress := output.NewProgress(r.stderr)
+	defer progress.Clear()
 	emit := func(t checkpoint.Tensor) {
 		*wanted[done] = t
 		done, values = done+1, values+t.Len()
-		progress.show(float64(values)/float64(max(allValues, 1)), done, len(tensors), "tensors")
+		progress.Show(float64(values)/float64(max(allValues, 1)), done, len(tensors), "tensors")
 		if !t.Measured {
 			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
 		}
 	}
 	err = f.Run(r.ctx, tensors, emit)
 	if errors.As(err, new(*device.Error)) && f.settings.Backend != "cuda" {
-		progress.clear()
+		progress.Clear()
 		r.notef("the GPU failed (%v), so the report carries on with the CPU", err)
 		f.Device = quant.CPU()
 		err = f.Run(r.ctx, tensors[done:], emit)

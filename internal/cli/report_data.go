@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -31,39 +32,39 @@ type reportJSON struct {
 }
 
 type tensorJSON struct {
-	Name           string      `json:"name"`
-	DType          string      `json:"dtype"`
-	Shape          []int       `json:"shape"`
-	Min            jsonFloat32 `json:"min"`
-	Max            jsonFloat32 `json:"max"`
-	MSE            jsonFloat64 `json:"mse"`
-	SQNR           jsonFloat64 `json:"sqnr_db"`
-	Median         jsonFloat64 `json:"median_row_sqnr_db"`
-	Clipped        jsonFloat64 `json:"clipped"`
-	Flushed        jsonFloat64 `json:"flushed"`
-	NonFinite      int         `json:"non_finite"`
-	Rows           int         `json:"rows"`
-	Wiped          int         `json:"wiped_rows"`
-	OutlierRatio   jsonFloat64 `json:"outlier_ratio"`
-	BitsPerValue   jsonFloat64 `json:"bits_per_value"`
-	Bytes          int64       `json:"bytes"`
-	QuantizedBytes int64       `json:"quantized_bytes"`
-	Note           string      `json:"note,omitempty"`
-	Cheapest       *pickJSON   `json:"cheapest,omitempty"`
-	CheapestRow    *pickJSON   `json:"cheapest_median_row,omitempty"`
-	Role           role.Role   `json:"role"`
-	InModel        bool        `json:"in_model"`
-	TiedTo         string      `json:"tied_to,omitempty"`
-	Stored         string      `json:"stored"`
-	StoredBits     jsonFloat64 `json:"stored_bits_per_value"`
+	Name           string         `json:"name"`
+	DType          string         `json:"dtype"`
+	Shape          []int          `json:"shape"`
+	Min            output.Float32 `json:"min"`
+	Max            output.Float32 `json:"max"`
+	MSE            output.Float64 `json:"mse"`
+	SQNR           output.Float64 `json:"sqnr_db"`
+	Median         output.Float64 `json:"median_row_sqnr_db"`
+	Clipped        output.Float64 `json:"clipped"`
+	Flushed        output.Float64 `json:"flushed"`
+	NonFinite      int            `json:"non_finite"`
+	Rows           int            `json:"rows"`
+	Wiped          int            `json:"wiped_rows"`
+	OutlierRatio   output.Float64 `json:"outlier_ratio"`
+	BitsPerValue   output.Float64 `json:"bits_per_value"`
+	Bytes          int64          `json:"bytes"`
+	QuantizedBytes int64          `json:"quantized_bytes"`
+	Note           string         `json:"note,omitempty"`
+	Cheapest       *pickJSON      `json:"cheapest,omitempty"`
+	CheapestRow    *pickJSON      `json:"cheapest_median_row,omitempty"`
+	Role           role.Role      `json:"role"`
+	InModel        bool           `json:"in_model"`
+	TiedTo         string         `json:"tied_to,omitempty"`
+	Stored         string         `json:"stored"`
+	StoredBits     output.Float64 `json:"stored_bits_per_value"`
 }
 
 type pickJSON struct {
-	Choice       string       `json:"choice"`
-	BitsPerValue jsonFloat64  `json:"bits_per_value"`
-	Bytes        int64        `json:"bytes"`
-	SQNR         *jsonFloat64 `json:"sqnr_db"`
-	Median       *jsonFloat64 `json:"median_row_sqnr_db"`
+	Choice       string          `json:"choice"`
+	BitsPerValue output.Float64  `json:"bits_per_value"`
+	Bytes        int64           `json:"bytes"`
+	SQNR         *output.Float64 `json:"sqnr_db"`
+	Median       *output.Float64 `json:"median_row_sqnr_db"`
 }
 
 type skippedJSON struct {
@@ -72,13 +73,13 @@ type skippedJSON struct {
 }
 
 type totalJSON struct {
-	Values         int         `json:"values"`
-	Bytes          int64       `json:"bytes"`
-	QuantizedBytes int64       `json:"quantized_bytes"`
-	BitsPerValue   jsonFloat64 `json:"bits_per_value"`
-	Wiped          int         `json:"wiped_rows"`
-	Cheapest       int64       `json:"cheapest_bytes,omitempty"`
-	CheapestRow    int64       `json:"cheapest_median_row_bytes,omitempty"`
+	Values         int            `json:"values"`
+	Bytes          int64          `json:"bytes"`
+	QuantizedBytes int64          `json:"quantized_bytes"`
+	BitsPerValue   output.Float64 `json:"bits_per_value"`
+	Wiped          int            `json:"wiped_rows"`
+	Cheapest       int64          `json:"cheapest_bytes,omitempty"`
+	CheapestRow    int64          `json:"cheapest_median_row_bytes,omitempty"`
 }
 
 func (f *findings) asJSON() reportJSON {
@@ -87,7 +88,7 @@ func (f *findings) asJSON() reportJSON {
 		Backend: f.Device.Backend(), Device: f.Device.String(), Quantization: f.settings.Describe(),
 		Roles: f.display.Roles, Notes: f.warnings(), Tensors: f.tensorsJSON(), Skipped: []skippedJSON{},
 		Total: totalJSON{
-			total.Values, total.Bytes, total.QuantizedBytes, jsonFloat64(total.BitsPerValue()), total.Wiped, total.Cheapest, total.CheapestByRow,
+			total.Values, total.Bytes, total.QuantizedBytes, output.Float64(total.BitsPerValue()), total.Wiped, total.Cheapest, total.CheapestByRow,
 		},
 		Quantizers: f.quantizers.asJSON(),
 	}
@@ -116,14 +117,14 @@ func (f *findings) tensorsJSON() []tensorJSON {
 
 func tensorJSONOf(t *checkpoint.Tensor, scored bool) tensorJSON {
 	j := tensorJSON{
-		Name: t.Name, DType: t.DType, Shape: t.Shape, Min: jsonFloat32(t.Min), Max: jsonFloat32(t.Max),
-		MSE: jsonFloat64(t.MSE), SQNR: jsonFloat64(t.SQNR), Median: jsonFloat64(t.Median),
-		Clipped: jsonFloat64(t.Clipped), Flushed: jsonFloat64(t.Flushed), NonFinite: t.NonFinite, Rows: t.Rows, Wiped: t.Wiped,
-		OutlierRatio: jsonFloat64(t.OutlierRatio()), BitsPerValue: jsonFloat64(t.BitsPerValue),
+		Name: t.Name, DType: t.DType, Shape: t.Shape, Min: output.Float32(t.Min), Max: output.Float32(t.Max),
+		MSE: output.Float64(t.MSE), SQNR: output.Float64(t.SQNR), Median: output.Float64(t.Median),
+		Clipped: output.Float64(t.Clipped), Flushed: output.Float64(t.Flushed), NonFinite: t.NonFinite, Rows: t.Rows, Wiped: t.Wiped,
+		OutlierRatio: output.Float64(t.OutlierRatio()), BitsPerValue: output.Float64(t.BitsPerValue),
 		Bytes: t.Bytes, QuantizedBytes: t.QuantizedBytes(), Note: model.NoteOn(t, scored),
-		Role: t.Role, InModel: t.InModel, TiedTo: t.SameAs, Stored: t.StoredAs(), StoredBits: jsonFloat64(t.StoredBits()),
+		Role: t.Role, InModel: t.InModel, TiedTo: t.SameAs, Stored: t.StoredAs(), StoredBits: output.Float64(t.StoredBits()),
 	}
-	if none := jsonFloat64(math.NaN()); !scored {
+	if none := output.Float64(math.NaN()); !scored {
 		j.MSE, j.SQNR, j.Median = none, none, none
 	}
 	if t.Cheapest != nil {
@@ -134,9 +135,9 @@ func tensorJSONOf(t *checkpoint.Tensor, scored bool) tensorJSON {
 
 func pickJSONOf(t *checkpoint.Tensor, p checkpoint.Pick) *pickJSON {
 	if p.Trial == nil {
-		return &pickJSON{Choice: asStored, BitsPerValue: jsonFloat64(8*p.Bytes) / jsonFloat64(t.Len()), Bytes: p.Bytes}
+		return &pickJSON{Choice: asStored, BitsPerValue: output.Float64(8*p.Bytes) / output.Float64(t.Len()), Bytes: p.Bytes}
 	}
-	return &pickJSON{p.String(), jsonFloat64(p.BitsPerValue), p.Bytes, new(jsonFloat64(p.SQNR)), new(jsonFloat64(p.Median))}
+	return &pickJSON{p.String(), output.Float64(p.BitsPerValue), p.Bytes, new(output.Float64(p.SQNR)), new(output.Float64(p.Median))}
 }
 
 // writeCSV has a line for a skipped tensor too, with the reason in its note.

@@ -9,6 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/quantscope/quantscope/internal/checkpoint/qat"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/tensor/module"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -31,34 +32,34 @@ func (r *reportRun) surveyQuantizers(f *findings, file *tensorfile.File, tensor 
 	}
 	c := qat.NewCheckpoint(file.Tensors(), file)
 	names := slices.DeleteFunc(slices.Clone(c.Names()), func(name string) bool { return !f.display.Shows(name) })
-	progress := r.newProgress()
-	defer progress.clear()
+	progress := output.NewProgress(r.stderr)
+	defer progress.Clear()
 	return c.Survey(r.ctx, names, module.Given(qat.Given{}, &f.settings.Knobs, named), func(found qat.Finding) {
 		f.quantizers = append(f.quantizers, &found)
-		progress.show(float64(len(f.quantizers))/float64(len(names)), len(f.quantizers), len(names), "quantizers")
+		progress.Show(float64(len(f.quantizers))/float64(len(names)), len(f.quantizers), len(names), "quantizers")
 	})
 }
 
 type quantizerJSON struct {
-	Name      string       `json:"name"`
-	Kind      qat.Kind     `json:"kind"`
-	Weight    string       `json:"weight,omitempty"`
-	BatchNorm string       `json:"folded_with,omitempty"`
-	Matched   bool         `json:"weight_told_by_range,omitempty"`
-	Grid      *gridJSON    `json:"grid"`
-	Observe   bool         `json:"observe"`
-	FakeQuant bool         `json:"fake_quant"`
-	Learning  bool         `json:"learning"`
-	Scale     jsonFloat32s `json:"scale"`
-	ZeroPoint jsonFloat32s `json:"zero_point"`
-	Min       jsonFloat32s `json:"min"`
-	Max       jsonFloat32s `json:"max"`
-	Best      jsonFloat32s `json:"best_scale"`
-	SQNR      jsonFloat64  `json:"sqnr_db"`
-	BestSQNR  jsonFloat64  `json:"best_sqnr_db"`
-	Clipped   jsonFloat64  `json:"clipped"`
-	Flushed   jsonFloat64  `json:"flushed"`
-	Flags     []flagJSON   `json:"flags"`
+	Name      string          `json:"name"`
+	Kind      qat.Kind        `json:"kind"`
+	Weight    string          `json:"weight,omitempty"`
+	BatchNorm string          `json:"folded_with,omitempty"`
+	Matched   bool            `json:"weight_told_by_range,omitempty"`
+	Grid      *gridJSON       `json:"grid"`
+	Observe   bool            `json:"observe"`
+	FakeQuant bool            `json:"fake_quant"`
+	Learning  bool            `json:"learning"`
+	Scale     output.Float32s `json:"scale"`
+	ZeroPoint output.Float32s `json:"zero_point"`
+	Min       output.Float32s `json:"min"`
+	Max       output.Float32s `json:"max"`
+	Best      output.Float32s `json:"best_scale"`
+	SQNR      output.Float64  `json:"sqnr_db"`
+	BestSQNR  output.Float64  `json:"best_sqnr_db"`
+	Clipped   output.Float64  `json:"clipped"`
+	Flushed   output.Float64  `json:"flushed"`
+	Flags     []flagJSON      `json:"flags"`
 }
 
 type gridJSON struct {
@@ -76,7 +77,7 @@ type flagJSON struct {
 
 func (all quantizerFindings) asJSON() (list []quantizerJSON) {
 	for _, f := range all {
-		none := jsonFloat64(math.NaN())
+		none := output.Float64(math.NaN())
 		j := quantizerJSON{
 			Name: f.Name, Kind: f.Kind, Weight: f.Weight.Name, BatchNorm: f.Weight.BatchNorm, Matched: f.Weight.Matched,
 			Observe: f.Observe, FakeQuant: f.FakeQuant, Learning: f.Learning, Scale: f.Scale, ZeroPoint: f.ZeroPoint, Min: f.Min, Max: f.Max,
@@ -86,7 +87,7 @@ func (all quantizerFindings) asJSON() (list []quantizerJSON) {
 			j.Grid = &gridJSON{s.Grid.Min, s.Grid.Max, s.Symmetric, s.Basis}
 		}
 		if f.Measured {
-			j.SQNR, j.BestSQNR, j.Clipped, j.Flushed = jsonFloat64(f.SQNR), jsonFloat64(f.BestSQNR), jsonFloat64(f.Clipped), jsonFloat64(f.Flushed)
+			j.SQNR, j.BestSQNR, j.Clipped, j.Flushed = output.Float64(f.SQNR), output.Float64(f.BestSQNR), output.Float64(f.Clipped), output.Float64(f.Flushed)
 		}
 		for _, flag := range f.Flags {
 			j.Flags = append(j.Flags, flagJSON{flag.Fault, flag.Set, flag.Sentence})
@@ -134,7 +135,7 @@ func (all quantizerFindings) asText(width int) string {
 
 // table drops columns to fit, but never shortens a name: it is there to be pasted.
 func (all quantizerFindings) table(width int) string {
-	rows, aligns := [][]string{strings.Fields("quantizer grid scale best SQNR at-best clipped flushed flags")}, []int{left, right, right, right, right, right, right, right, left}
+	rows, aligns := [][]string{strings.Fields("quantizer grid scale best SQNR at-best clipped flushed flags")}, []int{output.Left, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Left}
 	for _, f := range all {
 		row := []string{safetext.Line(f.Label()), "-", "-", "-", "-", "-", "-", "-", f.Faults()}
 		if f.Unreadable == "" {
@@ -151,14 +152,14 @@ func (all quantizerFindings) table(width int) string {
 		}
 		rows = append(rows, row)
 	}
-	text := table{2, aligns}.render(rows...)
+	text := output.Columns(2, aligns...).Render(rows...)
 	for _, title := range []string{"at-best", "flags"} { // the flags are spelled out below
 		if i := slices.Index(rows[0], title); lipgloss.Width(text) > width {
 			for j := range rows {
 				rows[j] = slices.Delete(rows[j], i, i+1)
 			}
 			aligns = slices.Delete(aligns, i, i+1)
-			text = table{2, aligns}.render(rows...)
+			text = output.Columns(2, aligns...).Render(rows...)
 		}
 	}
 	return text

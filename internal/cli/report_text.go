@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -26,30 +27,30 @@ type reportColumn struct {
 }
 
 func (f *findings) columns() []reportColumn {
-	lead := []reportColumn{{"tensor", left, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}}
+	lead := []reportColumn{{"tensor", output.Left, 0, func(t *checkpoint.Tensor) string { return safetext.Line(t.Name) }}}
 	if slices.ContainsFunc(f.tensors, func(t *checkpoint.Tensor) bool { return !t.InModel || !t.Role.IsParameter() }) {
-		lead = append(lead, reportColumn{"role", left, 1, (*checkpoint.Tensor).RoleName})
+		lead = append(lead, reportColumn{"role", output.Left, 1, (*checkpoint.Tensor).RoleName})
 	}
-	lead = append(lead, reportColumn{"shape", right, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }})
+	lead = append(lead, reportColumn{"shape", output.Right, 2, func(t *checkpoint.Tensor) string { return numfmt.Shape(t.Shape) }})
 	storedAs := func(t *checkpoint.Tensor) string { return safetext.Line(t.StoredAs()) }
 	if slices.ContainsFunc(f.tensors, func(t *checkpoint.Tensor) bool { return role.IsQuantized(t.Info) }) {
-		lead = append(lead, reportColumn{"stored as", left, 1, storedAs},
-			reportColumn{"bits", right, 1, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%.2f", t.StoredBits()) }})
+		lead = append(lead, reportColumn{"stored as", output.Left, 1, storedAs},
+			reportColumn{"bits", output.Right, 1, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%.2f", t.StoredBits()) }})
 	} else if f.Target == nil {
-		lead = append(lead, reportColumn{"type", left, 5, storedAs})
+		lead = append(lead, reportColumn{"type", output.Left, 5, storedAs})
 	}
-	before := reportColumn{"before", right, 4, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.Bytes) }}
+	before := reportColumn{"before", output.Right, 4, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.Bytes) }}
 	if f.Target != nil {
 		return slices.Concat(lead, []reportColumn{before}, pickColumns("overall", false), pickColumns("at the median row", true))
 	}
 	return append(lead, []reportColumn{
-		{"peak/RMS", right, 2, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
+		{"peak/RMS", output.Right, 2, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
 		before,
-		{"after", right, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
-		{"SQNR", right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.SQNR) }},
-		{"median", right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.Median) }},
-		{"flushed", right, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
-		{"wiped", right, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
+		{"after", output.Right, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
+		{"SQNR", output.Right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.SQNR) }},
+		{"median", output.Right, 0, func(t *checkpoint.Tensor) string { return oneDecimal(t.Median) }},
+		{"flushed", output.Right, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
+		{"wiped", output.Right, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
 	}...)
 }
 
@@ -67,9 +68,9 @@ func pickColumns(title string, medianRow bool) []reportColumn {
 		}
 	}
 	return []reportColumn{
-		{title, left, 0, of(asStored, func(p checkpoint.Pick) string { return p.String() })},
-		{"bits", right, 0, of("", func(p checkpoint.Pick) string { return fmt.Sprintf("%.2f", p.BitsPerValue) })},
-		{"dB", right, 1, of("", func(p checkpoint.Pick) string { return oneDecimal(p.Score(medianRow)) })},
+		{title, output.Left, 0, of(asStored, func(p checkpoint.Pick) string { return p.String() })},
+		{"bits", output.Right, 0, of("", func(p checkpoint.Pick) string { return fmt.Sprintf("%.2f", p.BitsPerValue) })},
+		{"dB", output.Right, 1, of("", func(p checkpoint.Pick) string { return oneDecimal(p.Score(medianRow)) })},
 	}
 }
 
@@ -164,14 +165,14 @@ func (f *findings) headline(total checkpoint.Total) []string {
 
 // reportTable drops columns to fit, but never shortens a name: it is there to be pasted.
 func reportTable(columns []reportColumn, tensors []*checkpoint.Tensor, width int) string {
-	rows, layout := make([][]string, 1+len(tensors)), table{gap: 2}
+	rows, layout := make([][]string, 1+len(tensors)), output.Columns(2)
 	for _, column := range columns {
-		rows[0], layout.widths = append(rows[0], column.title), append(layout.widths, column.align)
+		rows[0], layout.Widths = append(rows[0], column.title), append(layout.Widths, column.align)
 		for j, t := range tensors {
 			rows[j+1] = append(rows[j+1], column.cell(t))
 		}
 	}
-	text := layout.render(rows...)
+	text := layout.Render(rows...)
 	first := slices.MaxFunc(columns, func(a, b reportColumn) int { return a.drop - b.drop }).drop
 	if first > 0 && lipgloss.Width(text) > width {
 		return reportTable(slices.DeleteFunc(columns, func(c reportColumn) bool { return c.drop == first }), tensors, width)

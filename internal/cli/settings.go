@@ -52,6 +52,16 @@ func (f *settingFlags) has(names ...string) bool {
 	return slices.ContainsFunc(f.given, func(a lab.Assignment) bool { return slices.Contains(names, a.Name) })
 }
 
+// data returns the values that name files or other data.
+func (f *settingFlags) data() (specs []string) {
+	for _, a := range f.given {
+		if feature.All.NamesData(a) {
+			specs = append(specs, a.Value)
+		}
+	}
+	return specs
+}
+
 func (f *settingFlags) set(name, value string) {
 	f.given = slices.DeleteFunc(f.given, func(a lab.Assignment) bool { return a.Name == name })
 	f.given = append(f.given, lab.Assignment{Name: name, Value: value})

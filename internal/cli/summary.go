@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -49,7 +50,7 @@ func (a *app) printSummary(measured *lab.Snapshot, insight string, arrays tensor
 	s := tensor.Of(measured)
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n%s, on %s\n\n", describeInput(s.Input), describeQuantizer(s), s.Device)
-	row := func(cells ...string) { b.WriteString("  " + table{1, []int{-13, -13, left}}.row(cells...)) }
+	row := func(cells ...string) { b.WriteString("  " + output.Columns(1, -13, -13, output.Left).Row(cells...)) }
 	row("scale", exactOrSpan(s.Params.Scale), describeOrigin(s))
 	if s.Format == quant.Int {
 		row("zero point", exactOrSpan(s.Params.ZeroPoint), "")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
@@ -23,12 +24,12 @@ func (r *playRun) playHeadless(s *scenarios.Scenario, player *scenarios.Player) 
 	if !r.json && s.Title != "" {
 		fmt.Fprintf(r.stdout, "%s\n\n", s.Title)
 	}
-	progress, played, checked := r.newProgress(), 0, 0
+	progress, played, checked := output.NewProgress(r.stderr), 0, 0
 	ctx := job.WithProgress(r.ctx, func(done, total int) {
-		progress.show(float64(done)/float64(max(total, 1)), played, len(s.Steps), "steps")
+		progress.Show(float64(done)/float64(max(total, 1)), played, len(s.Steps), "steps")
 	})
 	failures, err := player.PlayAll(ctx, func(o *scenarios.Outcome) error {
-		progress.clear()
+		progress.Clear()
 		played = max(played, o.Number)
 		if len(o.Verdicts) > 0 {
 			checked++
@@ -39,7 +40,7 @@ func (r *playRun) playHeadless(s *scenarios.Scenario, player *scenarios.Player) 
 		}
 		return nil // the exit status must still tell of the expectations
 	})
-	progress.clear()
+	progress.Clear()
 	switch {
 	case err != nil:
 		return failedRun(err) // the call was right, whatever the scenario did
@@ -113,38 +114,38 @@ func (r *playRun) drawn(o *scenarios.Outcome) string {
 }
 
 type stepJSON struct {
-	Step      int          `json:"step"`
-	Line      int          `json:"line"`
-	Kind      string       `json:"kind"`
-	Text      string       `json:"text,omitempty"`
-	Solution  string       `json:"solution,omitempty"`
-	Choices   []string     `json:"choices,omitempty"`
-	Answer    string       `json:"answer,omitempty"`
-	Why       string       `json:"why,omitempty"`
-	Notes     string       `json:"notes,omitempty"`
-	OK        bool         `json:"ok"`
-	Checks    []checkJSON  `json:"checks,omitempty"`
-	Batch     int          `json:"batch"`
-	Scale     jsonFloat32s `json:"scale"`
-	ZeroPoint jsonFloat32s `json:"zero_point"`
-	MSE       jsonFloat64  `json:"mse"`
-	SQNR      jsonFloat64  `json:"sqnr_db"`
-	Clipped   jsonFloat64  `json:"clipped"`
-	View      string       `json:"view"`
+	Step      int             `json:"step"`
+	Line      int             `json:"line"`
+	Kind      string          `json:"kind"`
+	Text      string          `json:"text,omitempty"`
+	Solution  string          `json:"solution,omitempty"`
+	Choices   []string        `json:"choices,omitempty"`
+	Answer    string          `json:"answer,omitempty"`
+	Why       string          `json:"why,omitempty"`
+	Notes     string          `json:"notes,omitempty"`
+	OK        bool            `json:"ok"`
+	Checks    []checkJSON     `json:"checks,omitempty"`
+	Batch     int             `json:"batch"`
+	Scale     output.Float32s `json:"scale"`
+	ZeroPoint output.Float32s `json:"zero_point"`
+	MSE       output.Float64  `json:"mse"`
+	SQNR      output.Float64  `json:"sqnr_db"`
+	Clipped   output.Float64  `json:"clipped"`
+	View      string          `json:"view"`
 	// Hidden tells that the open view does not show the tensor that the fields above are of.
 	Hidden bool `json:"tensor_hidden,omitempty"`
 	// Network holds the Train view's metrics, and Model the Model view's, whose selected tensor is Selected.
-	Network  map[string]jsonFloat64 `json:"network,omitempty"`
-	Model    map[string]jsonFloat64 `json:"model,omitempty"`
-	Selected string                 `json:"selected,omitempty"`
+	Network  map[string]output.Float64 `json:"network,omitempty"`
+	Model    map[string]output.Float64 `json:"model,omitempty"`
+	Selected string                    `json:"selected,omitempty"`
 }
 
 type checkJSON struct {
-	Metric string      `json:"metric"`
-	Min    jsonFloat64 `json:"min"`
-	Max    jsonFloat64 `json:"max"`
-	Actual jsonFloat64 `json:"actual"`
-	OK     bool        `json:"ok"`
+	Metric string         `json:"metric"`
+	Min    output.Float64 `json:"min"`
+	Max    output.Float64 `json:"max"`
+	Actual output.Float64 `json:"actual"`
+	OK     bool           `json:"ok"`
 }
 
 func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
@@ -156,7 +157,7 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 	out := stepJSON{
 		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, Solution: o.Solution, OK: scenarios.AllPassed(o.Verdicts),
 		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint,
-		MSE: jsonFloat64(s.Result.MSE), SQNR: jsonFloat64(s.Result.SQNR), Clipped: jsonFloat64(s.Result.Clipped), View: s.View,
+		MSE: output.Float64(s.Result.MSE), SQNR: output.Float64(s.Result.SQNR), Clipped: output.Float64(s.Result.Clipped), View: s.View,
 	}
 	if s.View == train.View || o.Step.Key == train.Train || o.Step.Key == train.Restart {
 		if out.Network, err = r.networkJSON(l); err != nil {
@@ -179,12 +180,12 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 		out.Text = r.drawn(o)
 	}
 	for _, v := range o.Verdicts {
-		out.Checks = append(out.Checks, checkJSON{v.Metric.Name, jsonFloat64(v.Min), jsonFloat64(v.Max), jsonFloat64(v.Actual), v.Passed()})
+		out.Checks = append(out.Checks, checkJSON{v.Metric.Name, output.Float64(v.Min), output.Float64(v.Max), output.Float64(v.Actual), v.Passed()})
 	}
 	return r.printJSON(out)
 }
 
-func (r *playRun) networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
+func (r *playRun) networkJSON(l *lab.Lab) (map[string]output.Float64, error) {
 	s, err := l.SnapshotOf(r.ctx, train.View)
 	if err != nil {
 		return nil, err
@@ -192,7 +193,7 @@ func (r *playRun) networkJSON(l *lab.Lab) (map[string]jsonFloat64, error) {
 	return metricsJSON(s), nil
 }
 
-func (r *playRun) modelJSON(l *lab.Lab) (metrics map[string]jsonFloat64, selected string, err error) {
+func (r *playRun) modelJSON(l *lab.Lab) (metrics map[string]output.Float64, selected string, err error) {
 	s, err := l.SnapshotOf(r.ctx, model.View)
 	if err != nil {
 		return nil, "", err
@@ -204,11 +205,11 @@ func (r *playRun) modelJSON(l *lab.Lab) (metrics map[string]jsonFloat64, selecte
 }
 
 // metricsJSON has every metric of the snapshot's view.
-func metricsJSON(s *lab.Snapshot) map[string]jsonFloat64 {
-	fields := map[string]jsonFloat64{}
+func metricsJSON(s *lab.Snapshot) map[string]output.Float64 {
+	fields := map[string]output.Float64{}
 	for _, metric := range feature.All.Metrics {
 		if metric.View == s.View {
-			fields[strings.ReplaceAll(metric.Name, "-", "_")] = jsonFloat64(metric.Of(s))
+			fields[strings.ReplaceAll(metric.Name, "-", "_")] = output.Float64(metric.Of(s))
 		}
 	}
 	return fields

@@ -1,27 +1,23 @@
-package cli
+package output
 
 import (
 	"strconv"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
-	"github.com/quantscope/quantscope/internal/safetext"
 )
-
-// printJSON writes v as one line.
-func (a *app) printJSON(v any) error { return safetext.WriteJSON(a.stdout, v) }
 
 // The types below are JSON numbers that read back exactly, or null if they are not finite.
 type (
-	jsonFloat32  float32
-	jsonFloat64  float64
-	jsonFloat32s []float32
-	jsonFloat64s []float64
+	Float32  float32
+	Float64  float64
+	Float32s []float32
+	Float64s []float64
 )
 
-func (v jsonFloat32) MarshalJSON() ([]byte, error)  { return appendFloat32(nil, float32(v)), nil }
-func (v jsonFloat64) MarshalJSON() ([]byte, error)  { return appendFloat64(nil, float64(v)), nil }
-func (v jsonFloat32s) MarshalJSON() ([]byte, error) { return jsonArray(v, appendFloat32), nil }
-func (v jsonFloat64s) MarshalJSON() ([]byte, error) { return jsonArray(v, appendFloat64), nil }
+func (v Float32) MarshalJSON() ([]byte, error)  { return appendFloat32(nil, float32(v)), nil }
+func (v Float64) MarshalJSON() ([]byte, error)  { return appendFloat64(nil, float64(v)), nil }
+func (v Float32s) MarshalJSON() ([]byte, error) { return jsonArray(v, appendFloat32), nil }
+func (v Float64s) MarshalJSON() ([]byte, error) { return jsonArray(v, appendFloat64), nil }
 
 func appendFloat64(dst []byte, v float64) []byte {
 	if !numfmt.Finite(v) {

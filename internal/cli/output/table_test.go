@@ -1,9 +1,9 @@
-package cli
+package output
 
 import "testing"
 
 func TestATableAlignsByCellsAndCutsNothing(t *testing.T) {
-	got := table{2, []int{left, 4, left}}.render([]string{"日本", "1", ""}, []string{"a", "-1.25 dB", "two\nlines"})
+	got := Columns(2, Left, 4, Left).Render([]string{"日本", "1", ""}, []string{"a", "-1.25 dB", "two\nlines"})
 	if want := "日本         1\na     -1.25 dB  two\n                lines\n"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
