@@ -195,6 +195,36 @@ func TestATransposedMatrixIsTurnedRound(t *testing.T) {
 	}
 }
 
+func TestStackedExpertsAreTurnedRound(t *testing.T) {
+	for _, shape := range [][]int{{3, 64, 64}, {3, 64, 48}} {
+		w := bell("mlp.experts.down_proj", 1, shape...)
+		swapped := array{Name: w.Name, Shape: []int{3, shape[2], shape[1]}}
+		var values []float32
+		for expert := range slices.Chunk(rounded(w, 0.25).Data.([]float32), shape[1]*shape[2]) {
+			values = append(values, transposed(array{Shape: shape[1:], Data: expert}).Data.([]float32)...)
+		}
+		swapped.Data = values
+		if l := lineOf(t, w, swapped); !near(l.SQNR, quarterStep, 0.3) || l.Rows != 3*64 || !slices.Equal(l.Notes(), []string{"transposed"}) {
+			t.Errorf("%v: %+v", shape, l)
+		}
+	}
+}
+
+func TestAFileThatChangesStopsTheComparison(t *testing.T) {
+	w, path := bell("fc.weight", 1, 32, 32), t.TempDir()+"/second.safetensors"
+	if err := tensorfile.Save(path, []array{w}); err != nil {
+		t.Fatal(err)
+	}
+	files := diff.Files{First: fileOf(t, w), Second: open(t, path)}
+	m, err := diff.Match(t.Context(), files)
+	if err := errors.Join(err, os.Truncate(path, 200)); err != nil {
+		t.Fatal(err)
+	}
+	if err := diff.Measure(t.Context(), files, m.Pairs, func(l diff.Line) { t.Errorf("%+v", l) }); !errors.Is(err, tensorfile.ErrChanged) {
+		t.Error(err)
+	}
+}
+
 func TestOnlyAnUnmistakableCopyIsMatchedByItsValues(t *testing.T) {
 	a, b, c := bell("a.weight", 1, 32, 32), bell("b.weight", 2, 32, 32), bell("c.weight", 3, 32, 32)
 	r := compare(t, fileOf(t, a, b, renamed(b, "twin.weight"), c),

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/bits"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
 const (
@@ -38,12 +40,14 @@ func sampleOf(values []float32) []float32 {
 	return sample
 }
 
-// sampleOfTranspose is the sample that the transpose of a matrix of so many rows would give.
-func sampleOfTranspose(values []float32, rows int) []float32 {
+// sampleOfTranspose is the sample that a tensor would give with its last two axes swapped.
+func sampleOfTranspose(values []float32, shape []int) []float32 {
+	rows, columns := shape[len(shape)-2], shape[len(shape)-1]
 	sample := make([]float32, min(len(values), sampleLen))
 	for k := range sample {
 		place := samplePlace(k, len(values))
-		sample[k] = values[place%rows*(len(values)/rows)+place/rows]
+		within := place % (rows * columns)
+		sample[k] = values[place-within+within%rows*columns+within/rows]
 	}
 	return sample
 }
@@ -138,12 +142,14 @@ func (s *side) candidates(ctx context.Context, tensors []names.Tensor, bothWays 
 			return nil, err
 		}
 		values, err := room.read(t, s.file)
-		if err != nil {
+		if errors.Is(err, tensorfile.ErrChanged) {
+			return nil, err
+		} else if err != nil {
 			continue
 		}
 		all = append(all, candidate{t, signsOf(sampleOf(values))})
 		if bothWays && len(t.Shape) == 2 && min(t.Shape[0], t.Shape[1]) > 1 {
-			all = append(all, candidate{t.Transpose(), signsOf(sampleOfTranspose(values, t.Shape[0]))})
+			all = append(all, candidate{t.Transpose(), signsOf(sampleOfTranspose(values, t.Shape))})
 		}
 	}
 	return all, nil

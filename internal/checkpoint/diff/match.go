@@ -42,6 +42,25 @@ type Pair struct {
 // Len returns the number of values that both have.
 func (p *Pair) Len() int { return min(p.First.Len(), p.Second.Len()) }
 
+// mayTurn reports whether both are matrices, or stacks of them.
+func (p *Pair) mayTurn() bool {
+	rank := len(p.First.Shape)
+	if len(parts(p.First)[0].Shape) < 2 || len(parts(p.Second)[0].Shape) < 2 {
+		return false
+	}
+	return rank <= 3 && rank == len(p.Second.Shape)
+}
+
+// turn transposes one of the two, so that a row stays an output: quantized experts
+// are [experts, out, in], while gpt-oss has its float ones the other way round.
+func (p *Pair) turn() {
+	if role.Stacked(p.Second.Info) && p.Second.Stored != "" {
+		p.First = p.First.Transpose()
+	} else {
+		p.Second = p.Second.Transpose()
+	}
+}
+
 // Matching is what two checkpoints have in common, and what they do not.
 type Matching struct {
 	Pairs                     []Pair   // in the first's order
@@ -197,8 +216,8 @@ func (m *matcher) pair(a, b names.Tensor) *Pair {
 	case label.Role == role.Codes || m.second.label(b).Role == role.Codes || isInteger(a) != isInteger(b) && p.Role.IsParameter():
 		p.Skipped = "it is stored as integer codes, and nothing known here gives their scales"
 	case slices.Equal(squeezed(a.Shape), squeezed(b.Shape)):
-	case matrices && slices.Equal(a.Shape, b.Transpose().Shape):
-		p.Second = b.Transpose()
+	case p.mayTurn() && slices.Equal(a.Shape, b.Transpose().Shape):
+		p.turn()
 	case matrices && a.Shape[1] == b.Shape[1] && role.MayBeTied(a.Info): // a vocabulary that was padded or cut
 	default:
 		p.Skipped = fmt.Sprintf("its shape is %s in the first, and %s in the second", numfmt.Shape(a.Shape), numfmt.Shape(b.Shape))

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
 // worstRows is how many rows a line names.
@@ -42,7 +44,8 @@ type Row struct {
 }
 
 // Measure hands each pair's line to emit, in order. It holds one tensor of each
-// file at a time. Its only error is the context's: a pair that cannot be read is skipped.
+// file at a time. It stops if the context ends or a file changes; a pair that cannot
+// be read is only skipped.
 func Measure(ctx context.Context, files Files, pairs []Pair, emit func(Line)) error {
 	var room buffers
 	for _, p := range pairs {
@@ -51,7 +54,9 @@ func Measure(ctx context.Context, files Files, pairs []Pair, emit func(Line)) er
 		}
 		line := Line{Pair: p}
 		if p.Skipped == "" {
-			if first, second, err := room.read(files, &line.Pair); err != nil {
+			if first, second, err := room.read(files, &line.Pair); errors.Is(err, tensorfile.ErrChanged) {
+				return err
+			} else if err != nil {
 				line.Skipped = err.Error()
 			} else {
 				line.measure(first, second)
@@ -75,8 +80,24 @@ func (b *buffer) read(t names.Tensor, file names.Source) ([]float32, error) {
 
 type buffers struct{ first, second buffer }
 
-// read returns the values that both tensors have, in one layout. It may find that p's second is transposed.
+// read returns the values that both tensors have, in one layout. It may find that p must be turned.
 func (room *buffers) read(files Files, p *Pair) (first, second []float32, err error) {
+	first, second, err = room.readBoth(files, p)
+	if err != nil || !p.mayTurn() || len(first) != p.First.Len() || len(first) != p.Second.Len() {
+		return first, second, err
+	}
+	// A square matrix's shape does not say which way round it is stored, so its values must.
+	if shape := p.Second.Shape; shape[len(shape)-1] == shape[len(shape)-2] {
+		a := sampleOf(first)
+		if turned := sumsOf(a, sampleOfTranspose(second, shape)); turned.noise < min(sumsOf(a, sampleOf(second)).noise, turned.signal)/2 {
+			p.turn()
+			return room.readBoth(files, p)
+		}
+	}
+	return first, second, nil
+}
+
+func (room *buffers) readBoth(files Files, p *Pair) (first, second []float32, err error) {
 	var reading sync.WaitGroup
 	var errSecond error
 	reading.Go(func() { second, errSecond = room.second.read(p.Second, files.Second) })
@@ -86,17 +107,6 @@ func (room *buffers) read(files Files, p *Pair) (first, second []float32, err er
 	}
 	if p.Fold != nil {
 		p.Fold.apply(first)
-	}
-	// A square matrix's shape does not say which way round it is stored, so its values must.
-	if shape := p.Second.Shape; len(shape) == 2 && shape[0] == shape[1] && len(first) == len(second) {
-		a := sampleOf(first)
-		if turned := sumsOf(a, sampleOfTranspose(second, shape[0])); turned.noise < min(sumsOf(a, sampleOf(second)).noise, turned.signal)/2 {
-			p.Second = p.Second.Transpose()
-			second, err = room.second.read(p.Second, files.Second)
-		}
-	}
-	if err != nil {
-		return nil, nil, err
 	}
 	return first[:p.Len()], second[:p.Len()], nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
 // Source reads a tensor by its name in the file, as [tensorfile.File] does.
@@ -18,7 +19,7 @@ type Source interface {
 type Tensor struct {
 	tensorfile.Info
 	InFile string // its name there
-	// Transposed tells that the file has a matrix's axes the other way round.
+	// Transposed tells that the file has the last two axes the other way round.
 	Transposed bool
 	// Heads, unless 0, is the number of attention heads whose rows the file interleaves.
 	Heads int
@@ -28,9 +29,13 @@ type Tensor struct {
 	Experts []Tensor
 }
 
-// Transpose returns a matrix with its axes swapped.
+// Transpose returns a matrix, or a stack of them, with its last two axes swapped.
 func (t Tensor) Transpose() Tensor {
-	t.Shape, t.Transposed = []int{t.Shape[1], t.Shape[0]}, !t.Transposed
+	t.Shape, t.Transposed, t.Experts = slices.Clone(t.Shape), !t.Transposed, slices.Clone(t.Experts)
+	slices.Reverse(t.Shape[len(t.Shape)-2:])
+	for i, expert := range t.Experts {
+		t.Experts[i] = expert.Transpose()
+	}
 	return t
 }
 
@@ -55,8 +60,8 @@ func (t Tensor) Read(dst []float32, file Source) (_ []float32, err error) {
 		if dst, err = t.resize(dst); err != nil {
 			return nil, err
 		}
-		Transpose(dst, values, t.Shape[1])
-		values = dst
+		last := len(t.Shape) - 1
+		values = strided.Transpose(dst, values, t.Shape[last], t.Shape[last-1])
 	}
 	if t.Heads > 0 && len(values) > 0 {
 		deinterleave(values, t.Shape[0], t.Heads)
@@ -88,19 +93,6 @@ func (t Tensor) resize(dst []float32) ([]float32, error) {
 		dst = make([]float32, n)
 	}
 	return dst[:t.Len()], nil
-}
-
-// Transpose writes to dst the transpose of src, which has so many rows.
-func Transpose(dst, src []float32, rows int) {
-	const band = 16 // rows at a time, so that each write fills a cache line
-	columns := len(src) / max(rows, 1)
-	for first := 0; first < rows; first += band {
-		for column := range columns {
-			for row := first; row < min(first+band, rows); row++ {
-				dst[column*rows+row] = src[row*columns+column]
-			}
-		}
-	}
 }
 
 // deinterleave undoes GGUF's order of a head's rows. Rotary embedding turns rows

@@ -289,7 +289,7 @@ func transposed(x *Tensor) *Tensor {
 	t := derive(x, append(slices.Clone(x.Shape[:rank-2]), columns, rows))
 	t.Read = func(dst []float32) error {
 		src, err := x.values()
-		for ; err == nil && len(src) > 0; dst, src = dst[rows*columns:], src[rows*columns:] {
+		if err == nil {
 			strided.Transpose(dst, src, rows, columns)
 		}
 		return err

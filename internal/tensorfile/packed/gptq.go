@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
 // GPTQ and AWQ use the same names for a weight of shape [out, in], and store all of it transposed:
@@ -231,6 +233,6 @@ func (q *qweight) decode(dst []float32, codes *Tensor) error {
 		byOutput, giveBack := borrow(len(words))
 		defer giveBack()
 		rowWords := len(words) / q.rows
-		q.grid.decode(dst, p, newUnpacker(q.bits, unsigned), transpose(byOutput, words, rowWords), 4*rowWords)
+		q.grid.decode(dst, p, newUnpacker(q.bits, unsigned), strided.Transpose(byOutput, words, rowWords, len(words)/rowWords), 4*rowWords)
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
+	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
 // unpacker writes the level of each of src's first len(dst) codes.
@@ -107,28 +108,6 @@ func (t *Tensor) withWords(use func(words []uint32)) error {
 	return err
 }
 
-// transpose fills dst with the transpose of src, which has so many rows, and returns it. It goes
-// in square tiles of one cache line a side.
-func transpose[T uint32 | float32](dst, src []T, rows int) []T {
-	const side = 16
-	cols := len(src) / rows
-	for r0 := 0; r0 < rows; r0 += side {
-		for c0 := 0; c0 < cols; c0 += side {
-			var tile [side][side]T
-			height, width := min(side, rows-r0), min(side, cols-c0)
-			for r := range height {
-				for c, value := range src[(r0+r)*cols+c0:][:width] {
-					tile[c%side][r%side] = value
-				}
-			}
-			for c := range width {
-				copy(dst[(c0+c)*rows+r0:], tile[c][:height])
-			}
-		}
-	}
-	return dst
-}
-
-func transposed[T uint32 | float32](src []T, rows int) []T {
-	return transpose(make([]T, len(src)), src, rows)
+func transposed[T any](src []T, rows int) []T {
+	return strided.Transpose(make([]T, len(src)), src, rows, len(src)/rows)
 }
