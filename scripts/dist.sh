@@ -8,7 +8,7 @@ for platform in {linux,darwin,windows}/{amd64,arm64}; do
 	name=quantscope-$os-$arch
 	mkdir -p "dist/$name"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags='-s -w' -o "dist/$name/" .
-	cp -R LICENSE README.md docs "dist/$name"
+	cp -R LICENSE NOTICE README.md docs "dist/$name"
 	if [ "$os" = windows ]; then
 		(cd dist && zip -qr "$name.zip" "$name")
 	else
