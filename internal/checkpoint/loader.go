@@ -28,7 +28,7 @@ var (
 // arena is the one buffer that every tensor is read into, at its two ends in turn.
 type arena []float32
 
-// newArena makes room for the largest of the tensors that fit in memory at all.
+// newArena makes room for the largest of the tensors that fit in memory at all, and for a second if that fits too.
 func newArena(tensors []Tensor) arena {
 	largest := 0
 	for _, t := range tensors {
@@ -36,8 +36,8 @@ func newArena(tensors []Tensor) arena {
 			largest = n
 		}
 	}
-	if len(tensors) > 1 {
-		largest = max(largest, min(2*largest, roomToOverlap))
+	if two := min(2*largest, roomToOverlap); len(tensors) > 1 && two > largest && hostmem.Check(4*int64(two)) == nil {
+		largest = two
 	}
 	return make(arena, largest)
 }

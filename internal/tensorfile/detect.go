@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 
+	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/tensorfile/dtype"
 	"github.com/quantscope/quantscope/internal/tensorfile/numtext"
 	"github.com/quantscope/quantscope/internal/tensorfile/onnx"
@@ -138,6 +139,10 @@ func unknownBinary(path string, head []byte) error {
 func (f *File) parseText(src *io.SectionReader) error {
 	if src.Size() > maxTextBytes {
 		return fmt.Errorf("it is a text file of %s; the limit is %s, so save it as .npy", size(src.Size()), size(maxTextBytes))
+	}
+	const parsingCost = 12 // bytes of memory for each of text: its cleaned copies, and the cells
+	if err := hostmem.Check(parsingCost * src.Size()); err != nil {
+		return fmt.Errorf("it is too large to read as text: %w; save it as .npy", err)
 	}
 	text := make([]byte, src.Size())
 	if _, err := src.ReadAt(text, 0); err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/tensorfile/gguf"
 )
 
 // ErrSeveralTensors means that a tensor must be named, because the file holds more than one.
@@ -56,6 +57,7 @@ type File struct {
 	skipped      []Skipped
 	notes        []string
 	metadata     map[string]string
+	ggufParts    []gguf.Metadata // One for each file.
 	closers      []io.Closer
 }
 
@@ -101,7 +103,7 @@ func (f *File) Path() string { return f.path }
 // Paths returns every file on disk that f reads, shards included.
 func (f *File) Paths() []string { return slices.Clone(f.paths) }
 
-// Format returns "safetensors", "npy", "npz", "pytorch", "gguf" or "text".
+// Format returns "safetensors", "npy", "npz", "pytorch", "gguf", "onnx" or "text".
 func (f *File) Format() string { return f.format }
 
 // Tensors lists the readable tensors in the file's order, without the codes and

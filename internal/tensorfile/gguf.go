@@ -13,27 +13,13 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile/gguf"
 )
 
-// ggufMetadata is kept among the closers, with the file that its arrays are read from.
-type ggufMetadata gguf.Metadata
-
-func (ggufMetadata) Close() error { return nil }
-
 // GGUF returns a GGUF file's metadata with its types and arrays. For another format it is empty.
 func (f *File) GGUF() gguf.Metadata {
 	all := gguf.Metadata{}
-	for _, part := range f.ggufParts() {
+	for _, part := range f.ggufParts {
 		maps.Copy(all, part)
 	}
 	return all
-}
-
-func (f *File) ggufParts() (parts []gguf.Metadata) {
-	for _, closer := range f.closers {
-		if part, ok := closer.(ggufMetadata); ok {
-			parts = append(parts, gguf.Metadata(part))
-		}
-	}
-	return parts
 }
 
 func (f *File) parseGGUF(src *io.SectionReader) error {
@@ -41,7 +27,7 @@ func (f *File) parseGGUF(src *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
-	f.format, f.closers = "gguf", append(f.closers, ggufMetadata(header.Metadata))
+	f.format, f.ggufParts = "gguf", append(f.ggufParts, header.Metadata)
 	for key, value := range header.Metadata {
 		f.metadata[key] = fmt.Sprint(value)
 	}
@@ -74,7 +60,7 @@ func (f *File) finishGGUF() error {
 
 // joinGGUF opens the rest of a split model. If it cannot, the part opens alone and says so.
 func (f *File) joinGGUF() error {
-	parts := f.ggufParts()
+	parts := f.ggufParts
 	index, _ := parts[0].Int("split.no")
 	total, _ := parts[0].Int("split.count")
 	if total <= 1 || len(parts) > 1 {
@@ -83,7 +69,7 @@ func (f *File) joinGGUF() error {
 	why := fmt.Errorf("the others are found by names that end like -%05d-of-%05d.gguf", index+1, total)
 	if len(f.paths) > 0 && shardNumber.MatchString(f.paths[0]) {
 		set := newFile(f.path)
-		if why = set.openSeries(filepath.Split(f.paths[0])); why == nil && len(set.ggufParts()) == total {
+		if why = set.openSeries(filepath.Split(f.paths[0])); why == nil && len(set.ggufParts) == total {
 			if len(f.tensors) == 1 { // A part of one tensor needs no name for it.
 				set.byName[""] = set.byName[f.tensors[0].Name]
 			}

@@ -186,7 +186,7 @@ func (f *File) openShards(dir string, names []string, homes map[string]string) e
 func (f *File) merge(part *File, name string, homes map[string]string) error {
 	f.format = part.format
 	f.paths, f.closers = append(f.paths, part.paths...), append(f.closers, part.closers...)
-	f.skipped = append(f.skipped, part.skipped...)
+	f.skipped, f.ggufParts = append(f.skipped, part.skipped...), append(f.ggufParts, part.ggufParts...)
 	maps.Copy(f.metadata, part.metadata)
 	for _, sentence := range part.notes {
 		f.note("%s", sentence)

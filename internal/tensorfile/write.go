@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/safetext"
 )
 
 // Array is a tensor to write. Data is a []float32, []float64, []int32, []int64, []uint8 or []bool
@@ -110,6 +111,7 @@ func WriteSafetensors(w io.Writer, arrays []Array, metadata map[string]string) e
 	if err != nil {
 		return err
 	}
+	header = safetext.JSON(header)
 	header = append(header, strings.Repeat(" ", -len(header)&7)...)
 	if _, err := w.Write(append(le.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
 		return err

@@ -21,7 +21,7 @@ import (
 func (s *scene) tensorPanel() panel.Block {
 	p := panel.Panel{Name: "tensor", Title: "Selected", Width: 44, Height: 6, Text: true, Draw: func(canvas.Rect) {}}
 	if t := s.charts.Selection(); t != nil {
-		p.Title, p.Draw = shortened(t.Name, 44), func(r canvas.Rect) { s.drawTensor(r.Inset(1, 0), t) }
+		p.Title, p.Draw = panel.Shortened(t.Name, 44), func(r canvas.Rect) { s.drawTensor(r.Inset(1, 0), t) }
 		if shape := numfmt.Shape(t.Shape); t.Shape != nil {
 			p.Notes = []string{shape + " " + t.DType, shape}
 			if role.IsQuantized(t.Info) {
@@ -197,7 +197,7 @@ func (s *scene) useNearest(frame chart.Frame, x, y int) (action lab.Action, ok b
 func (s *scene) choicesPanel() panel.Block {
 	title := "Shoot-out"
 	if t := s.charts.Selection(); t != nil {
-		title += " · " + shortened(t.Name, 26)
+		title += " · " + panel.Shortened(t.Name, 26)
 	}
 	judged, _ := s.measures()
 	return panel.Panel{

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
@@ -150,20 +147,6 @@ func wipedRows(n int) canvas.Span {
 	return canvas.Faint.Span("0")
 }
 
-// shortened fits a name to a width. It drops leading parts such as "model.layers."
-// first, and then the end, so that the layer's number stays.
-func shortened(name string, width int) string {
-	name, cut := safetext.Line(name), ""
-	for canvas.Width(cut+name) > width {
-		head, rest, found := strings.Cut(name, ".")
-		if !found || strings.ContainsAny(head, "0123456789") {
-			break
-		}
-		name, cut = rest, "…"
-	}
-	return ansi.Truncate(cut+name, width, "…")
-}
-
 func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
 	style, mark := canvas.Text, ""
 	if !t.Measured {
@@ -172,7 +155,7 @@ func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
 	if t.Name == s.charts.Open {
 		mark = " ●"
 	}
-	s.Canvas.Line(r, canvas.Left, style.Span(shortened(dataset.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
+	s.Canvas.Line(r, canvas.Left, style.Span(panel.Shortened(dataset.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
 }
 
 // drawHistogramOf draws logarithms, so that a lone outlier shows beside the bulk.
