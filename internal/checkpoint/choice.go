@@ -68,6 +68,14 @@ func Fits(format quant.Format, shape []int) bool {
 	return format.Block() == 0 || format == quant.NF4 || len(shape) > 0 && shape[len(shape)-1]%format.Block() == 0
 }
 
+// Unfit says why a format does not fit a shape, or is empty.
+func Unfit(format quant.Format, shape []int) string {
+	if Fits(format, shape) {
+		return ""
+	}
+	return fmt.Sprintf("GGUF cannot hold it as %v: its last dimension is no multiple of %d", format, format.Block())
+}
+
 // codeBits is the width of one stored code.
 func (c Choice) codeBits() int {
 	if c.Format.IsInt() {

@@ -42,6 +42,8 @@ type Tensor struct {
 	// Fallback says how the choice was changed to suit the tensor, and Unfit why
 	// no file could hold a weight in the chosen format.
 	Fallback, Unfit string
+	// Limit is a sentence if the figures are due to a type's range: see [Outcome.Limit].
+	Limit string
 
 	Min, Max  float32  // of the finite values; +Inf and -Inf if there are none
 	Histogram []uint64 // from Min to Max
@@ -123,8 +125,8 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 		axis, _ := c.Granularity.Axis()
 		c, t.Fallback = c.Per(quant.PerTensor()), fmt.Sprintf("it has no axis %d, so it is quantized per tensor", axis)
 	}
-	if t.Role == role.Weight && !Fits(c.Format, t.Shape) {
-		t.Unfit = fmt.Sprintf("GGUF cannot hold it as %v: its last dimension is no multiple of %d", c.Format, c.Format.Block())
+	if t.Role == role.Weight {
+		t.Unfit = Unfit(c.Format, t.Shape)
 	}
 	matrix := t.byRows(x)
 	if c.SeesRows() {
@@ -140,6 +142,7 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 	}
 	switch {
 	case s.Target == nil:
+		t.Limit, err = t.limit(x, c, s.Adjust == nil)
 	case t.StaysAsStored():
 		t.Cheapest = asStored(t.Bytes)
 	default:

@@ -135,7 +135,12 @@ func (r *observeRun) follow(ctx context.Context, s *session) error {
 		r.ctx, stop = signal.NotifyContext(r.ctx, os.Interrupt)
 		defer stop()
 	}
+	warned := false
 	for remaining := r.count(tensor.Of(snapshot).Input) - 1; ; remaining-- {
+		if s := tensor.Of(snapshot); !warned && s.Limit() != "" {
+			r.notef("warning: batch %d: %s", s.Input.Batch, s.Limit())
+			warned = true
+		}
 		// A reader that has had enough need not cost the state file.
 		if err := r.printBatch(tensor.Of(snapshot)); err != nil && (r.state.save == "" || !isClosedPipe(err)) {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -88,6 +89,9 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 	r.noteBackend(measured)
 	if limit := tensor.Of(measured).Limit(); limit != "" && (r.json || r.python) {
 		r.notef("warning: %s", limit) // the summary says it otherwise
+	}
+	if s := tensor.Of(measured); len(s.Input.Shape) > 1 && !checkpoint.Fits(s.Format, s.Input.Shape) {
+		r.notef("warning: %s", checkpoint.Unfit(s.Format, s.Input.Shape))
 	}
 	if !r.plot {
 		r.warnOfUndrawn(r.settings, r.python)

@@ -36,7 +36,7 @@ type Finding struct {
 }
 
 // Examine reads a quantizer, settles its scheme and judges it, but measures
-// nothing. Only the context gives an error: any other becomes a flag.
+// nothing. Only the context and a changed file give an error: any other becomes a flag.
 func (c *Checkpoint) Examine(ctx context.Context, name string, given Given) (f Finding, err error) {
 	f.Quantizer = c.read(name)
 	if f.Weight, err = c.weightOf(ctx, name); err != nil {
@@ -52,7 +52,7 @@ func (c *Checkpoint) Examine(ctx context.Context, name string, given Given) (f F
 	} else if len(f.Flags) > 0 {
 		f.Set = f.Flags[0].Set
 	}
-	return f, nil
+	return f, c.changed
 }
 
 func (c *Checkpoint) examine(f *Finding, given Given) (err error) {

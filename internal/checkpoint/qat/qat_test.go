@@ -291,3 +291,14 @@ func FuzzSurvey(f *testing.F) {
 		}
 	})
 }
+
+type changedFile struct{}
+
+func (changedFile) Read([]float32, string) ([]float32, error) { return nil, tensorfile.ErrChanged }
+
+func TestAChangedFileIsNoFaultOfAQuantizer(t *testing.T) {
+	c := qat.NewCheckpoint(open(t, "eager.pt").Tensors(), changedFile{})
+	if err := c.Survey(t.Context(), c.Names(), qat.Given{}, func(f qat.Finding) { t.Error(f.Flags) }); !errors.Is(err, tensorfile.ErrChanged) {
+		t.Error(err)
+	}
+}

@@ -94,6 +94,7 @@ type Checkpoint struct {
 	index   map[string]int
 	names   []string
 	matched map[string]Weight // nil until match has run
+	changed error             // set once Source has said so
 }
 
 // NewCheckpoint finds the quantizers among tensors by their names, and reads nothing.
@@ -169,6 +170,15 @@ func split(name string) (module, field string) {
 	return name[:max(dot, 0)], name[dot+1:]
 }
 
+// tensor reads one, and remembers if the file has changed, which is no fault of a quantizer.
+func (c *Checkpoint) tensor(name string) ([]float32, error) {
+	values, err := c.Source.Read(nil, name)
+	if errors.Is(err, tensorfile.ErrChanged) {
+		c.changed = err
+	}
+	return values, err
+}
+
 // fields reads the tensors of one module, and keeps the first error.
 type fields struct {
 	*Checkpoint
@@ -184,7 +194,7 @@ func (f *fields) values(name string) []float32 {
 		f.err = fmt.Errorf("%s has more than %d values", safetext.Line(name), maxSets)
 	case f.info(name).Len() > 0:
 		var values []float32
-		values, f.err = f.Source.Read(nil, name)
+		values, f.err = f.tensor(name)
 		return values
 	}
 	return nil

@@ -47,7 +47,7 @@ func (c *Checkpoint) Values(w Weight) ([]float32, error) {
 	if w.BatchNorm != "" && !c.folds(w.Name, w.BatchNorm) {
 		return nil, fmt.Errorf("%s is no BatchNorm with a weight and a running_var for each row of %s", safetext.Quoted(w.BatchNorm), safetext.Quoted(w.Name))
 	}
-	values, err := c.Source.Read(nil, w.Name)
+	values, err := c.tensor(w.Name)
 	if err != nil || w.BatchNorm == "" {
 		return values, err
 	}

@@ -26,6 +26,9 @@ func insight(charts *Charts) string {
 	case !t.Measured || charts.Done < charts.Listed && charts.Tensor == dataset.FirstRow:
 		return progressInsight(charts)
 	}
+	if t.Limit != "" { // alone, where a narrow screen cannot cut it off
+		return shortName(t) + ": " + t.Limit
+	}
 	sentence := TensorInsight(t, t == charts.Total.Worst && charts.Total.Tensors > 1 && charts.Done == charts.Listed)
 	if warning := NonFiniteWarning(charts.Tensors); warning != "" && !charts.Single {
 		return sentence + " " + warning
@@ -92,7 +95,7 @@ func TensorInsight(t *checkpoint.Tensor, worst bool) string {
 	}
 	if reach := max(-t.Min, t.Max); reach < quant.Epsilon && t.Flushed > 0.5 {
 		cause = fmt.Sprintf(": its values, up to %s, are below the least scale", numfmt.Sig(float64(reach), 2))
-	} else if ratio := t.OutlierRatio(); ratio > 8 {
+	} else if ratio := t.OutlierRatio(); ratio > 8 && t.Limit == "" {
 		cause = fmt.Sprintf(": its peak is %s times its RMS", numfmt.Sig(ratio, 2))
 	}
 	switch {

@@ -92,7 +92,7 @@ func andOthers(tensors []*checkpoint.Tensor) string {
 
 // remarksOn returns clauses on how one tensor was read and measured.
 func remarksOn(t *checkpoint.Tensor) []string {
-	remarks := []string{strings.TrimSuffix(t.Note, "."), t.Fallback, t.Unfit}
+	remarks := []string{strings.TrimSuffix(t.Note, "."), t.Fallback, t.Unfit, strings.TrimSuffix(t.Limit, ".")}
 	if t.Stacked {
 		remarks = append(remarks, "it holds stacked experts, so a row is one expert's")
 	}
