@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/cpu"
+	cpumatrix "github.com/quantscope/quantscope/internal/compute/cpu/matrix"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
 	"github.com/quantscope/quantscope/quant"
@@ -137,14 +139,22 @@ func (r *matrixRig) result(y device.Matrix) (values []float64) {
 // matrixCase checks what run returns in every placement, and that it repeats exactly.
 type matrixCase func(name string, want []expected, run func(r *matrixRig) []float64)
 
-// eachMatrixDevice runs test on the devices that have matrix kernels.
-func eachMatrixDevice(t *testing.T, test func(check matrixCase)) {
+// eachMatrixKernels runs test on every device, and on the CPU with every instruction set that it has.
+func eachMatrixKernels(t *testing.T, test func(t *testing.T, dev *quant.Device, kernels device.MatrixKernels)) {
 	devicetest.Each(t, func(t *testing.T, dev *quant.Device) {
-		memory := compute.KernelsOf(dev)
-		kernels, ok := any(memory).(device.MatrixKernels)
-		if !ok {
-			t.Skip("the device has no matrix kernels")
+		if dev != quant.CPU() {
+			test(t, dev, compute.KernelsOf(dev))
+			return
 		}
+		for _, kernels := range cpumatrix.All(cpu.ParallelFor) {
+			t.Run(kernels.InstructionSet(), func(t *testing.T) { test(t, dev, kernels) })
+		}
+	})
+}
+
+func eachMatrixDevice(t *testing.T, test func(check matrixCase)) {
+	eachMatrixKernels(t, func(t *testing.T, dev *quant.Device, kernels device.MatrixKernels) {
+		memory := compute.KernelsOf(dev)
 		test(func(name string, want []expected, run func(r *matrixRig) []float64) {
 			t.Helper()
 			for i, p := range placements {

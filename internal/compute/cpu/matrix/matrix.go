@@ -19,9 +19,20 @@ type Kernels struct {
 // New returns the kernels with the fastest loops that this processor has.
 // They share their work out through parallelFor, which calls work for 0 … n-1.
 func New(parallelFor func(n int, work func(i int))) Kernels {
-	all := simd.Available()
-	return Kernels{all[len(all)-1], parallelFor}
+	all := All(parallelFor)
+	return all[len(all)-1]
 }
+
+// All is like [New] for every instruction set that this processor has, the fastest last.
+func All(parallelFor func(n int, work func(i int))) (all []Kernels) {
+	for _, loops := range simd.Available() {
+		all = append(all, Kernels{loops, parallelFor})
+	}
+	return all
+}
+
+// InstructionSet is "portable", "avx2", "avx512" or "neon".
+func (k Kernels) InstructionSet() string { return k.loops.Name }
 
 // minShared is the fewest values to pass over that are worth a second thread.
 const minShared = 1 << 16
@@ -44,9 +55,9 @@ func (k Kernels) each(parts, values int, work func(part int, s *scratch)) {
 
 // scratch is one thread's working memory.
 type scratch struct {
-	tile           simd.Tile
-	edge           [(1 + simd.TileRows) * simd.Panel]float32 // a bias and a tile
-	packed, scores buffer
+	tile                         simd.Tile
+	edge                         [(1 + simd.TileRows) * simd.Panel]float32 // a bias and a tile
+	packed, values, scores, sums buffer
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

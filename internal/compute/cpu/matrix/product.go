@@ -133,15 +133,11 @@ func (k Kernels) matVec(y, x, w view, bias []float32, alpha float32, add bool) {
 
 // dots writes y = w·x.
 func (k Kernels) dots(y, x []float32, w view) {
-	if len(x)%simd.Panel == 0 {
-		k.loops.Dots(y, x, w.values, w.stride)
-		return
-	}
 	whole := wholePanels(len(x))
 	if clear(y); whole > 0 {
 		k.loops.Dots(y, x[:whole], w.values, w.stride)
 	}
-	for i := range y {
+	for i := 0; whole < len(x) && i < len(y); i++ {
 		for j, v := range w.row(i)[whole:] {
 			y[i] += v * x[whole+j]
 		}

@@ -1,7 +1,9 @@
 // Package simd holds the inner loops of the matrix kernels, for each instruction set.
 //
-// portable.go defines what every loop does. The assembly checks no bound, needs
-// no alignment, and takes lengths that are positive multiples of [Panel].
+// product.go and rows.go define what every loop does. The assembly checks no
+// bound, needs no alignment, and takes lengths that are positive multiples of
+// [Panel]. It is written by hand: the product once for each architecture, and the
+// loops over rows once for all, in rows.h. GODEBUG=cpu.avx512f=off leaves AVX2.
 package simd
 
 // The product is made of tiles, whose sums stay in registers.
@@ -30,7 +32,12 @@ type Loops struct {
 	Dots func(y, x, w []float32, stride int)
 	// Transpose writes the first cols columns of 8 rows of x as rows of y.
 	Transpose func(y, x []float32, yStride, xStride, cols int)
+
+	rows *rowLoops // nil leaves every value to Go
 }
+
+// Portable are the loops in plain Go. They take any length.
+var Portable = Loops{Name: "portable", Tile: tile, Dots: dots, Transpose: transpose}
 
 // Available lists what this processor can run, the fastest last.
 func Available() []*Loops { return append([]*Loops{&Portable}, vectorLoops()...) }

@@ -5,13 +5,16 @@ package simd
 import "golang.org/x/sys/cpu"
 
 func vectorLoops() []*Loops {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+	switch {
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
 		return nil
+	case !cpu.X86.HasAVX512F:
+		return []*Loops{assembly("avx2")}
 	}
-	avx2 := Loops{Name: "avx2", Tile: vectorTile, Dots: vectorDots, Transpose: vectorTranspose}
-	return []*Loops{&avx2}
+	// Only the product is bound by arithmetic, so only it gains from wider vectors.
+	avx512 := assembly("avx512")
+	avx512.WideTile = wideTile
+	return []*Loops{assembly("avx2"), avx512}
 }
 
-func vectorTile(t *Tile)
-func vectorDots(y, x, w []float32, stride int)
-func vectorTranspose(y, x []float32, yStride, xStride, cols int)
+func wideTile(t *Tile)

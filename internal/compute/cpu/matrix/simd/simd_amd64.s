@@ -63,6 +63,45 @@ done:
 	VZEROUPPER
 	RET
 
+#define ZERO4(a, b, c, d) VPXORD a, a, a; VPXORD b, b, b; VPXORD c, c, c; VPXORD d, d, d
+#define ROW4(a, s0, s1, s2, s3) \
+	VBROADCASTSS (a)(CX*4), Z28; \
+	VFMADD231PS Z24, Z28, s0; VFMADD231PS Z25, Z28, s1; VFMADD231PS Z26, Z28, s2; VFMADD231PS Z27, Z28, s3
+#define STORE4(s0, s1, s2, s3) STORE_SUM(0, Z28, s0); STORE_SUM(64, Z28, s1); STORE_SUM(128, Z28, s2); STORE_SUM(192, Z28, s3); ROW_STORED
+
+// With AVX-512 a panel is one register, and four are done at once.
+TEXT ·wideTile(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), DI
+	START_TILE
+	BYTES(Tile_PanelStride, AX)
+	LEAQ (AX)(AX*2), BX
+	ZERO4(Z0, Z1, Z2, Z3); ZERO4(Z4, Z5, Z6, Z7); ZERO4(Z8, Z9, Z10, Z11)
+	ZERO4(Z12, Z13, Z14, Z15); ZERO4(Z16, Z17, Z18, Z19); ZERO4(Z20, Z21, Z22, Z23)
+	PCALIGN $64
+
+step:
+	VMOVUPS (SI), Z24
+	VMOVUPS (SI)(AX*1), Z25
+	VMOVUPS (SI)(AX*2), Z26
+	VMOVUPS (SI)(BX*1), Z27
+	ROW4(R8, Z0, Z1, Z2, Z3); ROW4(R9, Z4, Z5, Z6, Z7); ROW4(R10, Z8, Z9, Z10, Z11)
+	ROW4(R11, Z12, Z13, Z14, Z15); ROW4(R12, Z16, Z17, Z18, Z19); ROW4(R13, Z20, Z21, Z22, Z23)
+	ADDQ    DX, SI
+	INCQ    CX
+	JNZ     step
+
+	START_STORE
+	VBROADCASTSS Tile_Alpha(DI), Z28
+	STORE4(Z0, Z1, Z2, Z3); STORE4(Z4, Z5, Z6, Z7); STORE4(Z8, Z9, Z10, Z11)
+	STORE4(Z12, Z13, Z14, Z15); STORE4(Z16, Z17, Z18, Z19); STORE4(Z20, Z21, Z22, Z23)
+
+done:
+	VZEROUPPER
+	RET
+
+// ACROSS folds the lanes of Y0 into the first.
+#define ACROSS(op) VEXTRACTF128 $1, Y0, X1; op X1, X0, X0; VMOVHLPS X0, X0, X1; op X1, X0, X0; VMOVSHDUP X0, X1; op X1, X0, X0
+
 // One row at a time makes one stream, which memory serves faster than several.
 TEXT ·vectorDots(SB), NOSPLIT, $0-80
 	MOVQ y_base+0(FP), DI
@@ -86,16 +125,13 @@ step:
 	CMPQ        AX, CX
 	JLT         step
 
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $1, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, (DI)
-	ADDQ         $4, DI
-	LEAQ         (R8)(DX*4), R8
-	DECQ         BX
-	JNZ          row
+	VADDPS Y1, Y0, Y0
+	ACROSS(VADDPS)
+	VMOVSS X0, (DI)
+	ADDQ   $4, DI
+	LEAQ   (R8)(DX*4), R8
+	DECQ   BX
+	JNZ    row
 	VZEROUPPER
 	RET
 
@@ -140,3 +176,48 @@ step:
 	JGT         step
 	VZEROUPPER
 	RET
+
+// The instructions of rows.h.
+#define v0 Y0
+#define v1 Y1
+#define v2 Y2
+#define v3 Y3
+#define v4 Y4
+#define v5 Y5
+#define v6 Y6
+#define v7 Y7
+#define v8 Y8
+#define v9 Y9
+#define v10 Y10
+#define v11 Y11
+#define v12 Y12
+#define p0 R8
+#define p1 R9
+#define p2 R10
+#define p3 R11
+
+#define POINTER(arg, p) MOVQ arg, p
+#define SPLAT(arg, v) VBROADCASTSS arg, v
+#define CONSTANT(i, v) VBROADCASTSS ·constants+(4*i)(SB), v
+#define START(length) MOVQ length, CX; XORQ AX, AX
+#define LOAD(p, v) VMOVUPS (p)(AX*4), v
+#define STORE(v, p) VMOVUPS v, (p)(AX*4)
+#define NEXT(label) ADDQ $8, AX; CMPQ AX, CX; JLT label
+#define SUM_OF_LANES(result) ACROSS(VADDPS); VMOVSS X0, result
+#define MAX_OF_LANES(result) ACROSS(VMAXPS); VMOVSS X0, result
+#define RETURN VZEROUPPER; RET
+
+#define ZERO(d) VXORPS d, d, d
+#define PLUS(d, a, b) VADDPS b, a, d
+#define MINUS(d, a, b) VSUBPS b, a, d
+#define TIMES(d, a, b) VMULPS b, a, d
+#define OVER(d, a, b) VDIVPS b, a, d
+#define MAX(d, a, b) VMAXPS b, a, d
+#define MIN(d, a, b) VMINPS b, a, d
+#define FMA(d, a, b) VFMADD231PS b, a, d
+#define FMS(d, a, b) VFNMADD231PS b, a, d
+#define LESS(d, a, b) VCMPPS $1, b, a, d
+#define SELECT(d, a, b) VBLENDVPS d, a, b, d
+#define TO_EXPONENT(d) VPSLLD $23, d, d
+
+#include "rows.h"

@@ -1,8 +1,5 @@
 package simd
 
-// Portable are the loops in plain Go. They take any length.
-var Portable = Loops{Name: "portable", Tile: tile, Dots: dots, Transpose: transpose}
-
 // tile keeps eight sums at a time, which the registers of any processor can hold.
 func tile(t *Tile) {
 	for i := range t.Rows {
