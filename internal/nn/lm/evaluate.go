@@ -25,7 +25,7 @@ const (
 type Evaluator struct {
 	Text    Text
 	model   *transformer.Model
-	kernels kernels
+	kernels device.Kernels
 	windows int // in a batch
 	passes  map[*transformer.Model]*transformer.Pass
 
@@ -38,11 +38,6 @@ type Evaluator struct {
 	held       [2]int            // the batch and the first row of logits[0]
 }
 
-type kernels interface {
-	device.Memory
-	device.MatrixKernels
-}
-
 // NewEvaluator makes room on the model's device.
 func NewEvaluator(m *transformer.Model, text Text) (*Evaluator, error) {
 	tokens, logits := cpuBatch, cpuLogits
@@ -50,7 +45,7 @@ func NewEvaluator(m *transformer.Model, text Text) (*Evaluator, error) {
 		tokens, logits = gpuBatch, gpuLogits
 	}
 	e := &Evaluator{
-		Text: text, model: m, kernels: compute.KernelsOf(m.Device).(kernels), memory: compute.NewArena(m.Device),
+		Text: text, model: m, kernels: compute.KernelsOf(m.Device), memory: compute.NewArena(m.Device),
 		windows: min(max(tokens/text.Context, 1), text.Windows()), held: [2]int{-1},
 		passes: map[*transformer.Model]*transformer.Pass{}, references: map[int][]float32{},
 	}

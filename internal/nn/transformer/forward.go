@@ -43,16 +43,11 @@ type Pass struct {
 	// Arena is freed with the pass, and is the place for its streams and logits.
 	compute.Arena
 
-	kernels                             kernels
+	kernels                             device.Kernels
 	normed, q, k, v, attended, gate, up device.Buffer
 	indices                             device.Buffer
 	angles                              device.Matrix
 	rows, context                       int
-}
-
-type kernels interface {
-	device.Memory
-	device.MatrixKernels
 }
 
 // NewPass makes room for so many tokens at a time, in sequences of at most context.
@@ -60,7 +55,7 @@ func (m *Model) NewPass(rows, context int) (*Pass, error) {
 	if context > m.MaxContext {
 		return nil, fmt.Errorf("the model takes at most %d tokens at a time, not %d", m.MaxContext, context)
 	}
-	p := &Pass{Model: m, Arena: compute.NewArena(m.Device), kernels: compute.KernelsOf(m.Device).(kernels), rows: rows, context: context}
+	p := &Pass{Model: m, Arena: compute.NewArena(m.Device), kernels: compute.KernelsOf(m.Device), rows: rows, context: context}
 	room := func(cols int) device.Buffer { return p.Matrix(rows, cols).Data }
 	queries, keys := m.Heads*m.HeadSize, m.KVHeads*m.HeadSize
 	p.normed, p.q, p.k, p.v, p.attended = room(m.Width), room(queries), room(keys), room(keys), room(queries)
