@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -88,6 +89,7 @@ func (a *app) printHelp(cmd *cobra.Command, _ []string) {
 		page.entry("FILE, FILE:TENSOR", "safetensors, .npy, .npz, PyTorch, GGUF, CSV or a model's folder")
 		page.entry("a built-in source", strings.Join(dataset.SourceNames(), ", "))
 		page.entry(dataset.ToyModel, "a small synthetic checkpoint, built in; "+dataset.QuantizedToyModel+" is its quantized copy")
+		page.entry(story.Name, "a small trained language model, built in")
 		page.entry("'[1, 2.5, -3]'", "the numbers themselves")
 		page.entry("- or a named pipe", "a live feed of .npy arrays")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -21,6 +22,15 @@ func Read(folder fs.FS, name string, limit int64) (string, error) {
 	}
 	return Decode(data), nil
 }
+
+// ReadPath is [Read] for any path of the operating system's.
+func ReadPath(path string, limit int64) (string, error) { return Read(disk{}, path, limit) }
+
+// disk takes the paths that [os.DirFS] refuses.
+type disk struct{}
+
+func (disk) Open(path string) (fs.File, error)     { return os.Open(path) }
+func (disk) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
 
 func read(folder fs.FS, name string, limit int64) ([]byte, error) {
 	switch info, err := fs.Stat(folder, name); { // before opening, which a pipe would block

@@ -10,7 +10,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
+	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/nn/tokenizer"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -21,6 +23,9 @@ import (
 
 const maxConfigSize = 16 << 20
 
+// companion is a file in a model's folder that holds no weights. It stands for the folder.
+var companion = regexp.MustCompile(`(config|tokenizer|vocab|tokens|tokens_map)\.(json|model)$|^merges\.txt$|^README\.md$`)
+
 // Model is an open model. Its methods are safe for concurrent use.
 type Model struct {
 	// Name is the one that it was opened by. Pass it through safetext to show it.
@@ -29,8 +34,9 @@ type Model struct {
 	Tokenizer *tokenizer.Tokenizer
 	// Outline has the layers and the sizes, but no weights.
 	Outline *transformer.Model
-	// File holds the tensors.
-	File *tensorfile.File
+	// File holds the tensors, and Folder the files beside them.
+	File   *tensorfile.File
+	Folder fs.FS
 }
 
 // Open takes story-model, a Hugging Face folder or a file in one, or a GGUF file.
@@ -39,8 +45,8 @@ func Open(name string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Name: name, File: file}
-	if err := m.describe(folder); err != nil {
+	m := &Model{Name: name, File: file, Folder: folder}
+	if err := m.describe(); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", safetext.Line(name), err)
 	}
@@ -49,10 +55,14 @@ func Open(name string) (*Model, error) {
 
 // locate opens the tensors, and returns the folder that they are in.
 func locate(name string) (*tensorfile.File, fs.FS, error) {
+	if name == story.Name {
+		file, err := story.Open()
+		return file, story.Folder(), err
+	}
 	folder, weights := name, name
 	if info, err := os.Stat(name); err == nil && !info.IsDir() {
 		folder = filepath.Dir(name)
-		if filepath.Base(name) == "config.json" {
+		if companion.MatchString(filepath.Base(name)) {
 			weights = folder
 		}
 	}
@@ -60,13 +70,13 @@ func locate(name string) (*tensorfile.File, fs.FS, error) {
 	return file, os.DirFS(folder), err
 }
 
-func (m *Model) describe(folder fs.FS) (err error) {
+func (m *Model) describe() (err error) {
 	if m.File.Format() == "gguf" {
 		if m.Config, err = transformer.ConfigOfGGUF(m.File); err == nil {
 			m.Tokenizer, err = tokenizer.FromGGUF(m.File.GGUF())
 		}
-	} else if m.Config, err = readConfig(folder); err == nil {
-		m.Tokenizer, err = tokenizer.FromFolder(folder)
+	} else if m.Config, err = readConfig(m.Folder); err == nil {
+		m.Tokenizer, err = tokenizer.FromFolder(m.Folder)
 	}
 	if err != nil {
 		return err

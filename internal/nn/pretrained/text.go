@@ -2,8 +2,6 @@ package pretrained
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/nn/lm"
@@ -20,7 +18,7 @@ const (
 
 // ReadText reads a file of prose. Its lines end in "\n", however it was saved.
 func ReadText(path string) (string, error) {
-	text, err := textfile.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), MaxTextSize)
+	text, err := textfile.ReadPath(path, MaxTextSize)
 	if err == nil && strings.ContainsRune(text, 0) {
 		return "", fmt.Errorf("%s is not text: it holds a zero byte", safetext.Line(path))
 	}

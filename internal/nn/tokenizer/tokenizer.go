@@ -57,7 +57,7 @@ func (t *Tokenizer) Decode(ids []int32) string {
 	return text.String()
 }
 
-// Encode returns a text's ids, after BOS if the tokenizer adds one.
+// Encode returns a text's ids, after BOS if the tokenizer adds one. The text must be UTF-8.
 func (t *Tokenizer) Encode(text string) []int32 {
 	e := encoder{Tokenizer: t, known: map[string][]int32{}}
 	if t.BOS >= 0 {
@@ -110,14 +110,18 @@ func (e *encoder) split(text string, patterns []*regexp2.Regexp) {
 		}
 		e.ids = append(e.ids, ids...)
 	default:
-		matches, _ := patterns[0].FindAllStringIndex(text, -1) // it fails only past a limit, and none is set
-		done := 0
-		for _, match := range matches {
-			e.split(text[done:match[0]], patterns[1:])
-			e.split(text[match[0]:match[1]], patterns[1:])
-			done = match[1]
+		runes, done := []rune(text), 0
+		cutAt := func(end int) {
+			e.split(string(runes[done:end]), patterns[1:])
+			done = end
 		}
-		e.split(text[done:], patterns[1:])
+		_ = patterns[0].FindRunesMatches(runes, 0, func(match regexp2.MatchView) bool { // it fails only past a limit, and none is set
+			start, length, _ := match.GroupRange(0)
+			cutAt(start)
+			cutAt(start + length)
+			return true
+		})
+		cutAt(len(runes))
 	}
 }
 

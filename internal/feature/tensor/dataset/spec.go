@@ -8,6 +8,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
@@ -20,14 +21,14 @@ type FileInfo struct {
 	Tensors       []string // all the names in the file
 }
 
-// Open opens the file of FILE or FILE:TENSOR, the toy model, or the numbers of a literal.
+// Open opens the file of FILE or FILE:TENSOR, a built-in checkpoint, or the numbers of a literal.
 func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
 	if IsLiteral(spec) {
 		file, err = tensorfile.Decode([]byte(spec), "the pasted tensor")
 		return file, "", err
 	}
-	if tensor, ok := toyTensor(spec); ok {
-		file, err = openToyModel(spec)
+	if tensor, ok := builtInTensor(spec); ok {
+		file, err = openBuiltIn(spec)
 		return file, tensor, err
 	}
 	path, tensor, err := Locate(spec, dir)
@@ -39,7 +40,7 @@ func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
 	}
 	file, err = tensorfile.Open(path)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(spec, `./\:`) {
-		return nil, "", lab.Unknown("file or built-in source", spec, append(SourceNames(), ToyModel, QuantizedToyModel))
+		return nil, "", lab.Unknown("file or built-in source", spec, append(SourceNames(), ToyModel, QuantizedToyModel, story.Name))
 	}
 	if err != nil {
 		return nil, "", err

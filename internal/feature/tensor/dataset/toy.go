@@ -7,6 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/synth"
+	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -48,26 +49,30 @@ var toyFile = sync.OnceValues(func() ([]byte, error) {
 	return file.Bytes(), err
 })
 
-// toyTensor reads a data setting as the toy model or its copy, and perhaps one of its tensors.
-func toyTensor(spec string) (tensor string, ok bool) {
+// builtInTensor reads a data setting as a built-in checkpoint, and perhaps one of its tensors.
+func builtInTensor(spec string) (tensor string, ok bool) {
 	name, tensor, _ := strings.Cut(spec, ":")
-	return tensor, name == ToyModel || name == QuantizedToyModel
+	return tensor, name == ToyModel || name == QuantizedToyModel || name == story.Name
 }
 
-// BuiltIns returns the sources and the toy model, to offer by their names and help.
+// BuiltIns returns the sources and the checkpoints, to offer by their names and help.
 func BuiltIns() []Source {
 	return append(Sources(), Source{Name: ToyModel, Help: "A synthetic checkpoint of nine tensors."},
-		Source{Name: QuantizedToyModel, Help: "Its quantized copy, a GGUF file."})
+		Source{Name: QuantizedToyModel, Help: "Its quantized copy, a GGUF file."},
+		Source{Name: story.Name, Help: "A small language model, trained on fairy tales."})
 }
 
-// IsBuiltIn reports whether a data setting names a built-in source or the toy model.
+// IsBuiltIn reports whether a data setting names a built-in source or checkpoint.
 func IsBuiltIn(spec string) bool {
-	_, toy := toyTensor(spec)
-	return IsSource(spec) || toy
+	_, isCheckpoint := builtInTensor(spec)
+	return IsSource(spec) || isCheckpoint
 }
 
-func openToyModel(spec string) (*tensorfile.File, error) {
+func openBuiltIn(spec string) (*tensorfile.File, error) {
 	name, _, _ := strings.Cut(spec, ":")
+	if name == story.Name {
+		return story.Open()
+	}
 	file := toyFile
 	if name == QuantizedToyModel {
 		file = quantizedToyFile
