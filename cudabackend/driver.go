@@ -10,7 +10,8 @@ import (
 // implements it, and everything above it is shared.
 //
 // A driver serves one caller at a time. The calls below bind need the context
-// bound to the calling OS thread. All work goes to the default stream, in order.
+// bound to the calling OS thread. Work takes effect in order, except that streams
+// other than the default one, nil, do not wait for each other.
 type driver interface {
 	version() (int, error)
 	// count starts the driver and counts its GPUs.
@@ -30,11 +31,19 @@ type driver interface {
 	copy(dst, src uint64, size int) error
 	zero(addr uint64, size int) error
 
+	// Pinned memory is the host's, and the GPU can fill it while both do other work.
+	allocPinned(size int) ([]byte, error)
+	freePinned(b []byte) error
+	newStream() (stream, error)
+	destroyStream(s stream) error
+	startDownload(pinned []byte, src uint64, on stream) error
+	await(s stream) error
+
 	load(ptx string) (module, error)
 	unload(m module) error
 	function(m module, name string) (function, error)
 	// launch starts a kernel whose one parameter is a struct that begins at args.
-	launch(f function, s shape, args *arguments) error
+	launch(f function, s shape, on stream, args *arguments) error
 	synchronize() error
 }
 
@@ -42,6 +51,7 @@ type driver interface {
 type (
 	module   any
 	function any
+	stream   any
 )
 
 // shape is the size of a launch.

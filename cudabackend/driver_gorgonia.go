@@ -2,6 +2,12 @@
 
 package cudabackend
 
+// // Package cu can free pinned memory, but not allocate it.
+// #include <stddef.h>
+// int cuMemAllocHost_v2(void** memory, size_t size);
+// #cgo LDFLAGS: -lcuda
+import "C"
+
 import (
 	"reflect"
 	"unsafe"
@@ -96,6 +102,31 @@ func (*gorgoniaDriver) zero(addr uint64, size int) error {
 	return asStatus(cu.MemsetD8(cu.DevicePtr(addr), 0, int64(size)))
 }
 
+func (*gorgoniaDriver) allocPinned(size int) ([]byte, error) {
+	var memory unsafe.Pointer
+	if code := C.cuMemAllocHost_v2(&memory, C.size_t(size)); code != 0 {
+		return nil, status(code)
+	}
+	return unsafe.Slice((*byte)(memory), size), nil
+}
+
+func (*gorgoniaDriver) freePinned(b []byte) error {
+	return asStatus(cu.MemFreeHost(unsafe.Pointer(&b[0])))
+}
+
+func (*gorgoniaDriver) newStream() (stream, error) {
+	s, err := cu.MakeStream(cu.DefaultStream)
+	return &s, asStatus(err)
+}
+
+func (*gorgoniaDriver) destroyStream(s stream) error { return asStatus(s.(*cu.Stream).Destroy()) }
+
+func (*gorgoniaDriver) startDownload(pinned []byte, src uint64, on stream) error {
+	return asStatus(cu.MemcpyDtoHAsync(unsafe.Pointer(&pinned[0]), cu.DevicePtr(src), int64(len(pinned)), *on.(*cu.Stream)))
+}
+
+func (*gorgoniaDriver) await(s stream) error { return asStatus(s.(*cu.Stream).Synchronize()) }
+
 func (*gorgoniaDriver) load(ptx string) (module, error) {
 	m, err := cu.LoadData(ptx)
 	return m, asStatus(err)
@@ -110,11 +141,15 @@ func (*gorgoniaDriver) function(m module, name string) (function, error) {
 
 // launch passes the struct as 8-byte words, the only size that Launch takes.
 // Launch copies them side by side, so the driver finds the whole struct at the first.
-func (d *gorgoniaDriver) launch(f function, s shape, args *arguments) error {
+func (d *gorgoniaDriver) launch(f function, s shape, on stream, args *arguments) error {
+	handle := cu.NoStream
+	if on != nil {
+		handle = *on.(*cu.Stream)
+	}
 	for i := range args {
 		d.words[i] = unsafe.Pointer(&args[i])
 	}
-	return asStatus(f.(cu.Function).Launch(s.blocks, 1, 1, s.threads, 1, 1, s.sharedBytes, cu.NoStream, d.words[:]))
+	return asStatus(f.(cu.Function).Launch(s.blocks, 1, 1, s.threads, 1, 1, s.sharedBytes, handle, d.words[:]))
 }
 
 func (*gorgoniaDriver) synchronize() error { return asStatus(cu.Synchronize()) }

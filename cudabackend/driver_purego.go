@@ -30,6 +30,8 @@ type library struct {
 	memAlloc, memFree, memset                          uintptr
 	memcpyHtoD, memcpyDtoH, memcpyDtoD                 uintptr
 	moduleLoadData, moduleUnload, moduleGetFunction    uintptr
+	memAllocHost, memFreeHost, memcpyDtoHAsync         uintptr
+	streamCreate, streamDestroy, streamSynchronize     uintptr
 	launchKernel, ctxSynchronize                       uintptr
 }
 
@@ -69,6 +71,12 @@ func openLibrary(name string) (*library, error) {
 		"cuMemcpyHtoD_v2":              &cu.memcpyHtoD,
 		"cuMemcpyDtoH_v2":              &cu.memcpyDtoH,
 		"cuMemcpyDtoD_v2":              &cu.memcpyDtoD,
+		"cuMemAllocHost_v2":            &cu.memAllocHost,
+		"cuMemFreeHost":                &cu.memFreeHost,
+		"cuMemcpyDtoHAsync_v2":         &cu.memcpyDtoHAsync,
+		"cuStreamCreate":               &cu.streamCreate,
+		"cuStreamDestroy_v2":           &cu.streamDestroy,
+		"cuStreamSynchronize":          &cu.streamSynchronize,
 		"cuModuleLoadData":             &cu.moduleLoadData,
 		"cuModuleUnload":               &cu.moduleUnload,
 		"cuModuleGetFunction":          &cu.moduleGetFunction,
@@ -196,6 +204,28 @@ func (d *puregoDriver) zero(addr uint64, size int) error {
 	return d.call(d.cu.memset, uintptr(addr), 0, uintptr(size))
 }
 
+func (d *puregoDriver) allocPinned(size int) ([]byte, error) {
+	if err := d.call(d.cu.memAllocHost, d.out(), uintptr(size)); err != nil {
+		return nil, err
+	}
+	return unsafe.Slice(*(**byte)(unsafe.Pointer(&d.result)), size), nil
+}
+
+func (d *puregoDriver) freePinned(b []byte) error { return d.call(d.cu.memFreeHost, d.lend(b)) }
+
+func (d *puregoDriver) newStream() (stream, error) {
+	err := d.call(d.cu.streamCreate, d.out(), 0)
+	return d.result, err
+}
+
+func (d *puregoDriver) destroyStream(s stream) error { return d.call(d.cu.streamDestroy, s.(uintptr)) }
+
+func (d *puregoDriver) startDownload(pinned []byte, src uint64, on stream) error {
+	return d.call(d.cu.memcpyDtoHAsync, d.lend(pinned), uintptr(src), uintptr(len(pinned)), on.(uintptr))
+}
+
+func (d *puregoDriver) await(s stream) error { return d.call(d.cu.streamSynchronize, s.(uintptr)) }
+
 func (d *puregoDriver) load(ptx string) (module, error) {
 	err := d.call(d.cu.moduleLoadData, d.out(), d.lendString(ptx))
 	return d.result, err
@@ -208,11 +238,12 @@ func (d *puregoDriver) function(m module, name string) (function, error) {
 	return d.result, err
 }
 
-func (d *puregoDriver) launch(f function, s shape, args *arguments) error {
-	const defaultStream, noExtras = 0, 0
+func (d *puregoDriver) launch(f function, s shape, on stream, args *arguments) error {
+	const noExtras = 0
+	handle, _ := on.(uintptr)
 	d.parameters[0] = args
 	return d.call(d.cu.launchKernel, f.(uintptr), uintptr(s.blocks), 1, 1, uintptr(s.threads), 1, 1,
-		uintptr(s.sharedBytes), defaultStream, uintptr(unsafe.Pointer(&d.parameters)), noExtras)
+		uintptr(s.sharedBytes), handle, uintptr(unsafe.Pointer(&d.parameters)), noExtras)
 }
 
 func (d *puregoDriver) synchronize() error { return d.call(d.cu.ctxSynchronize) }

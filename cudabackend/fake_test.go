@@ -2,6 +2,7 @@ package cudabackend
 
 import (
 	"cmp"
+	"encoding/binary"
 	"regexp"
 	"strconv"
 	"testing"
@@ -21,6 +22,7 @@ type fakeDriver struct {
 	next              uint64
 	allocations       map[uint64]int
 	allocCalls        int
+	streams, pinned   int
 	modules           map[*string]bool
 	launched          map[*fakeFunction]int
 }
@@ -94,6 +96,27 @@ func (d *fakeDriver) free(addr uint64) error {
 	return d.inContext("free")
 }
 
+func (d *fakeDriver) allocPinned(size int) ([]byte, error) {
+	d.pinned++
+	return make([]byte, size), d.inContext("allocPinned")
+}
+
+func (d *fakeDriver) freePinned([]byte) error { d.pinned--; return d.inContext("freePinned") }
+func (d *fakeDriver) newStream() (stream, error) {
+	d.streams++
+	return d.streams, d.inContext("newStream")
+}
+func (d *fakeDriver) destroyStream(stream) error { d.streams--; return d.inContext("destroyStream") }
+func (d *fakeDriver) await(stream) error         { return d.inContext("await") }
+
+// startDownload finds that each word of memory holds its own address.
+func (d *fakeDriver) startDownload(pinned []byte, src uint64, _ stream) error {
+	for i := 0; i < len(pinned); i += 8 {
+		binary.NativeEndian.PutUint64(pinned[i:], src+uint64(i))
+	}
+	return d.inContext("startDownload")
+}
+
 func (d *fakeDriver) load(ptx string) (module, error) {
 	if err := d.inContext("load"); err != nil {
 		return nil, err
@@ -128,7 +151,7 @@ func (d *fakeDriver) function(m module, name string) (function, error) {
 	return nil, status(500)
 }
 
-func (d *fakeDriver) launch(f function, s shape, _ *arguments) error {
+func (d *fakeDriver) launch(f function, s shape, _ stream, _ *arguments) error {
 	const dynamicSharedLimit = 37 << 10 // of 48 KiB; the kernels' static arrays take the rest
 	if s.blocks < 1 || s.blocks > maxBlocks || s.threads%warpSize != 0 || s.threads > f.(*fakeFunction).maxThreads || s.sharedBytes > dynamicSharedLimit {
 		d.t.Errorf("%s: no GPU takes the launch %+v", f.(*fakeFunction).name, s)

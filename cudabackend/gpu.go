@@ -24,15 +24,20 @@ type gpu struct {
 	driver    driver
 	err       error
 	closed    bool
-	live      map[uint64]struct{} // every allocation, for Close
+	live      map[uint64]allocation // every one, for Close
+	spare     []device.Buffer       // small ones that were freed, for the next of their size
 	modules   map[source]module
 	functions map[kernel]function
 	args      arguments
+	stream    stream // where launches go
 
 	// Scratch memory grows to the largest need so far, and is then reused.
 	partials, results device.Buffer
 	staging           []uint64
 	logCounter        *device.LogCounter
+	logPlaces         logPlaces
+	streams           []stream // of the pipeline
+	pinned            []byte
 }
 
 func open(d driver) (*gpu, error) {
@@ -58,7 +63,7 @@ func open(d driver) (*gpu, error) {
 		},
 		multiprocessors: multiprocessors,
 		driver:          d,
-		live:            map[uint64]struct{}{},
+		live:            map[uint64]allocation{},
 		modules:         map[source]module{},
 		functions:       map[kernel]function{},
 	}, nil
@@ -108,9 +113,16 @@ func (g *gpu) Close() (err error) {
 	for _, m := range g.modules {
 		errs = append(errs, g.driver.unload(m))
 	}
+	for _, s := range g.streams {
+		errs = append(errs, g.driver.destroyStream(s))
+	}
+	if g.pinned != nil {
+		errs = append(errs, g.driver.freePinned(g.pinned))
+	}
 	// After a fault every call repeats it, so the first says it all.
 	g.err = cmp.Or(append(errs, g.driver.release())...)
 	g.closed = true
 	g.live, g.modules, g.functions, g.staging, g.logCounter = nil, nil, nil, nil, nil
+	g.spare, g.streams, g.pinned = nil, nil, nil
 	return nil
 }

@@ -127,7 +127,7 @@ func everyCall(g *gpu) (all []func() error) {
 		all = append(all, matrixCalls(g, size*size/8, size)...)
 	}
 	for _, l := range []device.Layout{
-		device.Whole(1 << 20), {Outer: 1, Channels: 2, Inner: 4096}, {Outer: 999, Channels: 3, Inner: 1},
+		device.Whole(1 << 20), {Outer: 1, Channels: 2, Inner: 4096}, {Outer: 999, Channels: 3, Inner: 1}, {Outer: 2, Channels: manySets, Inner: 1},
 	} {
 		all = append(all, calls(g, l)...)
 	}
@@ -217,6 +217,56 @@ func TestOutOfMemoryIsNotFinal(t *testing.T) {
 	callAll(t, everyCall(g))
 }
 
+func TestSmallBuffersAreReusedOnce(t *testing.T) {
+	d := newFakeDriver(t)
+	g := d.open()
+	first, _ := g.Alloc(12)
+	g.Free(first)
+	g.Free(first)
+	again, _ := g.Alloc(12)
+	other, _ := g.Alloc(12)
+	if again.Addr != first.Addr || other.Addr == first.Addr {
+		t.Errorf("after %+v was freed came %+v and %+v", first, again, other)
+	}
+	for size := 1; size < 1000; size++ {
+		b, _ := g.Alloc(size)
+		g.Free(b)
+	}
+	if len(d.allocations) != 2+spareBuffers || d.allocations[again.Addr] == 0 {
+		t.Errorf("%d buffers are held", len(d.allocations))
+	}
+}
+
+func TestPipelineBringsEveryResult(t *testing.T) {
+	const src = 1 << 40
+	d := newFakeDriver(t)
+	g, got := d.open(), make([]uint64, (pipelineDepth+2)*pieceBytes/8+5)
+	run := func() (started int, err error) {
+		defer g.enter().leave(&err)
+		pipeline(g, got, src, func(first, count int) {
+			if first == started && g.stream != nil {
+				started += count
+			}
+		}, func() {})
+		return started, nil
+	}
+	for _, method := range []string{"startDownload", "await"} {
+		d.failures[method] = statusTimeout
+		if _, err := run(); !errors.Is(err, statusTimeout) || g.stream != nil {
+			t.Errorf("with %s failing: %v", method, err)
+		}
+		clear(d.failures)
+	}
+	if started, err := run(); err != nil || started != len(got) {
+		t.Errorf("started %d of %d: %v", started, len(got), err)
+	}
+	for i, word := range got {
+		if word != src+8*uint64(i) {
+			t.Fatalf("result %d came from %#x", i, word)
+		}
+	}
+}
+
 func TestFailuresComeBackAndPass(t *testing.T) {
 	for _, method := range []string{"load", "launch", "download"} {
 		d := newFakeDriver(t)
@@ -239,6 +289,7 @@ func TestCloseReleasesEverything(t *testing.T) {
 		g := d.open()
 		all := everyCall(g)
 		callAll(t, all)
+		callAll(t, calls(g, device.Layout{Outer: 1, Channels: manySets, Inner: 8}))
 		freed, _ := g.Alloc(8)
 		kept, _ := g.Alloc(8)
 		g.Free(freed)
@@ -257,8 +308,8 @@ func TestCloseReleasesEverything(t *testing.T) {
 				t.Errorf("call %d after Close: %v", i, err)
 			}
 		}
-		if len(d.allocations) != 0 || len(d.modules) != 0 || d.retained != 0 {
-			t.Errorf("left %d buffers, %d modules and %d contexts", len(d.allocations), len(d.modules), d.retained)
+		if len(d.allocations) != 0 || len(d.modules) != 0 || d.streams != 0 || d.pinned != 0 || d.retained != 0 {
+			t.Errorf("left %d+%d buffers, %d modules, %d streams and %d contexts", len(d.allocations), d.pinned, len(d.modules), d.streams, d.retained)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func launch[A any](g *gpu, k kernel, s shape, args *A) {
 	}
 	_ = g.args[(sizeOf[A]()-1)/8] // it fits
 	*(*A)(unsafe.Pointer(&g.args)) = *args
-	if err := g.driver.launch(f, s, &g.args); err != nil {
+	if err := g.driver.launch(f, s, g.stream, &g.args); err != nil {
 		g.err = fmt.Errorf("%s: %w", k.name(), err)
 	}
 }

@@ -3,6 +3,7 @@ package cudabackend_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/compute"
@@ -59,7 +60,8 @@ func (m matrixBench) forward(s model) (layers, requantize []layer) {
 	activations := func(cols int) device.Matrix { return m.random(s.tokens, cols, 1) }
 	x, normal, q, mixed, gate, up := activations(width), activations(width), activations(width), activations(width), activations(s.mlp), activations(s.mlp)
 	logits, reference, scores := activations(s.words), activations(s.words), make([]device.TokenScore, s.tokens)
-	table, angles, tokens := m.random(s.words, width, 0.05), m.random(s.tokens, s.headSize, 0.7), input(m.rig, make([]int32, s.tokens))
+	table, tokens := m.random(s.words, width, 0.05), input(m.rig, make([]int32, s.tokens))
+	angles := device.NewMatrix(input(m.rig, slices.Repeat([]float32{math.Sqrt2 / 2}, s.tokens*s.headSize)), s.tokens, s.headSize)
 	ranges, scales, zeroPoints := m.random(2, s.mlp, 1), m.alloc(4*s.mlp), m.alloc(4*s.mlp)
 
 	add := func(name string, work int, call func() error) { layers = append(layers, layer{name, work, call}) }

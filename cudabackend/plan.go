@@ -1,6 +1,7 @@
 package cudabackend
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -228,7 +229,7 @@ func reduce[A any](g *gpu, s source, totalSize int, p *plan, args *A) {
 }
 
 func finish[A any](g *gpu, s source, p *plan, args *A) {
-	p.finishTeam = min(ceilPow2(ceilDiv(p.partialsPerSet, 2)), maxBlockSize)
+	p.finishTeam = cmp.Or(p.finishTeam, min(ceilPow2(ceilDiv(p.partialsPerSet, 2)), maxBlockSize))
 	launch(g, kernel{s, "_finish"}, teamEach(p.layout.sets.value, p.finishTeam), args)
 }
 

@@ -2,6 +2,7 @@ package cudabackend
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 )
@@ -57,25 +58,29 @@ func (g *gpu) Magnitudes(dst []device.Magnitude, x device.Buffer, l device.Layou
 }
 
 type logHistogramArgs struct {
-	layout         layout
-	x              uint64
-	aligned        alignment
-	firstSet, sets int
-	setLength      divisor
-	out            uint64
+	layout            layout
+	x                 uint64
+	aligned           alignment
+	firstSet, sets    int
+	setLength         divisor
+	out, list, places uint64
 }
 
-// LogHistograms downloads each set's values or its counts, whichever is smaller,
-// a bounded number of sets at a time.
+// LogHistograms takes as many sets at a time as fill logBatchBytes, with their values or with their counts.
+const logBatchBytes, logCountsBytes = 16 << 20, 8 * device.LogBins
+
+// logPlaces is where log_histogram_list put a batch's bins.
+type logPlaces [1 + 2*logBatchBytes/8/maxBlockSize]uint32
+
+// LogHistograms counts a set on the host if its values are smaller than its counts.
 func (g *gpu) LogHistograms(dst [][]device.LogCount, x device.Buffer, l device.Layout) (err error) {
 	defer g.enter().leave(&err)
-	const batchBytes, countsBytes = 16 << 20, 8 * device.LogBins
 	args := logHistogramArgs{layout: newLayout(l), x: x.Addr, aligned: aligned(x), setLength: newDivisor(l.SetLen(0))}
-	setBytes := min(4*l.SetLen(0), countsBytes)
+	setBytes := min(4*l.SetLen(0), logCountsBytes)
 	for ; args.firstSet < l.Sets() && g.err == nil; args.firstSet += args.sets {
-		args.sets = min(batchBytes/setBytes, l.Sets()-args.firstSet)
-		args.out = g.reserve(&g.results, args.sets*setBytes)
-		if batch := dst[args.firstSet:][:args.sets]; setBytes < countsBytes {
+		args.sets = min(logBatchBytes/setBytes, l.Sets()-args.firstSet)
+		args.out = g.reserve(&g.results, args.sets*setBytes+sizeOf[logPlaces]())
+		if batch := dst[args.firstSet:][:args.sets]; setBytes < logCountsBytes {
 			g.countOnHost(batch, &args)
 		} else {
 			g.countOnDevice(batch, &args)
@@ -100,15 +105,23 @@ func (g *gpu) countOnHost(dst [][]device.LogCount, args *logHistogramArgs) {
 func (g *gpu) countOnDevice(dst [][]device.LogCount, args *logHistogramArgs) {
 	const valuesPerBlock, blocksPerMultiprocessor = 64 * blockSize, 5
 	parts := min(args.setLength.value/valuesPerBlock, ceilDiv(g.multiprocessors*blocksPerMultiprocessor, len(dst)))
-	g.zero(args.out, 8*len(dst)*device.LogBins)
-	launch(g, plain("log_histogram"), shape{blocks: parts * len(dst), threads: blockSize}, args)
-	counts := fetch[uint64](g, args.out, len(dst)*device.LogBins)
+	const blocksPerSet = device.LogBins / maxBlockSize
+	bins, blocks := len(dst)*device.LogBins, len(dst)*blocksPerSet
+	args.places, args.list = args.out+uint64(8*bins), g.reserve(&g.partials, bins*sizeOf[device.LogCount]())
+	g.zero(args.out, 8*bins+4)
+	file := plain("log_histogram")
+	launch(g, file, shape{blocks: parts * len(dst), threads: blockSize}, args)
+	launch(g, kernel{file.source, "_list"}, shape{blocks: blocks, threads: maxBlockSize}, args)
+
+	places := g.logPlaces[:1+2*blocks]
+	if download(g, places, args.places); g.err != nil {
+		return
+	}
+	list := fetch[device.LogCount](g, args.list, int(places[0]))
 	for set := range dst {
-		dst[set] = dst[set][:0]
-		for bin, count := range counts[set*device.LogBins:][:device.LogBins] {
-			if count > 0 {
-				dst[set] = append(dst[set], device.LogCount{Bin: uint16(bin), Count: count})
-			}
+		dst[set] = slices.Grow(dst[set][:0], len(list)/len(dst))
+		for i := set * blocksPerSet; i < (set+1)*blocksPerSet; i++ {
+			dst[set] = append(dst[set], list[places[1+2*i]:places[2+2*i]]...)
 		}
 	}
 }

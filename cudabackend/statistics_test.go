@@ -71,6 +71,29 @@ func TestSummarize(t *testing.T) {
 	})
 }
 
+// Many sets' totals come back in pieces, and are added in two steps.
+func TestSummarizeManySets(t *testing.T) {
+	gpu := compute.KernelsOf(devicetest.CUDA(t))
+	many := []device.Layout{channels(1, 8193, 5), channels(2, 9001, 1), groups(700, 404, 4), channels(1, 8200, 132)}
+	if testing.Short() {
+		many = many[:2]
+	}
+	for i, l := range many {
+		s := newSample(l, device.Affine, flavors[0], i)
+		agree(t, gpu, s.name, true, summaryMagnitudes(s, device.Learnable), func(r *rig) {
+			summary := device.Summary{
+				Quantizer: s.quantizer(r), X: input(r, s.x), Rule: device.Learnable,
+				Codes: staleCounts(int(s.Max - s.Min + 1)), Sets: make([]device.Totals, l.Sets()),
+			}
+			totals, err := r.k.Summarize(summary)
+			r.must(err)
+			r.keep(totals)
+			r.keep(summary.Sets...)
+			r.counts = append(r.counts, summary.Codes...)
+		})
+	}
+}
+
 func TestHistogram(t *testing.T) {
 	eachSample(t, integerKinds[:1], func(s *sample, check checker) {
 		bins, lo, hi := s.window()

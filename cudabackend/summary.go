@@ -13,6 +13,7 @@ type summaryArgs struct {
 	x, totals, codes uint64
 	output           histogram
 	levels           int32
+	firstPiece       int
 }
 
 // sharedLevels matches shared_levels in kernels/summary_counts.cuh.
@@ -41,26 +42,23 @@ func (g *gpu) Summarize(s device.Summary) (totals device.Totals, err error) {
 	if len(s.Codes) > 0 {
 		args.codes = results + uint64(8*codesAt)
 	}
-	var parts partialTotals
+	// total finishes the whole tensor's results.
+	total := func(parts partialTotals) {
+		args.plan = plan{
+			layout: newLayout(device.Whole(1)), partials: parts.addr, partialsPerSet: parts.count, partialsInner: newDivisor(1),
+			finishTeam: parts.team,
+		}
+		args.totals = results
+		finish(g, parts.source, &args.plan, &args)
+		result := fetch[uint64](g, results, words)
+		totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
+		copy(s.Codes, result[codesAt:])
+		copy(s.Output.Counts, result[outputAt:])
+	}
 	if ownTotals > 0 {
 		args.totals = results + uint64(8*words)
-		parts = g.summarizeSets(&s, &args)
-	} else {
-		parts = g.summarizeBlocks(&s, &args)
-	}
-	args.plan = plan{
-		layout: newLayout(device.Whole(1)), partials: parts.addr, partialsPerSet: parts.count, partialsInner: newDivisor(1),
-	}
-	args.totals = results
-	finish(g, parts.source, &args.plan, &args)
-
-	result := fetch[uint64](g, results, words)
-	totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
-	copy(s.Codes, result[codesAt:])
-	copy(s.Output.Counts, result[outputAt:])
-	if ownTotals > 0 {
-		download(g, s.Sets[:ownTotals], parts.addr)
-	} else if s.Sets != nil {
+		g.summarizeSets(&s, &args, total)
+	} else if total(g.summarizeBlocks(&s, &args)); s.Sets != nil {
 		s.Sets[0] = totals
 	}
 	return totals, nil
@@ -71,6 +69,7 @@ type partialTotals struct {
 	source source
 	addr   uint64
 	count  int
+	team   int // that adds them; 0 for the usual one
 }
 
 // histogramBytes is the shared memory of Histograms in kernels/summary_counts.cuh.
@@ -78,12 +77,34 @@ func histogramBytes(s *device.Summary) int {
 	return 4 * (len(s.Output.Counts) + 1 + min(len(s.Codes), sharedLevels))
 }
 
-// summarizeSets leaves a total for each set.
-func (g *gpu) summarizeSets(s *device.Summary, args *summaryArgs) partialTotals {
-	file := source{"summary_sets", s.Kind, s.Rule}
-	args.plan.sharedBytes = histogramBytes(s)
-	reduce(g, file, totalsSize, &args.plan, args)
-	return partialTotals{file, args.totals, s.Layout.Sets()}
+// manySets is how many sets' totals are worth a pipeline, and more than one block to add them.
+const manySets = 8192
+
+// summarizeSets fills s.Sets, and gives their totals to total.
+func (g *gpu) summarizeSets(s *device.Summary, args *summaryArgs, total func(partialTotals)) {
+	file, p, sets, addr := source{"summary_sets", s.Kind, s.Rule}, &args.plan, s.Sets[:s.Layout.Sets()], args.totals
+	addUp := func() {
+		if len(sets) < manySets {
+			total(partialTotals{source: file, addr: addr, count: len(sets)})
+			return
+		}
+		p.partials = g.reserve(&g.partials, maxBlockSize*totalsSize)
+		launch(g, kernel{file, "_fold"}, threadEach(maxBlockSize*totalsSize/8), args)
+		total(partialTotals{file, p.partials, maxBlockSize, maxBlockSize})
+	}
+	p.sharedBytes = histogramBytes(s)
+	if len(sets) < manySets || p.byColumns() || p.partialsPerSet > 1 {
+		reduce(g, file, totalsSize, p, args)
+		addUp()
+		download(g, sets, addr)
+		return
+	}
+	pipeline(g, sets, addr, func(first, count int) {
+		args.firstPiece, p.pieces = first, first+count
+		size := teamEach(count, p.team)
+		size.sharedBytes = p.sharedBytes
+		launch(g, p.walker(file), size, args)
+	}, addUp)
 }
 
 // summarizeBlocks leaves a total for each block of threads.
@@ -104,5 +125,5 @@ func (g *gpu) summarizeBlocks(s *device.Summary, args *summaryArgs) partialTotal
 	}
 	p.partials = g.reserve(&g.partials, size.blocks*totalsSize)
 	launch(g, walker, size, args)
-	return partialTotals{walker.source, p.partials, size.blocks}
+	return partialTotals{source: walker.source, addr: p.partials, count: size.blocks}
 }

@@ -13,7 +13,7 @@ struct ActivateArgs {
 DEVICE float apply(Function function, float x) {
     constexpr float gelu_gain = 2 * 0.7978845608028654;  // 2√(2/π)
     const float u = function == SiLU ? x : gelu_gain * x * fmaf(0.044715f * x, x, 1);
-    return x / (1 + expf(-u));
+    return x * (1 / (1 + expf(-u)));
 }
 
 KERNEL void activate(ActivateArgs a) {

@@ -11,6 +11,10 @@ struct LogHistogramArgs {
     i64 first_set, sets;  // the sets of this launch
     Divisor set_length;   // of the longest
     void* out;
+
+    // For log_histogram_list.
+    struct LogCount* list;
+    u32* places;  // the list's length, then where each block's part of it begins and ends
 };
 
 // value_of returns a set's i-th value, or NaN past its end.
@@ -98,4 +102,27 @@ KERNEL void log_histogram(LogHistogramArgs a) {
         }
     }
     counts.flush();
+}
+
+struct LogCount {
+    u64 bin, count;
+};
+
+// log_histogram_list lists the bins that are not empty, which are few. A block takes 1024
+// bins and keeps their order; the host puts the blocks in theirs.
+KERNEL void __launch_bounds__(max_block_size) log_histogram_list(LogHistogramArgs a) {
+    __shared__ u32 warps[max_block_size / warp_size], begin;
+    const u64 count = static_cast<const u64*>(a.out)[thread_index()];
+    const u32 lane = threadIdx.x % warp_size, warp = threadIdx.x / warp_size, filled = __ballot_sync(~0u, count != 0);
+    if (lane == 0) warps[warp] = __popc(filled);
+    __syncthreads();
+    u32 before = __popc(filled & ((1u << lane) - 1));
+    for (u32 i = 0; i < warp; i++) before += warps[i];
+    if (threadIdx.x == max_block_size - 1) {
+        const u32 length = before + (count != 0);
+        begin = atomicAdd(&a.places[0], length);
+        a.places[1 + 2 * blockIdx.x] = begin, a.places[2 + 2 * blockIdx.x] = begin + length;
+    }
+    __syncthreads();
+    if (count) a.list[begin + before] = {u64(thread_index()) % LogCounts::bins, count};
 }

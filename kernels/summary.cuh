@@ -70,6 +70,7 @@ struct SummaryArgs {
     u64* codes;
     Histogram output;  // without bins if it is not wanted
     int levels;
+    i64 first_piece;  // of this launch of summary_sets_rows
 };
 
 // Accumulator adds values that lie in Sets sets, value i in set i % Sets, to Sums totals,

@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"io"
+	"testing"
+
+	"github.com/quantscope/quantscope/cudabackend"
+)
+
+func TestDoctorPassesOnlyADriverThatWorks(t *testing.T) {
+	for err, want := range map[error]health{cudabackend.ErrNoDriver: noted, cudabackend.ErrDriverTooOld: noted, cudabackend.ErrNoGPU: fine} {
+		a := newApp(nil, io.Discard, io.Discard)
+		a.probeGPU = func() (cudabackend.Report, error) { return cudabackend.Report{Binding: "purego", Driver: "11.4"}, err }
+		if got := a.examineGPU(); got[0].subject != "driver" || got[0].status != want || got[1].found != err.Error() {
+			t.Errorf("%v: got %+v, want the driver as %v", err, got, want)
+		}
+	}
+}
