@@ -35,8 +35,8 @@ type gpu struct {
 	partials, results device.Buffer
 	staging           []uint64
 	logCounter        *device.LogCounter
-	logPlaces         logPlaces
-	streams           []stream // of the pipeline
+	logPlaces         *logPlaces // apart, since cgo refuses memory that lies beside pointers
+	streams           []stream   // of the pipeline
 	pinned            []byte
 }
 

@@ -113,6 +113,9 @@ func (g *gpu) countOnDevice(dst [][]device.LogCount, args *logHistogramArgs) {
 	launch(g, file, shape{blocks: parts * len(dst), threads: blockSize}, args)
 	launch(g, kernel{file.source, "_list"}, shape{blocks: blocks, threads: maxBlockSize}, args)
 
+	if g.logPlaces == nil {
+		g.logPlaces = new(logPlaces)
+	}
 	places := g.logPlaces[:1+2*blocks]
 	if download(g, places, args.places); g.err != nil {
 		return
