@@ -18,9 +18,16 @@ import (
 func TestFirstScreenNeedsNoReply(t *testing.T) {
 	s := prepare(t, binary)
 	s.mute = true
-	s.start().see("1Quantize", "5Channels", "7Train", "cpu", "observed", "bits ◀ 4 ▶", "scale", "zero-point", "symmetric off", "signed off",
-		"reduce-range off", "observer moving-average", "averaging 0.01", "observe on", "fake-quant on", "data gaussian", "backend auto",
-		"SQNR", "MSE", "clipped", "flushed", "of 16", "batch 0", "? help", "New here? Run quantscope learn")
+	s.start().see("1Quantize", "5Chan", "7Train", "cpu", "observed", "bits ◀ 4 ▶", "scale", "zero-point", "symmetric off",
+		"observer moving-average", "data gaussian", "K all settings",
+		"SQNR", "MSE", "clipped", "flushed", "of 16", "batch 0", "? help", "C for the course")
+}
+
+func TestTheCourseOpensFromTheLabAndLeadsBack(t *testing.T) {
+	s := open(t)
+	s.send(right).see("bits ◀ 5 ▶", "New here? C opens the course")
+	s.send("C").see("A course in quantization").send("q").see("Back in the lab.", "bits ◀ 5 ▶")
+	s.send("u").see("bits ◀ 4 ▶")
 }
 
 func TestKnobsAndUndo(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/pyscript"
@@ -29,7 +30,7 @@ const fileArg, optionalFileArg = "FILE", "[FILE]"
 // Command is something for the command line that is the app's, not the lab's,
 // so that no scenario can do it.
 type Command struct {
-	Name, Arg, Help string // an argument is always a path
+	Name, Arg, Help string
 
 	run func(m *model, arg string)
 }
@@ -45,7 +46,8 @@ func Commands() []Command {
 		{"save-svg", optionalFileArg, "Saves the screen as an SVG picture, in a new file.", (*model).savePicture},
 		{"record", optionalFileArg, "Records what you do as a scenario in a new file. Without FILE, it picks a name, or stops a recording.", (*model).record},
 		{"save", optionalFileArg, "Saves this moment as a scenario of one step, in a new file.", (*model).saveMoment},
-		{"help", "", "Shows the keys.", func(m *model, _ string) { m.showHelp() }},
+		{"help", "[WORD]", "Shows the keys, or explains a term, a setting or a command. help glossary and help settings list them.", (*model).helpOn},
+		{"course", "", "Opens the course.", func(m *model, _ string) { m.openCourse() }},
 		{"quit", "", "Leaves the lab.", func(m *model, _ string) { m.quit() }},
 	}
 }
@@ -61,7 +63,7 @@ func allCommands() (all []complete.Command) {
 		}
 	}
 	for _, command := range Commands() {
-		all = append(all, complete.Command{Name: command.Name, Arg: command.Arg, Help: command.Help, IsPath: command.Arg != ""})
+		all = append(all, complete.Command{Name: command.Name, Arg: command.Arg, Help: command.Help, IsPath: strings.Contains(command.Arg, fileArg)})
 	}
 	return all
 }
@@ -87,10 +89,15 @@ func (m *model) execute(line string) {
 		line = name + " " + complete.Path(arg)
 	}
 	a, err := feature.All.ParseCommand(line)
-	if err != nil {
+	switch learns := name == gradients.Learn && m.stage == nil; {
+	case err != nil && learns:
+		m.fail(fmt.Errorf("%w.%s", err, m.courseAdvice()))
+	case err != nil:
 		m.fail(err)
-	} else if !m.playCommand(a) {
-		m.Do(a)
+	case !m.playCommand(a):
+		if m.Do(a); learns {
+			m.reportLearning(a)
+		}
 	}
 }
 

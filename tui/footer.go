@@ -91,21 +91,21 @@ func (d *drawing) remarks(r canvas.Rect, rows int) {
 		d.Line(canvas.Rect{X: r.X + 1, Y: text.Y, W: 1, H: min(text.H, 1)}, canvas.Left, each.mark)
 		text = d.Lines(text, canvas.Wrap(width, each.spans...))
 	}
-	if d.newcomer && !area.Empty() {
+	if d.newcomer && d.message.text == "" && !area.Empty() {
 		d.invite(area.Row(area.H-1).Inset(1, 0))
 	}
 }
 
 // invite points to the course, if the end of the row is free.
 func (d *drawing) invite(row canvas.Rect) {
-	spans := []canvas.Span{canvas.Muted.Span("New here? Run "), canvas.Accent.Span("quantscope learn")}
+	spans := []canvas.Span{canvas.Muted.Span("New here? "), canvas.Accent.Span(courseKey), canvas.Muted.Span(" opens the course")}
 	room, _ := row.CutRight(canvas.SpansWidth(spans...) + 3)
 	for x := room.X; x < room.Right(); x++ {
 		if glyph, _ := d.At(x, room.Y); glyph != ' ' {
 			return
 		}
 	}
-	d.Line(room, canvas.Right, spans...)
+	d.onClick(d.Line(room, canvas.Right, spans...), (*model).openCourse)
 }
 
 // hints draws the most useful keys that fit. Each can be clicked.

@@ -165,7 +165,9 @@ func appKeys() []binding {
 	return slices.Concat(
 		group(name, inLab,
 			bind(":", "Type a command, such as :bits 4.", plain(func(m *model) { m.Ask("") })).hinted(2, ":", "command"),
-			bind("?", "Show this help.", plain((*model).showHelp), "?", "f1").hinted(0, "?", "help"),
+			bind("?", "Show this help. :help WORD explains a term, a setting or a command.", plain((*model).showHelp), "?", "f1").hinted(0, "?", "help"),
+			bind(courseKey, "Open the course. Quitting it leads back here.", plain((*model).openCourse)).
+				hintedBy(4, courseKey, func(d *drawing) string { return onlyIf(d.stage == nil && !d.newcomer, "course") }),
 			bind("T", "Switch between dark and light colours.", plain(func(m *model) { m.colours.Light = !m.colours.Light })),
 			bind("esc", "Stop slow work, or close a message.", plain((*model).stopWork)).
 				hintedBy(0, "esc", func(d *drawing) string { return onlyIf(d.stale, "stop") }),
@@ -201,6 +203,7 @@ func pagerKeys() []binding {
 	return group("Help, scripts and outlines", inPager,
 		bind("↑ ↓", "Scroll by a line.", func(m *model, d int) { m.pager.Scroll(d) }, "up", "down").hinted(0, "↑↓", "scroll"),
 		outlineKey(),
+		helpKey(),
 		bind("pgup pgdn", "Scroll by a page.", func(m *model, d int) { m.pager.Page(d) }, "pgup", "pgdown", "b", "space").
 			hinted(1, "pgup pgdn", "page"),
 		bind("home end", "Go to either end.", func(m *model, d int) { m.pager.Scroll(d * all) }, "home", "end"),

@@ -66,6 +66,7 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 		message: message{text: snapshot.Notice}, newcomer: o.Newcomer,
 	}
 	m.show(snapshot, time.Since(start))
+	m.welcome()
 	if o.Record != "" {
 		if err := m.worker.Recorder.Start(l, o.Record); err != nil {
 			return nil, err
@@ -110,6 +111,8 @@ func (m *model) handle(msg tea.Msg) bool {
 		m.pace(msg)
 	case message:
 		m.message = msg
+	case courseLeft:
+		m.leaveCourse(msg.err)
 	case pythonText:
 		m.showScript(string(msg))
 	case tick:

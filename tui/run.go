@@ -36,6 +36,10 @@ type Options struct {
 	Note func(format string, args ...any)
 	// Newcomer adds a pointer to the course.
 	Newcomer bool
+	// Welcome explains the first screen.
+	Welcome bool
+	// Course takes the terminal for the course, and returns when the learner leaves it.
+	Course func(look terminal.Look, backend string) error
 }
 
 // Run shows the lab until the user quits. If standard input is not a terminal,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -39,12 +40,11 @@ func (a *app) labCommand() *cobra.Command {
 		Short:       "An oscilloscope for neural-network quantization",
 		Long: "An oscilloscope for neural-network quantization. Without a command it opens the lab, " +
 			"where you turn the knobs on a tensor and watch what happens.",
-		Example: `quantscope                                   # built-in data at 4 bits
-quantscope learn                             # the course
-quantscope model.safetensors --bits 4        # a checkpoint, the worst tensor first
-quantscope model.safetensors:conv1.weight    # a real tensor
+		Example: `quantscope                                 # built-in data at 4 bits
+quantscope model.safetensors --bits 4      # a checkpoint, worst tensor first
+quantscope model.safetensors:conv1.weight  # one of its tensors
 quantscope outliers --bits 4 --observer mse
-quantscope quantize weights.npy --bits 4     # the numbers alone`,
+quantscope quantize weights.npy --bits 4   # the numbers alone`,
 		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: completeDataArgument,
 		RunE:              r.run,
@@ -81,7 +81,8 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 		}
 		return usageErrorf("the lab needs a terminal; for plain text, run: quantscope quantize %s --plot", shellWord(data))
 	}
-	if r.isBare() {
+	newcomer, bare := isNewcomer(), r.isBare()
+	if bare {
 		r.settings.set("bits", "4")
 	}
 	if tensorfile.IsFeed(data) {
@@ -95,7 +96,18 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return tui.Run(s.Lab, r.screenOptions(tui.Options{Look: r.look, Feed: s.feed, Close: s.Close, Record: r.record, Newcomer: isNewcomer()}))
+	return tui.Run(s.Lab, r.screenOptions(tui.Options{
+		Look: r.look, Feed: s.feed, Close: s.Close, Record: r.record,
+		Newcomer: newcomer, Welcome: newcomer && bare, Course: r.course,
+	}))
+}
+
+// course runs quantscope learn from inside the lab.
+func (a *app) course(look terminal.Look, backend string) error {
+	learn := a.learnCommand()
+	learn.SilenceErrors, learn.SilenceUsage = true, true
+	learn.SetArgs([]string{fmt.Sprint("--ascii=", look.ASCII), "--theme=" + string(look.Theme), "--backend=" + backend})
+	return cmp.Or(learn.Execute(), a.ctx.Err())
 }
 
 // isBare reports whether the lab may open at 4 bits, where the steps show. Named

@@ -33,7 +33,7 @@ func (a *app) quantizeCommand() *cobra.Command {
 		Annotations: map[string]string{takesData: "true"},
 		Short:       "Quantize one tensor, and measure the error",
 		Long:        "Shows one tensor to the observer, fake-quantizes it, and measures the error.",
-		Example: `quantscope quantize model.safetensors:conv1.weight --bits 4 --symmetric --axis 0
+		Example: `quantscope quantize model.safetensors:conv1.weight --bits 4 --axis 0
 quantscope quantize x.npy --scale 0.1 --zero-point -3 --signed --out y.npz
 quantscope quantize x.npy --upstream dy.npy --gradient lsq --json
 quantscope quantize outliers --bits 4 --plot

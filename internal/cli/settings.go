@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quantscope/quantscope/internal/cli/help"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -100,6 +101,9 @@ type settingValue struct {
 	flags   *settingFlags
 }
 
+// Setting makes it a [help.SettingFlag].
+func (v *settingValue) Setting() lab.Setting { return v.setting }
+
 func (v *settingValue) Set(text string) error {
 	if err := v.setting.Check(text); err != nil {
 		return err
@@ -190,5 +194,5 @@ func unknownFlag(cmd *cobra.Command, err *pflag.NotExistError) error {
 	if near := safetext.Suggest(name, names); near != "" && len(name) > 1 {
 		return usageErrorf("there is no flag %s%s; did you mean --%s?", dashes, name, near)
 	}
-	return usageErrorf("there is no flag %s%s; see %s --help", dashes, name, cmd.CommandPath())
+	return usageErrorf("there is no flag %s%s; see quantscope help %s", dashes, name, help.TopicOf(cmd))
 }

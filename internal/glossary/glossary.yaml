@@ -35,7 +35,7 @@
       means: Stochastic gradient descent. Each step moves a parameter by its gradient times the learning rate.
     - term: Adam
       assumed: true
-      means: An optimizer that divides each gradient by its own typical size, so that a step is about as long as the learning rate.
+      means: An optimizer that divides each gradient by its own typical size, so that a steady gradient makes steps about as long as the learning rate.
     - term: checkpoint
       assumed: true
       means: A file or a folder that holds a model's tensors by name.
@@ -55,14 +55,14 @@
       also: [quantize, quantized, quantizing, quantizer]
       means: Replacing each number by the nearest of a few levels, so that it can be stored in fewer bits.
     - term: level
-      means: One of the values that a quantized number can take. With b bits there are 2^b of them.
+      means: One of the values that a quantized number can take. With b bits there are at most 2^b of them.
     - term: grid
       means: All the levels together. On an integer grid they are evenly spaced.
     - term: code
       means: The small whole number that is stored in place of a value. It names a level.
     - term: scale
       also: [step size]
-      means: The gap between neighbouring levels. A smaller one rounds more finely, but covers less.
+      means: The factor that turns a code into a value, and so the gap between the levels of an integer grid. A smaller one rounds more finely, but covers less.
     - term: zero point
       means: The code that stands for 0. A code q reads back as (q - zero point) times the scale.
     - term: qmin
@@ -207,7 +207,7 @@
     - term: mxfp4
       means: A format of 32 four-bit floats that share a power of two as their scale, which makes 4.25 bits a value.
     - term: nvfp4
-      means: NVIDIA's format of 16 four-bit floats that share an 8-bit float as their scale, which makes 4.5 bits a value.
+      means: NVIDIA's format of 16 four-bit floats that share an 8-bit float as their scale, which makes 4.5 bits a value. One more scale serves the whole tensor.
     - term: K-quant
       also: [q2_k, q3_k, q4_k, q5_k, q6_k]
       means: GGUF's formats q2_k to q6_k. Each 16 or 32 values have a scale, and those scales are themselves quantized.
@@ -322,7 +322,7 @@
       means: Round to nearest. Each weight takes its nearest level, with no regard for the others or for the layer's inputs.
     - term: output error
       also: [output SQNR]
-      means: The error in what a layer computes from real inputs. It foretells harm better than the error in the weights does.
+      means: The error in what a layer computes from real inputs. It usually foretells harm better than the error in the weights does.
     - term: GPTQ
       means: A method that rounds a weight matrix a column at a time, and adjusts the columns that remain to make up for each error in the layer's output.
     - term: Hessian

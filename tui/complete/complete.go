@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/explain"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -103,6 +104,8 @@ func (c *Completer) values(name, arg string) []completion {
 		}
 	case slices.ContainsFunc(c.Commands, func(each Command) bool { return each.Name == name && each.IsPath }):
 		return c.paths(arg)
+	case name == "help":
+		all = words(append([]string{"keys", "glossary", "settings"}, explain.Words()...)...)
 	case name == lab.Turn:
 		for _, setting := range feature.All.Settings {
 			all = append(all, completion{Line: setting.Name + " ", Label: setting.Name, Help: setting.Help})

@@ -14,7 +14,8 @@ import (
 // Pager is a box over the panels. It has an outline, or else text.
 type Pager struct {
 	Outline []string
-	Chosen  int // in the outline
+	Chosen  int    // in the outline
+	Other   *Pager // a page to turn to, if there is one
 
 	title     string
 	top, rows int
@@ -43,6 +44,9 @@ func Script(title, script string) *Pager {
 		return lipgloss.PlaceHorizontal(width, lipgloss.Left, strings.Join(lines, "\n"))
 	}}
 }
+
+// Title names the pager.
+func (p *Pager) Title() string { return p.title }
 
 // Scroll moves down the text or the outline, or up if rows is negative.
 func (p *Pager) Scroll(rows int) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/explain"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -29,7 +30,7 @@ func TestAScriptKeepsItsSpacesScrollsAndFollowsTheScreen(t *testing.T) {
 }
 
 func TestHelpWrapsBesideItsKeys(t *testing.T) {
-	want(t, Help([]Entry{{"A", "↑ ↓", "Go up or down."}, {"B", "q", "Quit."}}), 18, 8,
+	want(t, Help("Keys", []explain.Entry{{Group: "A", Name: "↑ ↓", Text: "Go up or down."}, {Group: "B", Name: "q", Text: "Quit."}}), 18, 8,
 		"╭─ Keys ─────────╮", "│ A              │", "│ ↑ ↓  Go up or  │", "│      down.     │",
 		"│                │", "│ B              │", "│ q    Quit.     │", "╰────────────────╯")
 }
@@ -42,11 +43,11 @@ func TestAnOutlineFollowsItsChoice(t *testing.T) {
 
 // BenchmarkScroll is a key press in the help on a large screen.
 func BenchmarkScroll(b *testing.B) {
-	var entries []Entry
+	var entries []explain.Entry
 	for i := range 300 {
-		entries = append(entries, Entry{string(rune('A' + i/20)), "key", "What the key does, in a few words."})
+		entries = append(entries, explain.Entry{Group: string(rune('A' + i/20)), Name: "key", Text: "What the key does, in a few words."})
 	}
-	p, c := Help(entries), canvas.New(200, 50)
+	p, c := Help("Keys", entries), canvas.New(200, 50)
 	for direction := 1; b.Loop(); direction = -direction {
 		p.Scroll(direction)
 		p.Draw(c, c.Bounds(), nil)

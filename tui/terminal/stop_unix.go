@@ -21,7 +21,7 @@ func catchStops(program *tea.Program, suspending *atomic.Bool) (release func()) 
 		for range stops {
 			if suspending.Swap(false) {
 				_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
-			} else {
+			} else if inFront.Load() == program {
 				program.Send(tea.SuspendMsg{})
 			}
 		}

@@ -4,6 +4,7 @@ package terminal
 import (
 	"context"
 	"errors"
+	"io"
 	"os/signal"
 	"strings"
 	"sync/atomic"
@@ -29,16 +30,38 @@ func KeyLabel(label string, ascii bool) string {
 	return label
 }
 
+// inFront is the program that has the terminal.
+var inFront atomic.Pointer[tea.Program]
+
+// Lend hands the terminal to a function that may call [Run], and takes it back afterwards.
+func Lend(run func() error, done tea.ExecCallback) tea.Cmd { return tea.Exec(borrower(run), done) }
+
+// borrower opens the terminal by itself, so it needs no streams.
+type borrower func() error
+
+func (b borrower) Run() error        { return b() }
+func (borrower) SetStdin(io.Reader)  {}
+func (borrower) SetStdout(io.Writer) {}
+func (borrower) SetStderr(io.Writer) {}
+
 // Run takes the terminal, and gives it back whatever the signal.
 func Run(m tea.Model, c Colours, started func(*tea.Program)) error {
 	var suspending atomic.Bool
-	noteSuspend := func(_ tea.Model, msg tea.Msg) tea.Msg {
-		if _, ok := msg.(tea.SuspendMsg); ok {
+	lender := inFront.Load()
+	watch := func(_ tea.Model, msg tea.Msg) tea.Msg {
+		switch msg := msg.(type) {
+		case tea.SuspendMsg:
 			suspending.Store(true)
+		case tea.KeyPressMsg:
+			if lender != nil && msg.String() == "ctrl+c" {
+				go lender.Send(msg) // it quits too, once it has the terminal back
+			}
 		}
 		return msg
 	}
-	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithColorProfile(c.Profile), tea.WithFilter(noteSuspend))
+	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithColorProfile(c.Profile), tea.WithFilter(watch))
+	inFront.Store(program)
+	defer inFront.Store(lender)
 	started(program)
 	defer catchStops(program, &suspending)()
 

@@ -1,0 +1,83 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/quantscope/quantscope/internal/explain"
+	"github.com/quantscope/quantscope/internal/glossary"
+	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/terminal"
+)
+
+// mouseHelp stands in the help beside the keys.
+var mouseHelp = group("Mouse and paste", 0,
+	bind("click", "Choose a knob, an arrow, a tab, a hint or a point in a chart.", nil),
+	bind("drag  wheel", "Turn the knob under the pointer.", nil),
+	bind("paste", "Open a printed tensor([...]), or the path of a file.", nil),
+)
+
+// helpKey turns from one page of the help to the other.
+func helpKey() binding {
+	k := bind("tab", "Go between the keys and the glossary.", plain(func(m *model) { m.pager = m.pager.Other }), "tab", "shift+tab").
+		hintedBy(0, "tab", func(d *drawing) string { return strings.ToLower(d.pager.Other.Title()) })
+	k.when = func(s *screen) bool { return s.pager.Other != nil }
+	return k
+}
+
+// showHelp opens the keys, with the glossary behind them.
+func (m *model) showHelp() {
+	m.pager, m.drawn = nil, false
+	m.draw()
+	m.drawn = false
+	onScreen := slices.DeleteFunc(glossary.In(m.canvas.Plain()), func(t *glossary.Term) bool { return t.Assumed })
+	keys := pager.Help("Keys", m.keyEntries())
+	words := pager.Help("Glossary", slices.Concat(explain.Terms("On this screen", onScreen), explain.Glossary()))
+	m.pager, keys.Other, words.Other = keys, words, keys
+}
+
+// keyEntries puts first the keys that are of use now, and last those of other views and of no open scenario.
+func (m *model) keyEntries() (entries []explain.Entry) {
+	place := func(k binding) int {
+		switch {
+		case k.Only && k.view == m.preview.View, k.staged && m.stage != nil:
+			return 0
+		case k.Only, k.staged:
+			return 2
+		}
+		return 1
+	}
+	keys := slices.Concat(m.keyTable, mouseHelp)
+	slices.SortStableFunc(keys, func(a, b binding) int { return cmp.Compare(place(a), place(b)) })
+	for _, k := range keys {
+		entries = append(entries, explain.Entry{Group: k.Group, Name: terminal.KeyLabel(k.Help().Key, m.options.ASCII), Text: k.Help().Desc})
+	}
+	return entries
+}
+
+// helpOn answers :help.
+func (m *model) helpOn(word string) {
+	switch strings.ToLower(word) {
+	case "", "keys":
+		m.showHelp()
+	case "glossary":
+		m.showHelp()
+		m.pager = m.pager.Other
+	case "settings":
+		m.pager = pager.Help("Settings", explain.Settings())
+	default:
+		if found, err := explain.Word(word, commandEntries()...); err != nil {
+			m.fail(err)
+		} else {
+			m.pager = pager.Help("Help", found)
+		}
+	}
+}
+
+func commandEntries() (entries []explain.Entry) {
+	for _, c := range Commands() {
+		entries = append(entries, explain.Entry{Group: "Command in the lab", Name: c.Name, Text: c.Help})
+	}
+	return entries
+}
