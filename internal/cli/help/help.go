@@ -179,6 +179,7 @@ func On(root *cobra.Command, topic string, width int) (string, error) {
 func data() (entries []explain.Entry) {
 	for _, row := range [][2]string{
 		{"FILE, FILE:TENSOR", "safetensors, .npy, .npz, PyTorch, GGUF, CSV or a model's folder"},
+		{"hf://OWNER/NAME", "a model on the Hugging Face hub"},
 		{"a built-in source", strings.Join(dataset.SourceNames(), ", ")},
 		{dataset.ToyModel, "a small synthetic checkpoint, built in; " + dataset.QuantizedToyModel + " is its quantized copy"},
 		{"'[1, 2.5, -3]'", "the numbers themselves"},
