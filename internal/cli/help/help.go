@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/explain"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -182,6 +183,7 @@ func data() (entries []explain.Entry) {
 		{"hf://OWNER/NAME", "a model on the Hugging Face hub"},
 		{"a built-in source", strings.Join(dataset.SourceNames(), ", ")},
 		{dataset.ToyModel, "a small synthetic checkpoint, built in; " + dataset.QuantizedToyModel + " is its quantized copy"},
+		{story.Name, "a small trained language model, built in"},
 		{"'[1, 2.5, -3]'", "the numbers themselves"},
 		{"- or a named pipe", "a live feed of .npy arrays"},
 	} {
