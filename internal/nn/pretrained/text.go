@@ -13,7 +13,7 @@ const (
 	// DefaultContext is the tokens in a window, unless the model's limit is less.
 	DefaultContext = 512
 	// MaxTextSize is the most bytes that a text file may have.
-	MaxTextSize = 16 << 20
+	MaxTextSize = 20_000_000
 )
 
 // ReadText reads a file of prose. Its lines end in "\n", however it was saved.
@@ -29,6 +29,9 @@ func ReadText(path string) (string, error) {
 func (m *Model) Cut(text string, context, windows int) (lm.Text, error) {
 	if context == 0 {
 		context = min(DefaultContext, m.MaxContext)
+	}
+	if windows < 0 {
+		return lm.Text{}, fmt.Errorf("the number of windows is %d, but must not be negative", windows)
 	}
 	if context > m.MaxContext {
 		return lm.Text{}, fmt.Errorf("the context is %d tokens, but %s takes at most %d", context, safetext.Line(m.Name), m.MaxContext)

@@ -40,18 +40,18 @@ type huggingFace struct {
 	Vocabulary int      `json:"vocab_size"`
 	Tied       *bool    `json:"tie_word_embeddings"`
 
-	Blocks     int         `json:"num_hidden_layers"`
-	Width      int         `json:"hidden_size"`
-	MLPWidth   int         `json:"intermediate_size"`
-	Heads      int         `json:"num_attention_heads"`
-	KVHeads    int         `json:"num_key_value_heads"`
-	HeadSize   int         `json:"head_dim"`
-	MaxContext int         `json:"max_position_embeddings"`
-	Epsilon    float32     `json:"rms_norm_eps"`
-	Theta      float64     `json:"rope_theta"`
-	Rope       *ropeConfig `json:"rope_parameters"`
-	Scaling    *ropeConfig `json:"rope_scaling"` // its name before transformers 5
-	LayerTypes []string    `json:"layer_types"`
+	Blocks     int        `json:"num_hidden_layers"`
+	Width      int        `json:"hidden_size"`
+	MLPWidth   int        `json:"intermediate_size"`
+	Heads      int        `json:"num_attention_heads"`
+	KVHeads    int        `json:"num_key_value_heads"`
+	HeadSize   int        `json:"head_dim"`
+	MaxContext int        `json:"max_position_embeddings"`
+	Epsilon    float32    `json:"rms_norm_eps"`
+	Theta      float64    `json:"rope_theta"`
+	Rope       ropeConfig `json:"rope_parameters"`
+	Scaling    ropeConfig `json:"rope_scaling"` // its name before transformers 5
+	LayerTypes []string   `json:"layer_types"`
 
 	GPTBlocks   int     `json:"n_layer"`
 	GPTWidth    int     `json:"n_embd"`
@@ -83,6 +83,7 @@ var fixedKeys = map[string][]any{
 	"use_sliding_window": nil, "rope_interleaved": nil, "mrope_section": nil, "auto_map": nil,
 	// A quantized model that does more than store its weights in fewer bits.
 	"input_activations": nil, "output_activations": nil, "kv_cache_scheme": nil, "transform_config": nil, "activation_scheme": nil,
+	"load_in_8bit": nil, "activations": nil, "activation_scale_ub": nil,
 }
 
 func checkFixedKeys(object map[string]any) error {
@@ -120,7 +121,10 @@ func ParseConfig(text []byte) (Config, error) {
 	if err := json.Unmarshal(text, &keys); err != nil {
 		return Config{}, err
 	}
-	architecture, _ := keys["model_type"].(string)
+	architecture, ok := keys["model_type"].(string)
+	if !ok {
+		return Config{}, errors.New("there is no model_type, so the architecture is unknown")
+	}
 	h := huggingFace{Epsilon: 1e-6, Theta: 10000, GPTBlocks: 12, GPTWidth: 768, GPTHeads: 12, GPTContext: 1024, GPTEpsilon: 1e-5}
 	if err := cmp.Or(checkArchitecture(architecture), checkFixedKeys(keys), json.Unmarshal(text, &h)); err != nil {
 		return Config{}, err
@@ -136,10 +140,11 @@ func ParseConfig(text []byte) (Config, error) {
 		}
 	}
 	if h.Type == "gpt2" {
+		width := cmp.Or(h.Width, h.GPTWidth) // transformers lets the other models' names override GPT-2's
 		c := Config{
 			Architecture: h.Type, Vocabulary: cmp.Or(h.Vocabulary, 50257), Tied: h.Tied == nil || *h.Tied,
-			Blocks: h.GPTBlocks, Width: h.GPTWidth, MLPWidth: cmp.Or(h.GPTMLPWidth, 4*h.GPTWidth),
-			Heads: h.GPTHeads, MaxContext: h.GPTContext, Epsilon: h.GPTEpsilon,
+			Blocks: cmp.Or(h.Blocks, h.GPTBlocks), Width: width, MLPWidth: cmp.Or(h.GPTMLPWidth, 4*width),
+			Heads: cmp.Or(h.Heads, h.GPTHeads), MaxContext: cmp.Or(h.MaxContext, h.GPTContext), Epsilon: h.GPTEpsilon,
 		}
 		return c, c.complete(0)
 	}
@@ -148,10 +153,13 @@ func ParseConfig(text []byte) (Config, error) {
 		Blocks: h.Blocks, Width: h.Width, MLPWidth: h.MLPWidth, Heads: h.Heads, KVHeads: h.KVHeads, HeadSize: h.HeadSize,
 		MaxContext: cmp.Or(h.MaxContext, 2048), Epsilon: h.Epsilon,
 	}
+	if h.Type != "llama" {
+		c.MaxContext = cmp.Or(h.MaxContext, 32768)
+	}
 	if h.Type == "qwen3" {
 		c.HeadSize = cmp.Or(c.HeadSize, 128)
 	}
-	rope := cmp.Or(h.Scaling, h.Rope, &ropeConfig{})
+	rope := cmp.Or(h.Scaling, h.Rope)
 	if err := c.complete(cmp.Or(rope.Theta, h.Theta)); err != nil {
 		return Config{}, err
 	}
@@ -194,6 +202,8 @@ func (c *Config) complete(theta float64) error {
 	switch {
 	case c.Heads%c.KVHeads != 0 || c.HeadSize%2 != 0 || c.isGPT2() && c.Heads*c.HeadSize != c.Width:
 		return fmt.Errorf("%d heads of %d, with %d key heads, do not suit a width of %d", c.Heads, c.HeadSize, c.KVHeads, c.Width)
+	case !(c.Epsilon >= 0):
+		return fmt.Errorf("the norms' epsilon is %v, but must not be negative", c.Epsilon)
 	case c.isGPT2():
 		return nil
 	case !(theta > 0):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/internal/tensorfile/gguf"
 )
@@ -55,7 +56,7 @@ func ConfigOfGGUF(file *tensorfile.File) (Config, error) {
 	for _, key := range slices.Sorted(maps.Keys(unread)) {
 		own, isOwn := strings.CutPrefix(key, architecture+".")
 		if value := fmt.Sprint(unread[key]); isOwn && value != fmt.Sprint(harmless[own]) {
-			return Config{}, unsupported(fmt.Sprintf("%+q", key), value)
+			return Config{}, unsupported(safetext.Line(safetext.Brief(key)), value)
 		}
 	}
 	if info, err := file.Find(ropeFactors); err == nil {
@@ -64,6 +65,9 @@ func ConfigOfGGUF(file *tensorfile.File) (Config, error) {
 			return Config{}, cmp.Or(err, fmt.Errorf("%s has the shape %v, but there are %d frequencies", ropeFactors, info.Shape, len(c.Frequencies)))
 		}
 		for i, factor := range factors {
+			if !(factor > 0) {
+				return Config{}, fmt.Errorf("%s holds %v, but a factor must be positive", ropeFactors, factor)
+			}
 			c.Frequencies[i] /= factor
 		}
 	}

@@ -73,11 +73,16 @@ func (m *Model) Embedding() *Layer { return m.Layers[0] }
 func (m *Model) Head() *Layer { return m.Layers[len(m.Layers)-1] }
 
 // buffers are in some checkpoints, though they follow from the configuration.
-var buffers = regexp.MustCompile(`attn\.(masked_)?bias$|inv_freq$|^` + ropeFactors + `$`)
+var buffers = regexp.MustCompile(`\.attn\.(masked_)?bias$|inv_freq$|^` + ropeFactors + `$`)
 
 // Describe finds the model's tensors in a file, and checks their shapes. It reads no values.
 func Describe(c Config, file *tensorfile.File) (*Model, error) {
 	m := &Model{Config: c, source: names.Of(file), blocks: make([]block, c.Blocks)}
+	for _, t := range m.source.Skipped { // or a model would run without its bias, or with the embedding for its head
+		if !buffers.MatchString(t.Name) {
+			m.fail("the tensor %s cannot be read: %s", safetext.Quoted(t.Name), safetext.Line(t.Reason))
+		}
+	}
 	if c.isGPT2() {
 		m.listGPT2()
 	} else {

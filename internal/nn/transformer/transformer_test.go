@@ -97,6 +97,19 @@ func TestTheOlderNamesOfTheRopeGiveTheSameFrequencies(t *testing.T) {
 	}
 }
 
+func TestAnEmptyOlderRopeLeavesTheNewerOne(t *testing.T) {
+	both := must(describe(t, "llama3", `"use_cache"`, `"rope_scaling": {}, "use_cache"`))
+	if want := must(describe(t, "llama3")).Frequencies; !slices.Equal(both.Frequencies, want) {
+		t.Errorf("got %v, want %v", both.Frequencies, want)
+	}
+}
+
+func TestGPT2TakesTheOtherModelsNameForItsHeads(t *testing.T) {
+	if m := must(describe(t, "gpt2", `"use_cache"`, `"num_attention_heads": 4, "use_cache"`)); m.Heads != 4 {
+		t.Errorf("%d heads, want 4", m.Heads)
+	}
+}
+
 func TestWhatWouldChangeTheResultIsRefusedByName(t *testing.T) {
 	const anywhere = `"use_cache"`
 	for _, c := range []struct{ model, from, to, says string }{
@@ -112,6 +125,9 @@ func TestWhatWouldChangeTheResultIsRefusedByName(t *testing.T) {
 		{"llama", `"num_hidden_layers": 2`, `"num_hidden_layers": 3`, "layers.2."},
 		{"llama", `"num_hidden_layers": 2`, `"num_hidden_layers": 2000000000`, "number of blocks"},
 		{"llama", `"intermediate_size": 20`, `"intermediate_size": 21`, "gate_proj"},
+		{"llama", anywhere, `"quantization_config": {"load_in_8bit": true}, ` + anywhere, "load_in_8bit"},
+		{"llama", `"model_type"`, `"kind"`, "no model_type"},
+		{"llama", `"rms_norm_eps": `, `"rms_norm_eps": -`, "epsilon"},
 		{"qwen2", `"use_sliding_window": false`, `"use_sliding_window": true`, "use_sliding_window"},
 		{"qwen3", "full_attention", "sliding_attention", "sliding_attention"},
 		{"gpt2", `"scale_attn_weights": true`, `"scale_attn_weights": false`, "scale_attn_weights"},
