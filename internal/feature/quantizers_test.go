@@ -102,8 +102,23 @@ func TestTheListTakesAGridAndGivesItUp(t *testing.T) {
 	b.expect("flagged", 3, 0)
 	b.do("data " + qatFolder + "fx.safetensors")
 	b.expect("flagged", 0, 0)
-	if err := b.try("open-quantizer activation_post_process_0"); err == nil || !strings.Contains(err.Error(), "load-state") {
-		t.Errorf("activations open with %v", err)
+}
+
+func TestEveryQuantizerOfActivationsOpensOnARamp(t *testing.T) {
+	for _, spec := range []string{"fx.safetensors:activation_post_process_0", "eager.pt:conv.activation_post_process", "learned.safetensors:fc.activation_post_process"} {
+		file, name, _ := strings.Cut(spec, ":")
+		b := open(t, "data="+qatFolder+file+" bits=3") // which is for the weights alone
+		s := b.do("open-quantizer " + name)
+		b.expectOpen(gradients.View)
+		lo, hi := qatTensor(t, file, name+".activation_post_process.min_val")[0], qatTensor(t, file, name+".activation_post_process.max_val")[0]
+		if got := s.Input.Range; float32(got.Lo) != lo || float32(got.Hi) != hi || s.Params.Grid.Bits() < 7 || !strings.Contains(s.Notice, "not the model's") {
+			t.Errorf("%s: %v on %v, and says %q", spec, got, s.Params.Grid, s.Notice)
+		}
+		if stored := qatTensor(t, file, name+".scale")[0]; stored > 0 && s.Scale() != stored {
+			t.Errorf("%s: the scale is %v, want %v", spec, s.Scale(), stored)
+		}
+		b.do("view model")
+		b.expectOpen(quantizers.View)
 	}
 }
 

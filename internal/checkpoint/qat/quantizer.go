@@ -136,6 +136,19 @@ func (c *Checkpoint) LookUp(name string) (string, error) {
 	return "", fmt.Errorf("name one quantizer, as FILE:MODULE: %s", firstFew(near))
 }
 
+// Quantizer returns the state, without the weight, of the one that [Checkpoint.LookUp] finds.
+func (c *Checkpoint) Quantizer(name string) (*Quantizer, error) {
+	name, err := c.LookUp(name)
+	if err != nil {
+		return nil, err
+	}
+	q := c.read(name)
+	if q.Unreadable != "" {
+		return nil, cmp.Or(c.changed, errors.New(q.Unreadable))
+	}
+	return q, nil
+}
+
 func firstFew(names []string) string {
 	const few = 4
 	list := safetext.Line(strings.Join(names[:min(len(names), few)], ", "))

@@ -68,7 +68,7 @@ func Feature() lab.Feature {
 		}},
 		Verbs: []lab.Verb{
 			{Name: Open, Kind: lab.Text, Arg: "MODULE", Apply: open,
-				Help: "Opens a quantizer's weight under its stored parameters, in the Gradients view; the selected one if MODULE is left out."},
+				Help: "Opens a quantizer's weight, or a ramp over its range, under its stored parameters, in the Gradients view; the selected one if MODULE is left out."},
 			{Name: Infer, Apply: func(_ *lab.Env, s *lab.State, _ lab.Action) error { stateOf(s).given = qat.Given{}; return nil },
 				Help: "Drops the grid that was set for a checkpoint's quantizers, and infers each one's again."},
 		},

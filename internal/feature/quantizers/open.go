@@ -1,6 +1,7 @@
 package quantizers
 
 import (
+	"github.com/quantscope/quantscope/internal/checkpoint/qat"
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/module"
@@ -9,7 +10,7 @@ import (
 	"github.com/quantscope/quantscope/quant"
 )
 
-// open shows a weight under the stored parameters, so the observer is off whatever the state says.
+// open shows a weight, or else a ramp, under the stored parameters, so the observer is off whatever the state says.
 func open(env *lab.Env, shared *lab.State, a lab.Action) error {
 	s := stateOf(shared)
 	if a.Arg == "" && s.labels != nil {
@@ -25,21 +26,24 @@ func open(env *lab.Env, shared *lab.State, a lab.Action) error {
 	if err != nil {
 		return err
 	}
-	spec := s.listing.File + ":" + name
-	m, err := module.Open(env, spec, env.Dir, s.given)
+	m, err := module.Open(env, s.listing.File+":"+name, env.Dir, s.given)
+	if err == nil && !m.OfWeight() { // the grid that is set is the weights'
+		m, err = module.Open(env, s.listing.File+":"+name, env.Dir, qat.Given{})
+	}
 	if err != nil {
 		return err
 	}
+	spec, shape := m.WeightIn(s.listing.File), m.Weight.Shape
 	if m.Weight.Name == "" {
-		return lab.UsageErrorf("it quantizes %s; open a sample with :data, and then :load-state %s", m.Subject(), safetext.Line(spec))
+		spec, shape = s.listing.File+":"+name+qat.RampMark, m.RampShape()
 	}
 	if err := m.Measure(env.Ctx); err != nil { // for the channel that the list shows
 		return err
 	}
 	m.Keep()
 	data := tensor.StateOf(shared)
-	err = data.Take(env, m, m.Weight.Shape,
-		lab.Assignment{Name: "data", Value: m.WeightIn(s.listing.File)}, lab.Assignment{Name: "slices", Value: "false"},
+	err = data.Take(env, m, shape,
+		lab.Assignment{Name: "data", Value: spec}, lab.Assignment{Name: "slices", Value: "false"},
 		lab.Assignment{Name: "view", Value: gradients.View}, lab.Assignment{Name: "format", Value: quant.Int.String()})
 	if err != nil {
 		return err

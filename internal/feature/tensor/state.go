@@ -109,8 +109,8 @@ func (s State) isFeed() bool {
 func (s State) Dataset(env *lab.Env) (*dataset.Dataset, error) {
 	data, err := lab.Cache[cache](env).Dataset(s.dataKey(), env.Dir, s.isFeed())
 	if err != nil {
-		if folded, err := lab.Cache[cache](env).Folded(s.dataKey(), env.Dir); folded != nil || err != nil {
-			return folded, err
+		if derived, err := lab.Cache[cache](env).Derived(s.dataKey(), env.Dir); derived != nil || err != nil {
+			return derived, err
 		}
 		return nil, err
 	}

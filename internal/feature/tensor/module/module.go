@@ -165,6 +165,9 @@ func (m *Module) hint(shape []int) string {
 
 // Notice says what was taken for granted in loading the module onto data, and gives the warning.
 func (m *Module) Notice(k *lab.Knobs, data dataset.FileInfo, l *Loaded) string {
+	if strings.HasSuffix(data.Tensor, qat.RampMark) {
+		return strings.TrimSpace(l.Warning + " " + qat.RampNote)
+	}
 	if m.kept && l.Warning != "" {
 		return "" // it would push the view's own sentence, which is the warning, off the screen
 	}
