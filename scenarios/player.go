@@ -179,10 +179,7 @@ func (p *Player) Outline() []string {
 		lines[i] = "The start"
 		for j := from; j < to; j++ {
 			if step := &p.scenario.Steps[j]; step.Kind == Say || step.Kind == Ask || step.Kind == Challenge {
-				lines[i] = step.wording()
-				if step.Kind == Challenge {
-					lines[i] = "Challenge: " + lines[i]
-				}
+				lines[i] = map[Kind]string{Ask: "Question: ", Challenge: "Challenge: "}[step.Kind] + step.wording()
 			} else if step.Kind.acts() {
 				lines[i] = safetext.Line(step.String())
 			}

@@ -95,7 +95,7 @@ func Keys(views panel.Views) (keys []panel.Key) {
 }
 
 func keyTableOf(views panel.Views) []binding {
-	table := slices.Concat(questionKeys(), scenarioKeys(), challengeKeys(), knobKeys(), tabKeys())
+	table := slices.Concat(questionKeys(), scenarioKeys(), challengeKeys(), clickerKeys(), knobKeys(), tabKeys())
 	for _, view := range views {
 		for _, k := range view.Keys {
 			row := binding{Key: k, view: view.Name, modes: inLab, run: func(m *model, direction int) { k.Run(m, direction) }}
@@ -220,7 +220,9 @@ func (m *model) press(k tea.Key) {
 		return
 	}
 	m.message = message{}
-	if row := m.keyFor(k.String()); row != nil && row.run != nil {
+	if m.blank && k.String() != "ctrl+c" {
+		m.blank = false
+	} else if row := m.keyFor(k.String()); row != nil && row.run != nil {
 		m.explain = false
 		row.run(m, max(slices.Index(row.Keys(), k.String()), 0)%2*2-1)
 	} else if m.mode() == inPrompt {

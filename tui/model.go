@@ -161,6 +161,10 @@ func (m *model) draw() {
 	m.canvas.Reset(m.width, m.height)
 	m.placement = m.screen.draw(m.canvas)
 	m.knobTop = m.placement.knobTop
+	if m.blank {
+		m.placement, m.frame, m.drawn = placement{}, m.colours.Black(m.width, m.height), true
+		return
+	}
 	m.frame, m.drawn = m.canvas.ANSI(m.colours.Theme), true
 }
 

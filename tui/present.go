@@ -21,6 +21,8 @@ type Show struct {
 	// Player stands before its first stop.
 	Player   *scenarios.Player
 	Autoplay bool
+	// Projector starts in presenter mode.
+	Projector bool
 	// Speed divides every wait; 0 is 1.
 	Speed float64
 	// Warning is shown until the first key.
@@ -78,7 +80,7 @@ func newPresenter(show Show, o Options) (*model, error) {
 	if show.Speed == 0 {
 		show.Speed = 1
 	}
-	m.worker.Player = show.Player
+	m.worker.Player, m.projector = show.Player, show.Projector
 	m.stage = &stage{Status: show.Player.Status(), outline: show.Player.Outline(),
 		autoplay: show.Autoplay, speed: show.Speed, lesson: show.Solved != nil}
 	m.pacing = pacing{solved: show.Solved}
@@ -234,7 +236,8 @@ func (m *model) next() {
 		return
 	}
 	m.Pause()
-	mustAnswer := m.stage.lesson || m.stage.reply.Typed != ""
+	clicker := m.projector // it has no other key to get past an exercise
+	mustAnswer := m.stage.lesson && !clicker || m.stage.reply.Typed != ""
 	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Moving:
@@ -242,6 +245,8 @@ func (m *model) next() {
 			return errUnanswered
 		case s.Question.Open():
 			return answer(ctx, p, "")
+		case s.Attempt != nil && !s.Attempt.Answered() && clicker && (s.Attempt.Judged || !s.Strayed):
+			return p.Solve(ctx)
 		case s.Attempt != nil && !s.Attempt.Answered() && s.Attempt.Judged:
 			return errUnsolved
 		case s.Attempt != nil && !s.Attempt.Answered():
@@ -323,5 +328,5 @@ func (m *model) changePace(direction int) {
 }
 
 func (m *model) showOutline() {
-	m.pager = pager.Choose("Jump to", m.stage.outline, max(m.stage.Stop, 0))
+	m.pager = pager.Choose("Jump to", exercise.Outline(m.stage.outline, m.stage.Stop), max(m.stage.Stop, 0))
 }

@@ -28,7 +28,8 @@ func scenarioKeys() []binding {
 	return staged(func(s *screen) bool { return s.stage != nil }, group("Scenarios and lessons", inLab,
 		bind("space  pgdn", "Go on, from exactly where the scenario left off. In a challenge, submit.", plain((*model).next), "space", "pgdown").
 			hintedBy(0, "space", (*drawing).nextHint),
-		bind("pgup  backspace", "Go back.", plain((*model).back), "pgup", "backspace").hintedBy(1, "pgup", narrating("back")),
+		bind("backspace  pgup", "Go back.", plain((*model).back), "backspace", "pgup").
+			hintedBy(1, "bksp", func(d *drawing) string { return onlyIf(d.attempt() == nil && !d.projector, "back") }),
 		bind("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*drawing).autoplayHint),
 		bind("( )", "Play the scenario slower or faster.", (*model).changePace, "(", ")").
 			hintedBy(1, "( )", func(d *drawing) string { return onlyIf(d.autoplayHint() == "pause", "speed") }),
@@ -71,10 +72,12 @@ func (d *drawing) nextHint() string {
 	switch s := d.stage; {
 	case d.narrationLeft > 0:
 		return "more"
+	case s.Attempt != nil && !s.Attempt.Answered() && d.projector && (s.Attempt.Judged || !s.Strayed):
+		return "solution"
 	case s.Attempt != nil && !s.Attempt.Answered():
 		return onlyIf(!s.Attempt.Judged, "submit")
 	case s.Question.Open():
-		return onlyIf(!s.lesson && s.reply.Typed == "", "reveal")
+		return onlyIf((!s.lesson || d.projector) && s.reply.Typed == "", "reveal")
 	case s.Finished():
 		return onlyIf(s.lesson, "next lesson")
 	case s.Strayed && s.Attempt == nil:

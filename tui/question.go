@@ -26,10 +26,12 @@ func questionKeys() []binding {
 	return group("Questions", inLab, slices.Concat(
 		staged(choosing, []binding{
 			bind("1 to 9", "Give that choice as your answer.", nil, digits...).hinted(0, "1 2 …", "answer"),
+		}),
+		staged(func(s *screen) bool { return choosing(s) && !s.projector }, []binding{
 			bind("↑ ↓", "Point at a choice.", nil, "up", "down").hinted(1, "↑↓", "choose"),
 		}),
 		staged(typing, []binding{
-			bind("0 to 9 . - /", "Type a number, such as 0.5 or 1/8.", nil, append([]string{"0", ".", ",", "backspace"}, digits...)...).hinted(0, "0-9", "type"),
+			bind("0 to 9 . - /", "Type a number, such as 0.5 or 1/8.", nil, append([]string{"0", "backspace"}, digits...)...).hinted(0, "0-9", "type"),
 		}),
 		staged(func(s *screen) bool { return s.question().Open() }, []binding{
 			bind("enter", "Give the answer that you have typed or pointed at.", nil).
@@ -46,7 +48,9 @@ func (s *screen) mutes(k *binding) bool {
 
 // typeReply takes a key that nothing else has taken.
 func (m *model) typeReply(key string) {
-	if q := m.question(); q.Open() {
+	if q := m.question(); key == "backspace" && q.Open() && m.stage.reply.Typed == "" {
+		m.back()
+	} else if q.Open() {
 		if reply := m.stage.reply.Take(q, key); reply != "" {
 			m.answer(reply)
 		}

@@ -37,6 +37,9 @@ type screen struct {
 
 	stage     *stage // nil unless a scenario plays
 	recording string // the file, or empty
+	projector bool   // presenter mode: large charts, and a clicker's keys
+	blank     bool   // the presenter has turned the screen off
+	still     bool   // a picture, with no keys to offer
 	newcomer  bool
 
 	message message
@@ -90,21 +93,13 @@ func (s screen) draw(c *canvas.Canvas) placement {
 	}
 	header, rest := all.CutTop(1)
 	hints, rest := rest.CutBottom(1)
-	boxed, kept := s.stage != nil && hasRoomForStage(all), remarkRows(all)
-	if boxed {
-		kept = 1
-	} else if s.stage != nil {
-		rest, kept = d.narrationBand(rest), 0
+	arrange := d.wholeLab
+	if c.Heavy = s.projector; s.projector {
+		arrange = d.projection
 	}
-	_, middle := rest.CutBottom(kept)
-	side, body := middle.CutLeft(sideWidth(all))
-	if boxed {
-		body = d.narrationBox(body)
-	}
-
 	d.header(header)
-	d.side(side)
-	d.body(body)
+	rest, kept := arrange(rest)
+	_, middle := rest.CutBottom(kept)
 	if s.mode() != inLab {
 		d.targets, d.hotspots = nil, nil
 	}
@@ -121,11 +116,32 @@ func (s screen) draw(c *canvas.Canvas) placement {
 	return d.placement
 }
 
+// wholeLab draws the side panel, the charts and any narration in r. It returns
+// the part that remarks may cover, and how many rows of that are kept for them.
+func (d *drawing) wholeLab(r canvas.Rect) (rest canvas.Rect, kept int) {
+	all := d.Bounds()
+	boxed, kept := d.stage != nil && hasRoomForStage(all), remarkRows(all)
+	if boxed {
+		kept = 1
+	} else if d.stage != nil {
+		r, kept = d.narrationBand(r), 0
+	}
+	_, middle := r.CutBottom(kept)
+	side, body := middle.CutLeft(sideWidth(all))
+	if boxed {
+		body = d.narrationBox(body)
+	}
+	d.side(side)
+	d.body(body)
+	return r, kept
+}
+
 func (d *drawing) body(r canvas.Rect) {
 	frame := panel.Frame{Views: d.views, Canvas: d.Canvas, Snapshot: d.snapshot, Page: d.screen.page, Memory: d.memory, Highlight: d.highlight()}
 	if d.stage != nil {
 		frame.PlayKey, frame.Alone = playKey, d.stage.Alone
 	}
+	frame.Large, frame.Still = d.projector, d.still
 	frame.Draw(r)
 	d.placement.page, d.pages, d.hotspots = frame.Page, frame.Pages, frame.Hotspots
 	if d.pages > 1 {

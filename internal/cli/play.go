@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/slides"
 	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/view"
 )
@@ -24,9 +26,9 @@ type playRun struct {
 	*app
 	settings                 *settingFlags
 	headless, json, autoplay bool
-	notes                    bool
+	notes, projector         bool
 	look                     terminal.Look
-	cast                     string
+	cast, slides             string
 	cols, rows               int
 	speed                    float64
 }
@@ -36,11 +38,13 @@ func (a *app) playCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "play SCENARIO",
 		Short: "Present a scenario, or replay it without a screen",
-		Long: "Plays a scenario: a YAML file, a lesson's name, or tour. Space goes on and pgup goes back. " +
+		Long: "Plays a scenario: a YAML file, a lesson's name, or tour. Space goes on and backspace goes back. " +
 			"The knobs stay live, and the script resumes exactly. Without a screen time is virtual, " +
 			"the backend is cpu unless one is given, and a failed expectation makes the exit status 1.",
 		Example: `quantscope play tour                        # three minutes that run by themselves
 quantscope play demo.yaml                   # present it
+quantscope play clipping --projector        # large charts, and a clicker's keys
+quantscope play clipping --slides clipping.html
 quantscope play demo.yaml --headless        # check it, and print a transcript
 quantscope play tour --cast tour.cast       # for asciinema`,
 		ValidArgsFunction: completeScenario,
@@ -50,8 +54,10 @@ quantscope play tour --cast tour.cast       # for asciinema`,
 	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one line of JSON a step instead.")
 	cmd.Flags().BoolVar(&r.notes, "notes", false, "Prints a transcript with the speaker's notes.")
 	addFileFlag(cmd, &r.cast, "cast", "Writes the screens as an asciicast v2.")
-	cmd.Flags().IntVar(&r.cols, "cols", 100, "Makes the cast `N` columns wide; 100 if left out.")
-	cmd.Flags().IntVar(&r.rows, "rows", 30, "Makes the cast `N` rows tall; 30 if left out.")
+	addFileFlag(cmd, &r.slides, "slides", "Writes slides and a handout, as one HTML page.")
+	cmd.Flags().BoolVar(&r.projector, "projector", false, "Starts in presenter mode: large charts, and a clicker's keys.")
+	cmd.Flags().IntVar(&r.cols, "cols", 100, "Makes the cast or the slides `N` columns wide; 100 if left out.")
+	cmd.Flags().IntVar(&r.rows, "rows", 30, "Makes the cast or the slides `N` rows tall; 30 if left out.")
 	cmd.Flags().BoolVar(&r.autoplay, "autoplay", false, "Moves on by itself, as the tour does.")
 	cmd.Flags().Float64Var(&r.speed, "speed", 1, "Plays `X` times as fast, on screen or in a cast.")
 	addLookFlags(cmd, &r.look)
@@ -70,13 +76,18 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutput("cast", r.cast, append(filesOf(s.Data()...), s.Files()...)); err != nil {
+	inputs := append(filesOf(s.Data()...), s.Files()...)
+	if err := cmp.Or(checkOutput("cast", r.cast, inputs), checkOutput("slides", r.slides, inputs, ".html", ".htm")); err != nil {
 		return err
 	}
 	if r.cast != "" {
-		if err := r.offScreen(s, r.writeCast); err != nil || !r.headless && !r.json {
-			return err
-		}
+		err = r.offScreen(s, r.writeCast)
+	}
+	if r.slides != "" && err == nil {
+		err = r.offScreen(s, r.writeSlides)
+	}
+	if err != nil || r.cast+r.slides != "" && !r.headless && !r.json {
+		return err
 	}
 	if r.headless || r.json {
 		return r.offScreen(s, r.playHeadless)
@@ -87,7 +98,7 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 	if !cmd.Flags().Changed("autoplay") {
 		r.autoplay = s.Name == scenarios.Tour && s.Dir == ""
 	}
-	_, err = r.present(s, r.settings, tui.Show{Autoplay: r.autoplay, Speed: r.speed}, r.look)
+	_, err = r.present(s, r.settings, tui.Show{Autoplay: r.autoplay, Speed: r.speed, Projector: r.projector}, r.look)
 	return err
 }
 
@@ -98,8 +109,10 @@ func (r *playRun) checkCall(cmd *cobra.Command, args []string) error {
 		return usageErrorf("play takes one SCENARIO: a file, a lesson's name or tour, as in: quantscope play tour")
 	case !(r.speed >= 0.1 && r.speed <= 100):
 		return usageErrorf("--speed takes 0.1 to 100, not %g", r.speed)
-	case r.cast == "" && (cmd.Flags().Changed("cols") || cmd.Flags().Changed("rows")):
-		return usageErrorf("--cols and --rows give the size of a cast, so they need --cast FILE")
+	case r.cast != "" && sameFile(r.cast, r.slides):
+		return usageErrorf("--cast and --slides need a file each")
+	case r.cast+r.slides == "" && (cmd.Flags().Changed("cols") || cmd.Flags().Changed("rows")):
+		return usageErrorf("--cols and --rows give the size of a cast or of slides, so they need --cast FILE or --slides FILE")
 	case r.cols < tui.MinWidth || r.cols > mostCols:
 		return usageErrorf("--cols takes %d to %d, not %d", tui.MinWidth, mostCols, r.cols)
 	case r.rows < tui.MinHeight || r.rows > mostRows:
@@ -150,18 +163,36 @@ func (r *playRun) writeCast(s *scenarios.Scenario, player *scenarios.Player) err
 	r.finishing.Store(true)
 	defer r.finishing.Store(false)
 	err := atomicfile.Write(r.cast, func(w io.Writer) (err error) {
-		film, err = tui.Cast(r.ctx, w, tui.Show{Player: player, Speed: r.speed}, tui.Options{Look: r.look, Views: view.All}, r.cols, r.rows)
+		film, err = tui.Cast(r.ctx, w, tui.Show{Player: player, Speed: r.speed, Projector: r.projector}, tui.Options{Look: r.look, Views: view.All}, r.cols, r.rows)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	r.notef("wrote %s, which lasts %s", r.cast, numfmt.Duration(film.Length))
-	if len(film.Failed) == 0 || r.headless || r.json {
+	return r.reportFailed(s, film.Failed, "the cast shows")
+}
+
+func (r *playRun) writeSlides(s *scenarios.Scenario, player *scenarios.Player) error {
+	deck, err := slides.Make(r.ctx, s, player, slides.Options{Look: r.look, Views: view.All, Width: r.cols, Height: r.rows})
+	if err != nil {
+		return err
+	}
+	r.finishing.Store(true)
+	defer r.finishing.Store(false)
+	if err := atomicfile.Write(r.slides, deck.Write); err != nil {
+		return err
+	}
+	r.notef("wrote %s; open it in a browser, where ? lists the keys", r.slides)
+	return r.reportFailed(s, deck.Failed, "the slides show")
+}
+
+func (r *playRun) reportFailed(s *scenarios.Scenario, failed []scenarios.Verdict, subject string) error {
+	if len(failed) == 0 || r.headless || r.json {
 		return nil // a transcript reports the failures itself
 	}
-	r.noteFailures(s, film.Failed)
-	return errors.New("the cast shows failed expectations")
+	r.noteFailures(s, failed)
+	return errors.New(subject + " failed expectations")
 }
 
 // present plays on the screen, and reports whether the user went on from a lesson's end.

@@ -22,6 +22,8 @@ type Frame struct {
 	Alone bool
 	// Large shows one or two panels at a time.
 	Large bool
+	// Still leaves out the hints of keys.
+	Still bool
 	// PlayKey, if set, is the key that does what space does in the lab.
 	PlayKey string
 	// Memory, if not nil, keeps axes and scroll positions still between frames.
@@ -35,7 +37,7 @@ type Frame struct {
 // Draw draws the snapshot's view in r.
 func (f *Frame) Draw(r canvas.Rect) {
 	f.Pages, f.Hotspots = 1, f.Hotspots[:0]
-	s := &Scene{Snapshot: f.Snapshot, Canvas: f.Canvas, Memory: cmp.Or(f.Memory, new(Memory)), Live: true,
+	s := &Scene{Snapshot: f.Snapshot, Canvas: f.Canvas, Memory: cmp.Or(f.Memory, new(Memory)), Live: !f.Still,
 		PlayKey: cmp.Or(f.PlayKey, "space"), highlight: f.Highlight, hotspots: f.Hotspots}
 	layouts := f.Views.Named(s.View).Layouts(s)
 	if len(layouts) == 0 || r.Empty() {

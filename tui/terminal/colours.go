@@ -39,6 +39,15 @@ func (c *Colours) TakeBackground(background tea.BackgroundColorMsg) {
 	}
 }
 
+// Black returns a screen with nothing on it, as dark as the terminal can make it.
+func (c Colours) Black(width, height int) string {
+	screen := canvas.New(width, height)
+	if c.Light {
+		screen.Fill(screen.Bounds(), ' ', canvas.Text.Reverse())
+	}
+	return screen.ANSI(c.Theme)
+}
+
 // detectProfile takes any NO_COLOR at its word. Under tmux it does not wait to
 // ask, since tmux takes 24-bit colour and reduces it as its terminal needs.
 func detectProfile() colorprofile.Profile {
