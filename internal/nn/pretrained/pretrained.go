@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/nn/tokenizer"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
@@ -39,7 +40,7 @@ type Model struct {
 	Folder fs.FS
 }
 
-// Open takes story-model, a Hugging Face folder or a file in one, or a GGUF file.
+// Open takes story-model, a Hugging Face folder or a file in one, a GGUF file, or an hf:// address that is in the cache.
 func Open(name string) (*Model, error) {
 	file, folder, err := locate(name)
 	if err != nil {
@@ -58,6 +59,12 @@ func locate(name string) (*tensorfile.File, fs.FS, error) {
 	if name == story.Name {
 		file, err := story.Open()
 		return file, story.Folder(), err
+	}
+	if hub.IsAddress(name) {
+		path, _, err := hub.Locate(name)
+		if name = path; err != nil {
+			return nil, nil, err
+		}
 	}
 	folder, weights := name, name
 	if info, err := os.Stat(name); err == nil && !info.IsDir() {

@@ -92,7 +92,7 @@ func Split(spec, dir string) (path, tensor string) {
 
 // ResolvePath finds a path from dir.
 func ResolvePath(path, dir string) string {
-	if dir == "" || filepath.IsAbs(path) {
+	if dir == "" || filepath.IsAbs(path) || hub.IsAddress(path) {
 		return path
 	}
 	// Join would also clean the slashes in a tensor's name.
