@@ -18,6 +18,7 @@ func (s *sheet) drawComb(levels []float64) {
 		return
 	}
 	// Teeth under two columns apart go by half columns, or a wider space would look like a missing one.
+	// They stand free, since a line would run them together.
 	gap := leastGap(s.x, s.Plot.W, len(levels), func(i int) float64 { return levels[i] })
 	fine := 1+slack < gap && gap < 2-slack && !s.c.ASCII
 	for i := slot(span.lo, s.Plot.W); i <= slot(span.hi, s.Plot.W); i++ {
@@ -26,11 +27,11 @@ func (s *sheet) drawComb(levels []float64) {
 		case crowded(teeth, i):
 			glyph, style = s.pick('╨', '='), canvas.Grid.Dim(0.4)
 		case teeth[i] > 0 && fine:
-			glyph, style = [...]rune{leftHalf: '⠧', rightHalf: '⠼'}[halves[i]], canvas.Grid
+			glyph, style = [...]rune{leftHalf: '▘', rightHalf: '▝'}[halves[i]], canvas.Grid
 		case teeth[i] > 0:
 			glyph, style = s.pick('┴', '|'), canvas.Grid
 		case fine:
-			glyph = '⠤'
+			glyph = ' '
 		}
 		s.c.Set(s.axis, s.Plot.X+i, s.axis.Y, glyph, style)
 	}

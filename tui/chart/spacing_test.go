@@ -10,7 +10,7 @@ import (
 
 // starts lists the half columns at which a run of ink begins in a row.
 func starts(row string) (at []int) {
-	halves := strings.NewReplacer("█", "##", "▌", "# ", "▐", " #", "⠧", "# ", "⠼", " #", "⠤", "  ", "┴", "# ", "─", "  ", " ", "  ").Replace(row)
+	halves := strings.NewReplacer("█", "##", "▌", "# ", "▐", " #", "▘", "# ", "▝", " #", "┴", "# ", "─", "  ", " ", "  ").Replace(row)
 	for i := range halves {
 		if halves[i] == '#' && (i == 0 || halves[i-1] == ' ') {
 			at = append(at, i)
@@ -42,15 +42,15 @@ func TestEvenLevelsAreEvenToHalfAColumn(t *testing.T) {
 	}
 }
 
-func TestLevelsAreTeethOnAnUnbrokenLine(t *testing.T) {
-	for levels, tooth := range map[int]string{2: "┴", 9: "┴", 11: "┴", 22: "┴", 30: "⠧", 45: "┴", 60: "┴", 256: "╨"} {
+func TestLevelsAreTeethOnALineUnlessItWouldJoinThem(t *testing.T) {
+	for levels, tooth := range map[int]string{2: "┴", 9: "┴", 11: "┴", 22: "┴", 30: "▘", 45: "┴", 60: "┴", 256: "╨"} {
 		h := Histogram{X: Axis{Min: 0, Max: float64(levels)}}
 		for i := range levels {
 			h.Levels = append(h.Levels, float64(i)+0.5)
 		}
 		c, f := draw(h, Gutter+44, 8)
 		row := plotRow(c, f, f.Plot.Bottom())
-		if teeth := strings.Count(strings.ReplaceAll(row, "⠼", "⠧"), tooth); teeth != min(levels, 44) || strings.Contains(row, " ") {
+		if teeth := strings.Count(strings.ReplaceAll(row, "▝", "▘"), tooth); teeth != min(levels, 44) || strings.Contains(row, " ") != (tooth == "▘") {
 			t.Errorf("%d levels are drawn as %q", levels, row)
 		}
 	}

@@ -94,6 +94,8 @@ func chart(shared *tensor.Measuring) (_ *Charts, err error) {
 	charts, axis := &Charts{Settings: s.Settings, Grid: m.GridInfo(), Loss: m.Result.MSE}, s.xAxis()
 	if m.Format != quant.Int && m.Sets() > 1 {
 		axis = tensor.Following(lab.Range{}, charts.Grid.Ends)
+	} else if m.Format == quant.Int && m.FakeQuant && s.Zoom <= 1 {
+		axis = showingClipped(axis, charts.Grid.Keep)
 	}
 	m.Window = s.Zoomed(axis)
 	charts.X = m.Window.Samples(2 * tensor.CurveSamples)
@@ -121,6 +123,19 @@ func chart(shared *tensor.Measuring) (_ *Charts, err error) {
 	distribution, err := m.Batch.Distribution(m.Params.Granularity, m.Set)
 	charts.Error = m.ErrorCurve(distribution)
 	return charts, err
+}
+
+// showingClipped doubles an end of the axis if that shows where clipping begins,
+// since the slopes change most there. More would squeeze the steps out of sight.
+func showingClipped(axis, keep lab.Range) lab.Range {
+	const margin = 1.03
+	reaching := func(end, clipped float64) float64 {
+		if ratio := margin * clipped / end; 1 < ratio && ratio <= 2 {
+			return 2 * end
+		}
+		return end
+	}
+	return lab.Range{Lo: reaching(axis.Lo, keep.Lo), Hi: reaching(axis.Hi, keep.Hi)}
 }
 
 func (m measuring) curves(rule quant.Rule, xs []float64) RuleCurves {

@@ -123,6 +123,21 @@ func (s *scene) slopePlot(of func(gradients.RuleCurves) []float64, place func(fl
 	return plot
 }
 
+// pointToClipped says at each edge where clipping begins, if that is off the
+// chart, at the height that the slope then has.
+func (s *scene) pointToClipped(plot *chart.Plot, below, above float64) {
+	if !s.FakeQuant || s.Format != quant.Int {
+		return
+	}
+	keep := s.charts.Grid.Keep
+	if keep.Lo < s.Window.Lo {
+		plot.Points = append(plot.Points, chart.Point{X: s.Window.Lo, Y: below, Glyph: '◀', Label: "x < " + panel.Number(keep.Lo), Style: canvas.Clipped})
+	}
+	if keep.Hi > s.Window.Hi {
+		plot.Points = append(plot.Points, chart.Point{X: s.Window.Hi, Y: above, Glyph: '▶', Label: "x > " + panel.Number(keep.Hi), Style: canvas.Clipped})
+	}
+}
+
 func (s *scene) drawSlopes(r canvas.Rect, plot chart.Plot, parameter string) {
 	if len(plot.Series) == 0 {
 		plot.Marks = chart.Marks{}
@@ -156,6 +171,8 @@ func (s *scene) drawInputSlope(r canvas.Rect) {
 	}
 	if s.overlaid() {
 		s.separateLanes(&plot)
+	} else {
+		s.pointToClipped(&plot, 0, 0)
 	}
 	s.drawSlopes(r, plot, "input")
 }
@@ -198,10 +215,12 @@ func (s *scene) drawScaleSlope(r canvas.Rect) {
 		}
 		return 2*max(end, 1) - 1
 	}
-	plot := s.slopePlot(func(c gradients.RuleCurves) []float64 { return c.Scale }, func(v float64) float64 {
+	place := func(v float64) float64 {
 		inner := min(max(v, -0.5), 0.5)
 		return inner + (v-inner)/squeeze(v)
-	})
+	}
+	plot := s.slopePlot(func(c gradients.RuleCurves) []float64 { return c.Scale }, place)
+	s.pointToClipped(&plot, place(float64(grid.Min)-z), place(float64(grid.Max)-z))
 	for i := range plot.Series {
 		plot.Series[i].Jump = 0.4
 	}
@@ -226,6 +245,7 @@ func (s *scene) zeroPointSlopePanel() panel.Block {
 				}
 				return "0"
 			}}
+			s.pointToClipped(&plot, -1, -1)
 			s.drawSlopes(r, plot, "zero point")
 		},
 	}.Block()
