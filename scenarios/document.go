@@ -28,7 +28,7 @@ func (p *parser) document(text string) *yaml.Node {
 	var root, second yaml.Node
 	err := decoder.Decode(&root)
 	if errors.Is(err, io.EOF) {
-		p.add(place{1, 1}, "the file is empty; a scenario starts with version: %d", formatVersion)
+		p.add(place{1, 1}, "the file is empty; a scenario starts with version: %d", Version)
 		return nil
 	}
 	if err == nil {

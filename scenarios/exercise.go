@@ -35,7 +35,7 @@ func (s *Step) wording() string {
 // Score is how the learner has done at an exercise since the scenario was opened.
 type Score struct {
 	Passed bool
-	// Tries counts a challenge's submissions, and Shown tells that the answer was seen before passing.
+	// Tries counts replies or submissions, and Shown tells that the answer was seen before passing.
 	Tries int
 	Shown bool
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -53,6 +54,17 @@ func Parse(data []byte, name, dir string, panels Panels) (*Scenario, error) {
 	return s, nil
 }
 
+// Validate returns a scenario's first mistake, without its place. It does not rehearse.
+func Validate(data []byte) error {
+	if len(data) > maxBytes {
+		return errors.New("it has outgrown 1 MiB, the limit for a scenario")
+	}
+	if p, _ := read(data, "", nil); p.found != nil {
+		return errors.New(p.found[0].message)
+	}
+	return nil
+}
+
 func read(data []byte, name string, panels Panels) (*parser, *Scenario) {
 	text := strings.TrimRight(textfile.Decode(data), "\x1a") // the end-of-file mark of DOS
 	p := &parser{Mistakes: Mistakes{name: name, lines: strings.Split(text, "\n")}, panels: panels, stepTypes: stepTypes(panels), soundUntil: math.MaxInt}
@@ -80,7 +92,7 @@ func (p *parser) full() bool { return len(p.found) > maxMistakesShown }
 
 func (p *parser) scenario(root *yaml.Node) *Scenario {
 	if resolved(root).Kind != yaml.MappingNode {
-		p.add(placeOf(root), "this is not a scenario, which starts with version: %d and has steps", formatVersion)
+		p.add(placeOf(root), "this is not a scenario, which starts with version: %d and has steps", Version)
 		return nil
 	}
 	if !p.readableVersion(root) {
@@ -128,17 +140,17 @@ func (p *parser) readableVersion(root *yaml.Node) bool {
 			continue
 		}
 		version, err := strconv.ParseFloat(resolved(pair[1]).Value, 64)
-		if version > formatVersion {
-			p.add(placeOf(pair[1]), "this scenario has version %v, and this quantscope reads up to version %d; upgrade quantscope", version, formatVersion)
+		if version > Version {
+			p.add(placeOf(pair[1]), "this scenario has version %v, and this quantscope reads up to version %d; upgrade quantscope", version, Version)
 			return false
 		}
-		if err != nil || version != formatVersion {
-			p.add(placeOf(pair[1]), "version must be %d", formatVersion)
+		if err != nil || version != Version {
+			p.add(placeOf(pair[1]), "version must be %d", Version)
 		}
 		return true
 	}
 	if safetext.Suggest("version", names) == "" {
-		p.add(placeOf(root), "the scenario needs the line version: %d", formatVersion)
+		p.add(placeOf(root), "the scenario needs the line version: %d", Version)
 	}
 	return true
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios"
 )
@@ -34,29 +33,6 @@ func parse(t testing.TB, text string) *scenarios.Scenario {
 		t.Fatal(err)
 	}
 	return s
-}
-
-func newPlayer(t testing.TB, s *scenarios.Scenario) *scenarios.Player {
-	t.Helper()
-	p, err := scenarios.NewPlayer(t.Context(), s, lab.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(p.Close)
-	return p
-}
-
-// transcript plays a scenario to its end.
-func transcript(t testing.TB, p *scenarios.Player) (text string, failures int) {
-	t.Helper()
-	failures, err := p.PlayAll(t.Context(), func(o *scenarios.Outcome) error {
-		text += fmt.Sprintln(o.Number, o.Step.Key, o.Text, o.Verdicts)
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return text, failures
 }
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {

@@ -1,16 +1,13 @@
 package scenarios_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/quantscope/quantscope/internal/feature"
-	"github.com/quantscope/quantscope/internal/feature/tensor"
-	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/scenariotest"
 )
 
 const lesson = `version: 1
@@ -32,33 +29,13 @@ steps:
   - say: Done.
 `
 
-func must(t testing.TB, errs ...error) {
-	t.Helper()
-	for _, err := range errs {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-func command(l interface {
-	Apply(context.Context, lab.Action) (lab.Action, error)
-}, line string,
-) error {
-	a, err := feature.All.ParseCommand(line)
-	if err == nil {
-		_, err = l.Apply(context.Background(), a)
-	}
-	return err
-}
-
-func numbers(t testing.TB, l *lab.Lab) string {
-	t.Helper()
-	s, err := l.SnapshotOf(t.Context(), lab.ResultOnly)
-	must(t, err)
-	own := tensor.Of(s)
-	return fmt.Sprint(s.View, own.Origin(), own.Input.Batch, own.Range, own.Params, own.Result)
-}
+var (
+	must       = scenariotest.Must
+	command    = scenariotest.Command
+	numbers    = scenariotest.Numbers
+	newPlayer  = scenariotest.NewPlayer
+	transcript = scenariotest.Transcript
+)
 
 func TestNextAnimatesInVirtualTime(t *testing.T) {
 	p := newPlayer(t, parse(t, lesson))

@@ -149,7 +149,7 @@ func (p *Player) settle(ctx context.Context, q Question) (*Question, error) {
 		return nil, now.err
 	}
 	if q.Reply != "" {
-		p.score(q.stop, func(s *Score) { s.Passed, s.Shown = q.Right, s.Shown || !q.Right })
+		p.score(q.stop, func(s *Score) { s.Tries, s.Passed, s.Shown = s.Tries+1, q.Right, s.Shown || !q.Right })
 	}
 	return &q, nil
 }

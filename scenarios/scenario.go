@@ -1,4 +1,4 @@
-// Package scenarios reads, plays and writes scripted runs of the lab, and holds
+// Package scenarios reads and plays scripted runs of the lab, and holds
 // the embedded course. It serves the quantscope command and is no promised API:
 // only the file format is promised.
 //
@@ -18,8 +18,8 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 )
 
-// formatVersion is the newest version of the format.
-const formatVersion = 1
+// Version is the newest version of the format.
+const Version = 1
 
 // The limits of a scenario.
 const (

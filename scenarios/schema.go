@@ -13,7 +13,7 @@ type object = map[string]any
 // tables of settings, metrics and steps.
 func Schema(panels Panels) []byte {
 	schema := record(object{
-		"version":     object{"const": formatVersion},
+		"version":     object{"const": Version},
 		"title":       textSchema(),
 		"description": textSchema(),
 		"settings":    reference("settings"),

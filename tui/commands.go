@@ -18,7 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/record"
 	"github.com/quantscope/quantscope/tui/complete"
 	"github.com/quantscope/quantscope/tui/pager"
 	"github.com/quantscope/quantscope/tui/worker"
@@ -26,6 +26,8 @@ import (
 
 // fileArg is the argument of the commands that take a path.
 const fileArg, optionalFileArg = "FILE", "[FILE]"
+
+const textArg = "TEXT"
 
 // Command is something for the command line that is the app's, not the lab's,
 // so that no scenario can do it.
@@ -45,6 +47,7 @@ func Commands() []Command {
 		{"save-python", fileArg, "Saves a PyTorch script that reproduces the result.", (*model).savePython},
 		{"save-svg", optionalFileArg, "Saves the screen as an SVG picture, in a new file.", (*model).savePicture},
 		{"record", optionalFileArg, "Records what you do as a scenario in a new file. Without FILE, it picks a name, or stops a recording.", (*model).record},
+		{"say", textArg, "Adds a narration to the recording. {name} quotes a metric or a setting.", (*model).say},
 		{"save", optionalFileArg, "Saves this moment as a scenario of one step, in a new file.", (*model).saveMoment},
 		{"help", "[WORD]", "Shows the keys, or explains a term, a setting or a command. help glossary and help settings list them.", (*model).helpOn},
 		{"course", "", "Opens the course.", func(m *model, _ string) { m.openCourse() }},
@@ -103,7 +106,7 @@ func (m *model) execute(line string) {
 
 func (m *model) runCommand(command Command, arg string) {
 	switch {
-	case command.Arg == fileArg && arg == "":
+	case (command.Arg == fileArg || command.Arg == textArg) && arg == "":
 		m.fail(fmt.Errorf("%s needs %s", command.Name, command.Arg))
 	case command.Arg == "" && arg != "":
 		m.fail(fmt.Errorf("%s takes no value", command.Name))
@@ -193,11 +196,17 @@ func (m *model) record(path string) {
 	}})
 }
 
+func (m *model) say(text string) {
+	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
+		return message{text: "Recorded: " + text}, m.worker.Recorder.Say(l, text)
+	}})
+}
+
 func (m *model) saveMoment(path string) {
 	path = complete.Path(path)
 	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
 		path = orFreeName(path, "moment-%d.yaml")
-		if err := scenarios.SaveMoment(l, path); err != nil {
+		if err := record.SaveMoment(l, path); err != nil {
 			return nil, fmt.Errorf("cannot save the moment: %w", err)
 		}
 		return message{text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}, nil

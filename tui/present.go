@@ -27,9 +27,7 @@ type Show struct {
 	Speed float64
 	// Warning is shown until the first key.
 	Warning string
-	// Solved makes the show a lesson, whose end leads on. It is called when
-	// the learner solves the last challenge.
-	Solved func() error
+	Lesson  *Lesson // nil outside the course
 }
 
 // Present is [Run] with a scenario. It reports whether the user went on from a lesson's end.
@@ -55,7 +53,7 @@ type stage struct {
 
 // pacing moves a scenario on. There is at most one cue that counts.
 type pacing struct {
-	solved func() error
+	lesson *Lesson
 	id     int // cues with another are stale
 	armed  bool
 	hold   time.Duration // of the frame on screen
@@ -82,10 +80,10 @@ func newPresenter(show Show, o Options) (*model, error) {
 	}
 	m.worker.Player, m.projector = show.Player, show.Projector
 	m.stage = &stage{Status: show.Player.Status(), outline: show.Player.Outline(),
-		autoplay: show.Autoplay, speed: show.Speed, lesson: show.Solved != nil}
-	m.pacing = pacing{solved: show.Solved}
+		autoplay: show.Autoplay, speed: show.Speed, lesson: show.Lesson != nil}
+	m.pacing = pacing{lesson: show.Lesson}
 	m.message = message{text: show.Warning, failed: true}
-	m.direct(worker.Long, (*scenarios.Player).Next)
+	m.direct(worker.Long, show.Lesson.open(m))
 	return m, nil
 }
 
@@ -151,19 +149,9 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 	if now.Stop != was.Stop || !now.Question.Open() {
 		s.reply = exercise.Reply{}
 	}
-	if now.Attempt.Solved() && !was.Attempt.Solved() {
-		m.celebrate()
-	}
+	m.keepProgress(was, now)
 	if wait, ok := m.untilCue(); ok && !m.pacing.armed && len(m.pending) == 0 {
 		m.arm(wait - took)
-	}
-}
-
-// celebrate holds the moment at which a challenge was solved.
-func (m *model) celebrate() {
-	m.Pause()
-	if solved := m.pacing.solved; solved != nil {
-		m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, solved() }})
 	}
 }
 
@@ -236,6 +224,7 @@ func (m *model) next() {
 		return
 	}
 	m.Pause()
+	lesson := m.pacing.lesson
 	clicker := m.projector // it has no other key to get past an exercise
 	mustAnswer := m.stage.lesson && !clicker || m.stage.reply.Typed != ""
 	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
@@ -251,21 +240,20 @@ func (m *model) next() {
 			return errUnsolved
 		case s.Attempt != nil && !s.Attempt.Answered():
 			return p.Submit(ctx)
-		case s.Finished():
-			return errEnded
 		}
-		return p.Next(ctx)
+		return lesson.goOn(ctx, p)
 	})
 }
 
 func (m *model) skipChallenge() {
 	m.Pause()
+	lesson := m.pacing.lesson
 	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Attempt == nil:
 			return nil
-		case s.Finished():
-			return errEnded
+		case s.Finished() || lesson != nil && lesson.Retry != nil:
+			return lesson.goOn(ctx, p)
 		default:
 			return p.Jump(ctx, s.Stop+1)
 		}

@@ -99,7 +99,12 @@ func TestPresenterLeavesTheScriptAndResumes(t *testing.T) {
 
 func TestChallenge(t *testing.T) {
 	solved := 0
-	r := newStage(t, talk, Show{Solved: func() error { solved++; return nil }})
+	r := newStage(t, talk, Show{Lesson: &Lesson{Keep: func(s scenarios.Status) error {
+		if s.Scores[2].Passed {
+			solved++
+		}
+		return nil
+	}}})
 	r.keys(strings.Repeat(" ", 9))
 	r.want("✗ Not yet", "✗ batch 0, goal ≥ 3", "✗ scale 2, goal ≤ 1", "Not solved yet", "│ scale ◀ 2 ▶", "m play")
 	r.keys(":bits 8", "enter")

@@ -11,6 +11,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/record"
 )
 
 func TestKeysOfTheModelView(t *testing.T) {
@@ -65,7 +66,7 @@ func TestAwkwardNamesAreSelectedOpenedAndReplayed(t *testing.T) {
 func replayedMoment(t *testing.T, l *lab.Lab) *lab.Snapshot {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "moment.yaml")
-	if err := scenarios.SaveMoment(l, path); err != nil {
+	if err := record.SaveMoment(l, path); err != nil {
 		t.Fatal(err)
 	}
 	s, err := scenarios.Load(path, nil)

@@ -1,15 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/progress"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/course"
 )
@@ -28,7 +28,7 @@ func (a *app) learnCommand() *cobra.Command {
 		Use:   "learn [LESSON]",
 		Short: "Take the course: short lessons, each with a challenge",
 		Long: "Lists the lessons with your progress, or opens one by its name or number. " +
-			"A lesson takes about five minutes, and is done once you have solved its challenge.",
+			"A lesson takes about five minutes, opens where you left it, and is done once you have solved its challenges.",
 		Example: `quantscope learn             # choose a lesson, or go on with the next
 quantscope learn clipping
 quantscope learn 3`,
@@ -43,8 +43,8 @@ quantscope learn 3`,
 
 // isNewcomer reports whether no lesson has been opened yet.
 func isNewcomer() bool {
-	progress, _ := scenarios.LoadProgress(scenarios.ProgressPath())
-	return len(progress) == 0
+	stored, _ := progress.Load(progress.Path())
+	return len(stored) == 0
 }
 
 func (r *learnRun) run(_ *cobra.Command, args []string) (err error) {
@@ -54,8 +54,8 @@ func (r *learnRun) run(_ *cobra.Command, args []string) (err error) {
 	if r.Lessons, err = scenarios.Course(); err != nil {
 		return err
 	}
-	r.progressPath = scenarios.ProgressPath()
-	if r.Progress, err = scenarios.LoadProgress(r.progressPath); err != nil {
+	r.progressPath = progress.Path()
+	if r.Progress, err = progress.Load(r.progressPath); err != nil {
 		r.Warning = err.Error()
 	}
 	r.Chosen = r.unfinishedFrom(0)
@@ -88,7 +88,7 @@ func (r *learnRun) find(name string) (int, error) {
 // unfinishedFrom returns the next lesson that is not done, going round.
 func (r *learnRun) unfinishedFrom(start int) int {
 	for i := range r.Lessons {
-		if index := (start + i) % len(r.Lessons); r.Progress[r.Lessons[index].Name] != scenarios.Done {
+		if index := (start + i) % len(r.Lessons); r.Progress[r.Lessons[index].Name].Mark != progress.Done {
 			return index
 		}
 	}
@@ -98,42 +98,58 @@ func (r *learnRun) unfinishedFrom(start int) int {
 // study goes from the list to a lesson and back, until the learner quits.
 func (r *learnRun) study(pick bool) (err error) {
 	for ; ; pick = true {
+		retry := false
 		if pick {
-			if r.Chosen, err = course.Pick(r.Course); err != nil || r.Chosen < 0 {
+			if r.Chosen, retry, err = course.Pick(r.Course); err != nil || r.Chosen < 0 {
 				return err
 			}
 		}
-		if goOn, err := r.take(r.Lessons[r.Chosen].Name); err != nil || !goOn {
+		if goOn, err := r.take(r.Lessons[r.Chosen], retry); err != nil || !goOn {
 			return err
 		}
-		stored, _ := scenarios.LoadProgress(r.progressPath) // another lab may have added marks
-		for name, mark := range stored {
-			if r.Progress[name] != scenarios.Done {
-				r.Progress[name] = mark
-			}
+		if stored, _ := progress.Load(r.progressPath); r.Warning == "" { // another lab may have added to it
+			maps.Copy(r.Progress, stored)
 		}
 		r.Chosen = r.unfinishedFrom(r.Chosen + 1)
 	}
 }
 
-func (r *learnRun) take(name string) (goOn bool, err error) {
-	s, err := scenarios.Embedded(name)
+// take opens a lesson where it was left, or goes through what was missed in it.
+func (r *learnRun) take(lesson scenarios.Lesson, retry bool) (goOn bool, err error) {
+	s, err := scenarios.Embedded(lesson.Name)
 	if err != nil {
 		return false, err
 	}
-	r.Warning = ""
-	if err := scenarios.MarkLesson(r.progressPath, name, scenarios.Started); err != nil {
-		r.Warning = err.Error()
+	var mu sync.Mutex // the screen's worker keeps the progress
+	own, warning := r.Progress[lesson.Name], ""
+	keep := func(now scenarios.Status) error {
+		mu.Lock()
+		defer mu.Unlock()
+		change := func(l progress.Lesson) progress.Lesson {
+			after := l.After(lesson.Exercises, now)
+			if retry || now.Stop < 0 {
+				after.Place = l.Place
+			}
+			return after
+		}
+		own = change(own)
+		if err := progress.Update(r.progressPath, lesson.Name, change); err != nil && warning == "" {
+			warning = err.Error() // once is enough
+			return err
+		}
+		return nil
 	}
-	r.Progress[name] = cmp.Or(r.Progress[name], scenarios.Started)
-	var solved atomic.Bool // the screen's worker tells of it
-	goOn, err = r.present(s, r.settings, tui.Show{Warning: r.Warning, Solved: func() error {
-		solved.Store(true)
-		return scenarios.MarkLesson(r.progressPath, name, scenarios.Done)
-	}}, r.Look)
-	if solved.Load() {
-		r.Progress[name] = scenarios.Done
+	_ = keep(scenarios.Status{Stop: -1})
+	show := tui.Show{Warning: warning, Lesson: &tui.Lesson{Place: own.Place, Keep: keep}}
+	if retry {
+		for _, missed := range own.Missed(lesson.Exercises) {
+			show.Lesson.Retry = append(show.Lesson.Retry, missed.Stop)
+		}
 	}
+	goOn, err = r.present(s, r.settings, show, r.Look)
+	mu.Lock()
+	defer mu.Unlock()
+	r.Progress[lesson.Name], r.Warning = own, warning
 	return goOn, err
 }
 
@@ -141,16 +157,21 @@ func (r *learnRun) printList() error {
 	if r.Warning != "" {
 		r.notef("warning: %s", r.Warning)
 	}
-	var rows [][]string
-	for _, lesson := range r.Lessons {
-		mark := "-"
-		if have := r.Progress[lesson.Name]; have == scenarios.Done || have == scenarios.Started {
-			mark = string(have)
+	for i, lesson := range r.Lessons {
+		if i == 0 || lesson.Chapter != r.Lessons[i-1].Chapter {
+			fmt.Fprintln(r.stdout, lesson.Chapter)
 		}
-		rows = append(rows, []string{lesson.Number, mark, lesson.Name, lesson.Title})
+		own, title := r.Progress[lesson.Name], lesson.Title
+		if missed := len(own.Missed(lesson.Exercises)); missed > 0 {
+			title += fmt.Sprintf(" (%d missed)", missed)
+		}
+		mark := "-"
+		if own.Mark == progress.Done || own.Mark == progress.Started {
+			mark = string(own.Mark)
+		}
+		fmt.Fprintf(r.stdout, "  %s  %-7s  %-*s  %s\n", course.Number(lesson), mark, r.NameWidth(), lesson.Name, title)
 	}
-	fmt.Fprint(r.stdout, output.Columns(2, 2, output.Left, output.Left, output.Left).Render(rows...))
-	if next := r.Lessons[r.Chosen].Name; r.Progress[next] != scenarios.Done {
+	if next := r.Lessons[r.Chosen].Name; r.Progress[next].Mark != progress.Done {
 		fmt.Fprintf(r.stdout, "\nNext: quantscope learn %s\n", next)
 	}
 	return r.stdout.err

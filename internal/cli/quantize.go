@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/language"
-	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"

@@ -13,13 +13,28 @@ type Trail struct {
 	// Dir is where the paths in Settings and Actions start from.
 	Dir, StateFile string
 	Actions        []Action
+	Remarks        []Remark
 	// Live tells that the lab was opened on a feed, which cannot be replayed.
 	Live bool
+}
+
+// Remark is something that the user said After so many of a trail's actions.
+type Remark struct {
+	After int
+	Text  string
+}
+
+// Remark adds to the trail, where it parts a run of turns in two.
+func (l *Lab) Remark(text string) {
+	s := l.state.Clone()
+	s.trail = &trailEntry{remark: text, earlier: s.trail}
+	l.state, l.joining = s, false
 }
 
 // trailEntry is a list of actions, newest first.
 type trailEntry struct {
 	action Action
+	remark string // in place of an action
 	was    string // what the action's one setting showed before
 	// lasting tells that it showed a view, or was marked so: see [State.MarkLasting].
 	lasting bool
@@ -30,10 +45,17 @@ type trailEntry struct {
 func (l *Lab) Trail() Trail {
 	s := l.state
 	t := Trail{Settings: withoutBackend(s.Opening), Dir: l.options.Dir, StateFile: l.options.StateFile, Live: s.Fed != nil}
+	var entries []*trailEntry
 	for e := s.trail; e != nil; e = e.earlier {
-		t.Actions = append(t.Actions, e.action)
+		entries = append(entries, e)
 	}
-	slices.Reverse(t.Actions)
+	for _, e := range slices.Backward(entries) {
+		if e.remark != "" {
+			t.Remarks = append(t.Remarks, Remark{len(t.Actions), e.remark})
+		} else {
+			t.Actions = append(t.Actions, e.action)
+		}
+	}
 	return t
 }
 

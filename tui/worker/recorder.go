@@ -1,19 +1,20 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/record"
 )
 
 // Recorder is the worker's recording. A single change is written as soon as it is
 // on screen; a playing stream or a drag is written a few times a second.
 type Recorder struct {
-	file      *scenarios.Recorder // nil while nothing is recorded
+	file      *record.Recorder // nil while nothing is recorded
 	behind    bool
 	continues bool // the last change is one of a run
 	nextWrite time.Time
@@ -29,12 +30,21 @@ type Recording struct {
 
 // Start records into a new file.
 func (r *Recorder) Start(l *lab.Lab, path string) error {
-	file, err := scenarios.Record(l, path)
+	file, err := record.Start(l, path)
 	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
 	}
 	*r = Recorder{file: file}
 	return nil
+}
+
+// Say adds a narration to the recording.
+func (r *Recorder) Say(l *lab.Lab, text string) error {
+	if r.file == nil {
+		return errors.New("say narrates a recording; start one with * or :record")
+	}
+	r.Changed(l, false)
+	return r.file.Say(l, text)
 }
 
 // Changed notes a change to the lab, which may continue a run of them.

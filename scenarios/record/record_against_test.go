@@ -1,4 +1,4 @@
-package scenarios_test
+package record_test
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/record"
 )
 
 func TestARecordingFindsTheSecondCheckpointFromItsOwnFolder(t *testing.T) {
@@ -17,7 +17,7 @@ func TestARecordingFindsTheSecondCheckpointFromItsOwnFolder(t *testing.T) {
 	must(t, err)
 	for against, want := range map[string]string{"b.json": "../b.json", "out/none": "./none", "none": "none"} {
 		path := "out/" + strings.Repeat("m", len(against)) + ".yaml"
-		must(t, command(l, "against "+against), scenarios.SaveMoment(l, path))
+		must(t, command(l, "against "+against), record.SaveMoment(l, path))
 		replay(t, path)
 		if text, _ := os.ReadFile(path); !strings.Contains(string(text), "against: "+want) {
 			t.Errorf("no %s in\n%s", want, text)

@@ -1,4 +1,4 @@
-package scenarios_test
+package record_test
 
 import (
 	"os"
@@ -10,6 +10,16 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/record"
+	"github.com/quantscope/quantscope/scenarios/scenariotest"
+)
+
+var (
+	must       = scenariotest.Must
+	command    = scenariotest.Command
+	numbers    = scenariotest.Numbers
+	newPlayer  = scenariotest.NewPlayer
+	transcript = scenariotest.Transcript
 )
 
 func replay(t *testing.T, path string) (*scenarios.Scenario, string) {
@@ -28,7 +38,7 @@ func TestARecordingReplaysToTheSameNumbersAtEveryMoment(t *testing.T) {
 	must(t, os.Mkdir("out", 0o700), tensorfile.Save("w: #1.safetensors", []tensorfile.Array{{Name: "a'b", Shape: []int{2, 2}, Data: []float32{1, -2, 3, 0.3}}}))
 	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "size", Value: "512"}, lab.Assignment{Name: "bits", Value: "4"})
 	must(t, err, command(l, "stream 2"), command(l, "symmetric"))
-	recorder, err := scenarios.Record(l, "out/demo.yaml")
+	recorder, err := record.Start(l, "out/demo.yaml")
 	must(t, err)
 	for i, line := range []string{
 		"turn bits +", "turn bits +", "outlier", "stream", "stream", "undo", "view gradients", "learn 3", "turn scale ++", "pin",
@@ -36,7 +46,7 @@ func TestARecordingReplaysToTheSameNumbersAtEveryMoment(t *testing.T) {
 	} {
 		must(t, command(l, line), recorder.Update(l))
 		moment := filepath.Join("out", strings.Repeat("m", i+1)+".yaml")
-		must(t, scenarios.SaveMoment(l, moment))
+		must(t, record.SaveMoment(l, moment))
 		_, recorded := replay(t, "out/demo.yaml")
 		saved, arrived := replay(t, moment)
 		if want := numbers(t, l); recorded != want || arrived != want || len(saved.Steps) != 1 {
@@ -46,32 +56,30 @@ func TestARecordingReplaysToTheSameNumbersAtEveryMoment(t *testing.T) {
 			t.Errorf("not tidy:\n%s", text)
 		}
 	}
-	if _, err := scenarios.Record(l, "out/demo.yaml"); err == nil {
+	if _, err := record.Start(l, "out/demo.yaml"); err == nil {
 		t.Error("a second recording replaced the first")
 	}
 }
 
-func TestProgress(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "new", "progress.json")
-	must(t, scenarios.MarkLesson(path, "scale", scenarios.Done), scenarios.MarkLesson(path, "scale", scenarios.Started), scenarios.MarkLesson(path, "bits", scenarios.Started))
-	if marks, err := scenarios.LoadProgress(path); err != nil || marks["scale"] != scenarios.Done || marks["bits"] != scenarios.Started {
-		t.Errorf("%v, %v", marks, err)
+func TestANarrationStandsWhereItWasSaid(t *testing.T) {
+	t.Chdir(t.TempDir())
+	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "4"})
+	must(t, err)
+	r, err := record.Start(l, "demo.yaml")
+	must(t, err, r.Say(l, "First: {levels} levels"), command(l, "turn bits +"), r.Say(l, "true"), command(l, "turn bits +"), command(l, "turn bits +"))
+	must(t, r.Say(l, "Now {levels}."), command(l, "outlier"), r.Say(l, "Undone."), command(l, "undo"))
+	if err := r.Say(l, "{levls}"); err == nil || !strings.Contains(err.Error(), "did you mean levels?") {
+		t.Errorf("a misspelt quotation: %v", err)
 	}
-
-	must(t, os.WriteFile(path, []byte(`{"version": 1, "less`), 0o600))
-	if marks, err := scenarios.LoadProgress(path); err == nil || len(marks) != 0 {
-		t.Errorf("a damaged file gave %v, %v", marks, err)
+	must(t, r.Update(l))
+	s, _ := replay(t, "demo.yaml")
+	const want = "1 say First: 16 levels []\n2 set bits 5 []\n3 say true []\n4 set bits 7 []\n5 say Now 128. []\n6 expect"
+	if text, _ := transcript(t, newPlayer(t, s)); !strings.HasPrefix(text, want) {
+		t.Errorf("got\n%s", text)
 	}
-	must(t, scenarios.MarkLesson(path, "bits", scenarios.Done))
-	if kept, _ := os.ReadFile(path + ".damaged"); len(kept) == 0 {
-		t.Error("the damaged file was lost")
-	}
-
-	const newer = `{"version": 2, "lessons": []}`
-	must(t, os.WriteFile(path, []byte(newer), 0o600))
-	err := scenarios.MarkLesson(path, "bits", scenarios.Done)
-	if kept, _ := os.ReadFile(path); err == nil || string(kept) != newer {
-		t.Errorf("a newer file became %s: %v", kept, err)
+	_, err = record.Start(l, "next.yaml")
+	if text, _ := os.ReadFile("next.yaml"); err != nil || strings.Contains(string(text), "say") {
+		t.Errorf("the next recording has the last one's words: %v\n%s", err, text)
 	}
 }
 
@@ -79,7 +87,7 @@ func TestARecordingKeepsWhatCameBeforeAResetOrARestart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "demo.yaml")
 	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "bits", Value: "2"})
 	must(t, err)
-	recorder, err := scenarios.Record(l, path)
+	recorder, err := record.Start(l, path)
 	must(t, err)
 	for _, line := range []string{"stream 7", "reset", "view observe", "view train", "train 3", "layer-1-bits 3", "layer-1-bits 2", "train 2"} {
 		must(t, command(l, line), recorder.Update(l))
@@ -97,7 +105,7 @@ func TestARecordingChecksEachPinAndFailsIfTrainingDoesNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "demo.yaml")
 	l, err := feature.All.Open(t.Context(), lab.Options{})
 	must(t, err)
-	recorder, err := scenarios.Record(l, path)
+	recorder, err := record.Start(l, path)
 	must(t, err)
 	for _, line := range []string{"pin", "view train", "bits 2", "train 5", "pin", "undo", "train 35", "pin", "bits 3", "train 100"} {
 		must(t, command(l, line))

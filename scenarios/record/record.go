@@ -1,4 +1,5 @@
-package scenarios
+// Package record writes what is done in a lab as a scenario.
+package record
 
 import (
 	"bytes"
@@ -6,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"path/filepath"
 	"reflect"
@@ -23,6 +23,7 @@ import (
 	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/scenarios"
 )
 
 // Recorder keeps a scenario file equal to what has been done in a lab. It
@@ -31,6 +32,7 @@ type Recorder struct {
 	path    string
 	before  []lab.Action     // done before the recording began
 	pins    map[int]pinCheck // by the pin's place in the trail
+	said    []lab.Remark     // before the recording began
 	written []byte
 }
 
@@ -40,13 +42,13 @@ type pinCheck struct {
 	expect  *yaml.Node
 }
 
-// Record starts a recording in a new file. What has been done so far becomes
+// Start begins a recording in a new file. What has been done so far becomes
 // its first step.
-func Record(l *lab.Lab, path string) (*Recorder, error) {
+func Start(l *lab.Lab, path string) (*Recorder, error) {
 	if err := atomicfile.RefuseExisting(path); err != nil {
 		return nil, err
 	}
-	r := &Recorder{path: path, before: l.Trail().Actions, pins: map[int]pinCheck{}}
+	r := &Recorder{path: path, before: l.Trail().Actions, said: l.Trail().Remarks, pins: map[int]pinCheck{}}
 	return r, r.Update(l)
 }
 
@@ -63,6 +65,17 @@ func (r *Recorder) Note(l *lab.Lab) {
 		}
 	}
 }
+
+// Say adds a narration, which the next Update writes.
+func (r *Recorder) Say(l *lab.Lab, text string) error {
+	if _, err := (&writer{path: r.path}).encode([]*yaml.Node{sayStep(text)}); err != nil {
+		return cmp.Or(errors.Unwrap(err), err)
+	}
+	l.Remark(text)
+	return nil
+}
+
+func sayStep(text string) *yaml.Node { return mapping(0, plain("say"), quotedIfNeeded(text)) }
 
 // Update writes the file, if the lab has changed. After an error the file is
 // as it was.
@@ -81,17 +94,26 @@ func (r *Recorder) Update(l *lab.Lab) error {
 	if earlier > 0 {
 		steps = append(steps, w.doStep(trail.Actions[:earlier]))
 	}
+	sayAfter := func(actions int) {
+		for _, remark := range trail.Remarks {
+			if max(remark.After, earlier) == actions && !slices.Contains(r.said, remark) {
+				steps = append(steps, sayStep(remark.Text))
+			}
+		}
+	}
 	for i := earlier; i < len(trail.Actions); i++ {
 		if pin, ok := r.pins[i-1]; ok && reflect.DeepEqual(pin.actions, trail.Actions[:i]) {
 			steps = append(steps, pin.expect)
 		}
+		sayAfter(i)
 		steps = append(steps, w.step(trail.Actions[i]))
 	}
+	sayAfter(len(trail.Actions))
 	text, err := w.encode(append(steps, w.expectation()))
 	if err != nil || bytes.Equal(text, r.written) {
 		return err
 	}
-	if err = save(r.path, text); err == nil {
+	if err = atomicfile.WriteBytes(r.path, text); err == nil {
 		r.written = text
 	}
 	return err
@@ -115,14 +137,7 @@ func SaveMoment(l *lab.Lab, path string) error {
 	if err != nil {
 		return err
 	}
-	return save(path, text)
-}
-
-func save(path string, text []byte) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := w.Write(text)
-		return err
-	})
+	return atomicfile.WriteBytes(path, text)
 }
 
 // writer puts a lab's trail into YAML, for a file at path.
@@ -150,7 +165,7 @@ func newWriter(l *lab.Lab, path string) (*writer, error) {
 
 func (w *writer) encode(steps []*yaml.Node) ([]byte, error) {
 	title := strings.TrimSuffix(filepath.Base(w.path), filepath.Ext(w.path))
-	root := mapping(0, plain("version"), plain(strconv.Itoa(formatVersion)), plain("title"), quotedIfNeeded(title))
+	root := mapping(0, plain("version"), plain(strconv.Itoa(scenarios.Version)), plain("title"), quotedIfNeeded(title))
 	if len(w.trail.Settings) > 0 {
 		root.Content = append(root.Content, plain("settings"), w.settings(w.trail.Settings))
 	}
@@ -164,11 +179,8 @@ func (w *writer) encode(steps []*yaml.Node) ([]byte, error) {
 	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
 		return nil, err
 	}
-	if out.Len() > maxBytes {
-		return nil, errors.New("the recording has outgrown 1 MiB, the limit for a scenario")
-	}
-	if p, _ := read(out.Bytes(), w.path, nil); p.found != nil {
-		return nil, fmt.Errorf("the recording cannot go on: %s", p.found[0].message)
+	if err := scenarios.Validate(out.Bytes()); err != nil {
+		return nil, fmt.Errorf("the recording cannot go on: %w", err)
 	}
 	return out.Bytes(), nil
 }
