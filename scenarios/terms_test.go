@@ -14,7 +14,6 @@ import (
 
 // unmarked lessons have no terms key yet. Whatever they mention counts as introduced.
 var unmarked = []string{
-	"scale",
 	"zero-point",
 	"bits",
 	"symmetric",
