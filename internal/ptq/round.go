@@ -3,29 +3,34 @@ package ptq
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/quant"
 )
 
-// Rounder rounds matrices to the nearest level. It reuses its memory, since on a
-// GPU an allocation takes longer than the rounding. It serves one goroutine.
+// Rounder quantizes matrices on a device. It reuses its memory, since on a
+// GPU an allocation takes longer than rounding. It serves one goroutine.
 type Rounder struct {
-	device     *quant.Device
-	kernels    device.Kernels
-	parameters compute.Scratch
+	device  *quant.Device
+	kernels device.Kernels
+
+	parameters, factors, staging compute.Scratch
 }
 
 // NewRounder returns a rounder for matrices on d.
 func NewRounder(d *quant.Device) *Rounder {
-	return &Rounder{d, compute.KernelsOf(d), compute.NewScratch(d)}
+	return &Rounder{d, compute.KernelsOf(d), compute.NewScratch(d), compute.NewScratch(d), compute.NewScratch(d)}
 }
 
 // Free releases the rounder's memory.
-func (r *Rounder) Free() { r.parameters.Free() }
+func (r *Rounder) Free() {
+	r.parameters.Free()
+	r.factors.Free()
+	r.staging.Free()
+}
 
 // Tensor returns a view of a matrix that is no window of a wider one.
 func Tensor(d *quant.Device, x device.Matrix) *quant.Tensor {
@@ -92,11 +97,36 @@ func (r *Rounder) search(lo, hi device.Buffer, x device.Matrix, config quant.Obs
 	return cmp.Or(r.kernels.Upload(lo, device.Bytes(los)), r.kernels.Upload(hi, device.Bytes(his)))
 }
 
-// SQNR is in decibels, from the column sums of a signal and of its error.
-func SQNR(signal, noise []device.ColumnSums) float64 {
-	var power, lost float64
-	for j := range signal {
-		power, lost = power+signal[j].Squares, lost+noise[j].Squares
+// Levels are the levels that a fit gives each value of a matrix, on the host.
+type Levels struct {
+	Kind               device.Kind
+	Layout             device.Layout
+	Grid               formula.Grid
+	Scales, ZeroPoints []float32 // one a set
+	TensorScale        float32
+}
+
+// Levels fits a choice to x.
+func (r *Rounder) Levels(x device.Matrix, c checkpoint.Choice) (*Levels, error) {
+	q, err := r.Fit(x, c)
+	if err != nil {
+		return nil, err
 	}
-	return 10 * math.Log10(power/lost)
+	sets, tensorScale := q.Layout.Sets(), make([]float32, 1)
+	l := &Levels{q.Kind, q.Layout, formula.Grid{Min: int(q.Min), Max: int(q.Max)}, make([]float32, sets), make([]float32, sets), 0}
+	err = cmp.Or(
+		r.kernels.Download(device.Bytes(l.Scales), q.Scale), r.kernels.Download(device.Bytes(l.ZeroPoints), q.ZeroPoint),
+		r.kernels.Download(device.Bytes(tensorScale), q.TensorScale),
+	)
+	l.TensorScale = tensorScale[0]
+	return l, err
+}
+
+// Nearest rounds x as if it stood at a flat index of the matrix.
+func (l *Levels) Nearest(index int, x float32) float32 {
+	var s formula.Scalar
+	var v formula.Value
+	set := l.Layout.SetOf(index)
+	s.Set(l.Kind, l.Grid, l.Scales[set], l.ZeroPoints[set], l.TensorScale).Quantize(&v, x)
+	return v.Output
 }

@@ -1,0 +1,79 @@
+package ptq
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// AWQAlphas is the number of values of α that AWQ tries, evenly spaced from 0 to 1.
+const AWQAlphas = 21
+
+// awq is activation-aware weight quantization (Lin et al., 2024). A weight's error
+// counts as much as its input is large, so the columns of the salient channels are
+// scaled up, which makes their steps finer, and those inputs are scaled down:
+//
+//	s[j] = mean|X[:, j]|^α
+//
+// But larger columns widen the range that their neighbours share. So each α is
+// tried, and the one with the least error in the output wins.
+func (r *Rounder) awq(ctx context.Context, memory *compute.Arena, p Problem, m Method, inputs []device.ColumnSums, s *Solution) error {
+	smoothed, sizes := s.Transform, make([]float64, len(inputs))
+	for j := range sizes {
+		if sizes[j] = inputs[j].Abs; smoothed.Scales != nil {
+			sizes[j] /= float64(smoothed.Scales[j])
+		}
+	}
+	sizes = revived(p.share(sizes))
+	middle := math.Sqrt(slices.Min(sizes) * slices.Max(sizes))
+	with := func(alpha float64) Transform {
+		t := Transform{make([]float32, len(sizes)), smoothed.Hadamard}
+		for j := range sizes {
+			if t.Scales[j] = float32(math.Pow(sizes[j]/middle, alpha)); smoothed.Scales != nil {
+				t.Scales[j] *= smoothed.Scales[j]
+			}
+		}
+		return t
+	}
+
+	// With XᵀX = R·Rᵀ, the rows of Rᵀ give every error that all of X does, and are fewer.
+	h, err := r.hessian(ctx, memory, p.X, Transform{}, false)
+	if err != nil {
+		return err
+	}
+	x := h.work
+	err = r.kernels.Transpose(x, h.root)
+	s.Errors = make([]float64, AWQAlphas)
+	weights := slices.DeleteFunc(slices.Clone(p.Weights), func(w Weight) bool { return w.Choice == nil })
+	for n, w := range weights {
+		want, got, columns := memory.Matrix(x.Rows, w.Float.Rows), memory.Matrix(x.Rows, w.Float.Rows), make([]device.ColumnSums, w.Float.Rows)
+		if err = cmp.Or(err, memory.Err); err != nil {
+			return err
+		}
+		err = cmp.Or(r.product(want, x, w.Float), r.kernels.SumColumns(columns, want, device.Matrix{}))
+		signal, choice := power(columns), *w.Choice
+		if choice.Method.Searches() { // as in the paper, clipping comes after the scales
+			choice.Method = quant.MinMax
+		}
+		for i := 0; err == nil && i < AWQAlphas && signal > 0; i++ {
+			t := with(float64(i) / (AWQAlphas - 1))
+			err = cmp.Or(
+				job.Step(job.Part(ctx, n, len(weights)), i, AWQAlphas),
+				r.TransformWeight(w.Result, w.Float, t), r.Round(w.Result, w.Result, choice), r.RestoreWeight(w.Result, t),
+				r.product(got, x, w.Result), r.kernels.SumColumns(columns, got, want),
+			)
+			s.Errors[i] += power(columns) / signal / float64(len(weights))
+		}
+	}
+	if s.Alpha = float64(slices.Index(s.Errors, slices.Min(s.Errors))) / (AWQAlphas - 1); m.FixAlpha {
+		s.Alpha = m.AWQAlpha
+	}
+	s.Transform = with(s.Alpha)
+	return err
+}
