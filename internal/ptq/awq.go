@@ -19,14 +19,15 @@ const AWQAlphas = 21
 // counts as much as its input is large, so the columns of the salient channels are
 // scaled up, which makes their steps finer, and those inputs are scaled down:
 //
-//	s[j] = mean|X[:, j]|^α
+//	s[j] = rms(X[:, j])^α
 //
-// But larger columns widen the range that their neighbours share. So each α is
+// The paper takes mean|X|, but it is the squares that weigh an error.
+// Larger columns widen the range that their neighbours share. So each α is
 // tried, and the one with the least error in the output wins.
 func (r *Rounder) awq(ctx context.Context, memory *compute.Arena, p Problem, m Method, inputs []device.ColumnSums, s *Solution) error {
 	smoothed, sizes := s.Transform, make([]float64, len(inputs))
 	for j := range sizes {
-		if sizes[j] = inputs[j].Abs; smoothed.Scales != nil {
+		if sizes[j] = math.Sqrt(inputs[j].Squares); smoothed.Scales != nil {
 			sizes[j] /= float64(smoothed.Scales[j])
 		}
 	}

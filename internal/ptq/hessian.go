@@ -25,7 +25,7 @@ type hessian struct {
 // channel harmless. The shrinkage is a share of each channel's own entry: the fewer
 // samples there are for each channel, the more of the correlations are chance, and
 // with very few GPTQ becomes plain rounding.
-var damping, shrinkage = 0.01, 0.5
+const damping, shrinkage = 0.01, 1
 
 var errSingular = errors.New("the layer's inputs give a Hessian that cannot be inverted, however it is damped")
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute"
@@ -25,6 +24,8 @@ type Side struct {
 type Recipe struct {
 	// Weights has a choice for each [transformer.Layer.Index] whose weight is quantized.
 	Weights map[int]checkpoint.Choice
+	// Method is for those inside the blocks. The embedding and the head are rounded.
+	Method ptq.Method
 	// Inputs has those whose input is, by Activations.
 	Inputs map[int]bool
 	// Activations has a scale for each token, unless Static gives each layer one, from the calibration text.
@@ -32,6 +33,11 @@ type Recipe struct {
 	Static      bool
 	// KV, unless it is the zero value, has a scale for each head of each token.
 	KV quant.ObserverConfig
+}
+
+// NeedsCalibration reports whether [Quantized.Follow] reads the calibration text.
+func (r Recipe) NeedsCalibration() bool {
+	return r.Static && len(r.Inputs) > 0 || r.Method.NeedsInputs() && len(r.Weights)+len(r.Inputs) > 0
 }
 
 // Size returns the bits a value of the quantized weights, and the bytes of the
@@ -62,6 +68,9 @@ type Quantized struct {
 	rounder *ptq.Rounder
 	weights []weight
 
+	solved     solved
+	transforms map[*transformer.Layer]ptq.Transform
+
 	// The static quantizers go by the first layer to read an input.
 	static     map[*transformer.Layer]*quant.Quantizer
 	calibrated quant.ObserverConfig
@@ -71,8 +80,8 @@ type Quantized struct {
 
 type weight struct {
 	memory compute.Scratch
-	matrix device.Matrix // has no rows until it is whole
-	choice checkpoint.Choice
+	matrix device.Matrix     // has no rows until it is whole
+	choice checkpoint.Choice // the zero value if it is a method's result
 }
 
 // NewQuantized allocates nothing yet.
@@ -94,12 +103,17 @@ func (q *Quantized) Free() {
 	q.input.Free()
 }
 
-// Follow returns the model under a recipe, which is good until the next call. Only static activations need the calibration text.
+// Follow returns the model under a recipe, which is good until the next call. Only some need the calibration text.
 func (q *Quantized) Follow(ctx context.Context, r Recipe, calibration Text) (Side, error) {
 	side := Side{q.model, transformer.Changes{Weights: make([]device.Matrix, len(q.weights))}}
+	if err := q.solve(ctx, r, calibration); err != nil {
+		return Side{}, err
+	}
 	for i, l := range q.model.Layers {
 		c, quantized := r.Weights[i]
-		if w := &q.weights[i]; quantized {
+		if w := &q.weights[i]; r.treats(l) {
+			side.Weights[i] = w.matrix
+		} else if quantized {
 			if err := job.Step(ctx, i, len(q.weights)); err != nil {
 				return Side{}, err
 			}
@@ -109,8 +123,8 @@ func (q *Quantized) Follow(ctx context.Context, r Recipe, calibration Text) (Sid
 			side.Weights[i] = w.matrix
 		}
 	}
-	if len(r.Inputs) > 0 {
-		if r.Static {
+	if len(r.Inputs) > 0 || len(q.transforms) > 0 {
+		if len(r.Inputs) > 0 && r.Static {
 			if err := q.calibrate(ctx, r.Activations, calibration); err != nil {
 				return Side{}, err
 			}
@@ -147,8 +161,9 @@ func dynamic(config quant.ObserverConfig, g quant.Granularity) checkpoint.Choice
 }
 
 func (q *Quantized) roundInput(r *Recipe, l *transformer.Layer, x device.Matrix) (device.Matrix, error) {
-	if !r.Inputs[l.Index] {
-		return x, nil
+	x, err := q.transformInput(l, x)
+	if err != nil || !r.Inputs[l.Index] {
+		return x, err
 	}
 	y, err := q.input.Matrix(x.Rows, x.Cols)
 	switch d := q.model.Device; {
@@ -163,7 +178,7 @@ func (q *Quantized) roundInput(r *Recipe, l *transformer.Layer, x device.Matrix)
 // calibrate gives each input of the float model an observer, and streams the text through them, a window a batch.
 func (q *Quantized) calibrate(ctx context.Context, config quant.ObserverConfig, text Text) error {
 	config.Granularity = quant.PerTensor()
-	if q.static != nil && q.calibrated == config && q.seen.Context == text.Context && slices.Equal(q.seen.Tokens, text.Tokens) {
+	if q.static != nil && q.calibrated == config && q.seen.equal(text) {
 		return nil
 	}
 	q.forgetRanges()
@@ -178,6 +193,9 @@ func (q *Quantized) calibrate(ctx context.Context, config quant.ObserverConfig, 
 			if observers[l], err = d.NewObserver(config); err != nil {
 				return err
 			}
+		}
+		if x, err = q.transformInput(q.solved.firstTreated(q.model, l), x); err != nil {
+			return err
 		}
 		return observers[l].Observe(ptq.Tensor(d, x))
 	})

@@ -44,6 +44,8 @@ func Cut(tokens []int32, context, windows int, bos int32) (Text, error) {
 // Windows returns their number.
 func (t Text) Windows() int { return len(t.Tokens) / t.Context }
 
+func (t Text) equal(u Text) bool { return t.Context == u.Context && slices.Equal(t.Tokens, u.Tokens) }
+
 // Slice returns the windows from … to-1, or as many of them as there are.
 func (t Text) Slice(from, to int) Text {
 	return Text{t.Tokens[from*t.Context : min(to, t.Windows())*t.Context], t.Context}
