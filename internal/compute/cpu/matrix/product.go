@@ -109,9 +109,9 @@ func runTile(tile func(*simd.Tile), t *simd.Tile, add bool) {
 	tile(t)
 }
 
-// matVec reads w once, in order and in place, so that memory alone sets its speed.
+// matVec reads w once, in place, so that memory alone sets its speed.
 func (k Kernels) matVec(y, x, w view, bias []float32, alpha float32, add bool) {
-	height := max(1<<15/w.cols, 1)
+	height := roundUp(ceilDiv(1<<15, w.cols), 2*simd.Streams)
 	k.each(ceilDiv(w.rows, height), w.rows*w.cols, func(part int, s *scratch) {
 		first := part * height
 		block := w.window(first, height, 0, w.cols)
@@ -133,14 +133,19 @@ func (k Kernels) matVec(y, x, w view, bias []float32, alpha float32, add bool) {
 
 // dots writes y = w·x.
 func (k Kernels) dots(y, x []float32, w view) {
-	whole := wholePanels(len(x))
-	if clear(y); whole > 0 {
-		k.loops.Dots(y, x[:whole], w.values, w.stride)
+	rows, cols := len(y)/simd.Streams*simd.Streams, wholePanels(len(x))
+	if rows == 0 || cols == 0 {
+		simd.Portable.Dots(y, x, w.values, w.stride)
+		return
 	}
-	for i := 0; whole < len(x) && i < len(y); i++ {
-		for j, v := range w.row(i)[whole:] {
-			y[i] += v * x[whole+j]
+	k.loops.Dots(y[:rows], x[:cols], w.values, w.stride)
+	for j := cols; j < len(x); j++ {
+		for i := range rows {
+			y[i] += x[j] * w.values[i*w.stride+j]
 		}
+	}
+	if rows < len(y) {
+		simd.Portable.Dots(y[rows:], x, w.values[rows*w.stride:], w.stride)
 	}
 }
 

@@ -13,6 +13,10 @@ const (
 	Wide     = 4 * Panel // the columns of a wide tile
 )
 
+// Streams is how many distant rows Dots reads side by side. A core fetches
+// four streams from memory half as fast again as it does one.
+const Streams = 4
+
 // Tile is C = (Alpha * A·B + Old) + Bias, for A of Rows × Depth and B of Depth × Panel.
 // Each sum runs over the depth in order, so tiles of any width give the same bits.
 type Tile struct {
@@ -28,7 +32,7 @@ type Loops struct {
 	Name string
 	// WideTile may be nil.
 	Tile, WideTile func(t *Tile)
-	// Dots writes y[i] = x · w[i*stride:].
+	// Dots writes y[i] = x · w[i*stride:]. len(y) is a positive multiple of [Streams].
 	Dots func(y, x, w []float32, stride int)
 	// Transpose writes the first cols columns of 8 rows of x as rows of y.
 	Transpose func(y, x []float32, yStride, xStride, cols int)

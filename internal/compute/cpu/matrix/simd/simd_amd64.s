@@ -102,36 +102,45 @@ done:
 // ACROSS folds the lanes of Y0 into the first.
 #define ACROSS(op) VEXTRACTF128 $1, Y0, X1; op X1, X0, X0; VMOVHLPS X0, X0, X1; op X1, X0, X0; VMOVSHDUP X0, X1; op X1, X0, X0
 
-// One row at a time makes one stream, which memory serves faster than several.
+#define DOT_STEP(w, s0, s1) VFMADD231PS (w)(AX*4), Y8, s0; VFMADD231PS 32(w)(AX*4), Y9, s1
+#define DOT_END(w, s0, s1, y) VADDPS s1, s0, Y0; ACROSS(VADDPS); VMOVSS X0, y; LEAQ (w)(DX*4), w
+
+// R8 to R11 each walk down a quarter of w, of R12 rows.
 TEXT ·vectorDots(SB), NOSPLIT, $0-80
-	MOVQ y_base+0(FP), DI
-	MOVQ y_len+8(FP), BX
-	MOVQ x_base+24(FP), SI
-	MOVQ x_len+32(FP), CX
-	MOVQ w_base+48(FP), R8
-	MOVQ stride+72(FP), DX
+	MOVQ  y_base+0(FP), DI
+	MOVQ  y_len+8(FP), R12
+	MOVQ  x_base+24(FP), SI
+	MOVQ  x_len+32(FP), CX
+	MOVQ  w_base+48(FP), R8
+	MOVQ  stride+72(FP), DX
+	SHRQ  $2, R12
+	LEAQ  (R12)(R12*2), R13
+	MOVQ  R12, BX
+	MOVQ  R12, AX
+	IMULQ DX, AX
+	LEAQ  (R8)(AX*4), R9
+	LEAQ  (R9)(AX*4), R10
+	LEAQ  (R10)(AX*4), R11
 
 row:
-	ZERO2(Y0, Y1)
+	ZERO2(Y0, Y1); ZERO2(Y2, Y3); ZERO2(Y4, Y5); ZERO2(Y6, Y7)
 	XORQ AX, AX
 
 step:
-	PREFETCHT0  2048(R8)(AX*4)
-	VMOVUPS     (SI)(AX*4), Y2
-	VMOVUPS     32(SI)(AX*4), Y3
-	VFMADD231PS (R8)(AX*4), Y2, Y0
-	VFMADD231PS 32(R8)(AX*4), Y3, Y1
-	ADDQ        $16, AX
-	CMPQ        AX, CX
-	JLT         step
+	VMOVUPS (SI)(AX*4), Y8
+	VMOVUPS 32(SI)(AX*4), Y9
+	DOT_STEP(R8, Y0, Y1); DOT_STEP(R9, Y2, Y3); DOT_STEP(R10, Y4, Y5); DOT_STEP(R11, Y6, Y7)
+	ADDQ    $16, AX
+	CMPQ    AX, CX
+	JLT     step
 
-	VADDPS Y1, Y0, Y0
-	ACROSS(VADDPS)
-	VMOVSS X0, (DI)
-	ADDQ   $4, DI
-	LEAQ   (R8)(DX*4), R8
-	DECQ   BX
-	JNZ    row
+	DOT_END(R8, Y0, Y1, (DI))
+	DOT_END(R9, Y2, Y3, (DI)(R12*4))
+	DOT_END(R10, Y4, Y5, (DI)(R12*8))
+	DOT_END(R11, Y6, Y7, (DI)(R13*4))
+	ADDQ $4, DI
+	DECQ BX
+	JNZ  row
 	VZEROUPPER
 	RET
 

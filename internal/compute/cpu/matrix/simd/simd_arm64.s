@@ -69,33 +69,45 @@ step:
 done:
 	RET
 
+#define DOT_STEP(w, s) VLD1.P 64(w), [V4.S4, V5.S4, V6.S4, V7.S4]; FMA(s, 0, 4); FMA(s+1, 1, 5); FMA(s+2, 2, 6); FMA(s+3, 3, 7)
+
+// Halves are folded as on amd64, so that both give the same bits.
+#define DOT_END(w, s) \
+	PLUS(0, s, s+2); PLUS(1, s+1, s+3); PLUS(0, 0, 1); \
+	VEXT $8, V0.B16, V0.B16, V1.B16; PLUS(0, 0, 1); ADD_PAIRS(0); \
+	FMOVS F0, (R6); ADD R2<<2, R6; ADD R3<<2, w
+
+// R8 to R11 each walk down a quarter of w, of R2 rows. R3 is the gap between rows.
 TEXT ·vectorDots(SB), NOSPLIT, $0-80
 	MOVD y_base+0(FP), R0
-	MOVD y_len+8(FP), R1
-	MOVD w_base+48(FP), R2
+	MOVD y_len+8(FP), R2
+	MOVD x_len+32(FP), R7
+	MOVD w_base+48(FP), R8
 	MOVD stride+72(FP), R3
+	LSR  $2, R2
+	MOVD R2, R1
+	MUL  R2, R3, R4
+	ADD  R4<<2, R8, R9
+	ADD  R4<<2, R9, R10
+	ADD  R4<<2, R10, R11
+	SUB  R7, R3
 
 row:
 	MOVD x_base+24(FP), R4
-	MOVD x_len+32(FP), R5
-	MOVD R2, R6
-	ZERO4(0)
+	MOVD R7, R5
+	ZERO4(8); ZERO4(12); ZERO4(16); ZERO4(20)
 
 step:
-	VLD1.P 64(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
-	VLD1.P 64(R6), [V8.S4, V9.S4, V10.S4, V11.S4]
-	FMA(0, 4, 8); FMA(1, 5, 9); FMA(2, 6, 10); FMA(3, 7, 11)
+	VLD1.P 64(R4), [V0.S4, V1.S4, V2.S4, V3.S4]
+	DOT_STEP(R8, 8); DOT_STEP(R9, 12); DOT_STEP(R10, 16); DOT_STEP(R11, 20)
 	SUBS   $16, R5
 	BGT    step
 
-	// Halves are folded as on amd64, so that both give the same bits.
-	PLUS(0, 0, 2); PLUS(1, 1, 3); PLUS(0, 0, 1)
-	VEXT    $8, V0.B16, V0.B16, V1.B16
-	PLUS(0, 0, 1); ADD_PAIRS(0)
-	FMOVS.P F0, 4(R0)
-	ADD     R3<<2, R2
-	SUBS    $1, R1
-	BNE     row
+	MOVD R0, R6
+	DOT_END(R8, 8); DOT_END(R9, 12); DOT_END(R10, 16); DOT_END(R11, 20)
+	ADD  $4, R0
+	SUBS $1, R1
+	BNE  row
 	RET
 
 // A load of one lane in each of four registers puts four columns of a row in their places.

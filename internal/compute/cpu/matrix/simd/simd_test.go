@@ -59,8 +59,8 @@ func TestTilesAreFusedSumsInOrder(t *testing.T) {
 
 func TestDotsAreFusedSumsOfLanes(t *testing.T) {
 	eachAssembly(t, func(t *testing.T, l *Loops, values func(int) []float32) {
-		for rows := 1; rows < 9; rows++ {
-			cols := Panel * rows * rows
+		for rows := Streams; rows < 30; rows += Streams {
+			cols := Panel * (rows - 3)
 			got, x, w := values(rows+1), values(cols), values(rows*(cols+1))
 			want := slices.Clone(got)
 			for i := range rows {
