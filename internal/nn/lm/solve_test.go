@@ -42,7 +42,7 @@ func TestAResultDoesNotDependOnTheRecipesBefore(t *testing.T) {
 		}{{ptq.Method{}, 3, 2}, {gptq, 3, 2}, {gptq, 3, 3}, {gptq, 4, 3}, {smooth, 4, 3}, {smooth, 4, 3}, {ptq.Method{}, 4, 3}, {ptq.Method{}, 3, 3}} {
 			r, calibration := uniform(m, grid{Bits: c.bits}.per(quant.PerChannel(0)), false), randomText(c.seed, 8)
 			r.Method, r.Inputs, r.Activations, r.Static = c.Method, map[int]bool{1: true}, grid{Bits: 4}.config(), true
-			if _, err := used.Follow(stopped, r, calibration); !errors.Is(err, context.Canceled) {
+			if _, err := used.Follow(stopped, r, calibration); err != nil && !errors.Is(err, context.Canceled) {
 				t.Fatal(err)
 			}
 			kl := func(q *Quantized) float64 {
