@@ -34,19 +34,27 @@ func (m *model) Choose(direction int) {
 	if allowed := m.allowedKnobs(); allowed != nil {
 		names = allowed
 	}
-	m.selectKnob(names[(slices.Index(names, m.knob)+direction+len(names))%len(names)])
+	if len(names) > 0 {
+		m.selectKnob(names[(slices.Index(names, m.knob)+direction+len(names))%len(names)])
+	}
 }
 
 func (m *model) selectKnob(name string) { m.knob, m.explain = name, true }
 
-func (m *model) turn(direction int, coarse bool) { m.Do(lab.TurnAction(m.knob, direction, coarse)) }
+func (m *model) turn(direction int, coarse bool) {
+	if m.knob != "" {
+		m.Do(lab.TurnAction(m.knob, direction, coarse))
+	}
+}
 
 func (m *model) typeValue() {
 	if setting := m.selected(); setting.Kind == lab.Switch && setting.Choices == nil {
 		m.turn(1, false)
 		return
 	}
-	m.Ask(m.knob)
+	if m.knob != "" {
+		m.Ask(m.knob)
+	}
 }
 
 func (m *model) Open(view string) {

@@ -29,6 +29,9 @@ type knobRow struct {
 
 // fewKnobs are a scenario's knobs, and then the view's own.
 func (s *screen) fewKnobs() []string {
+	if s.shown().Knobs != nil {
+		return s.taughtKnobs()
+	}
 	names := s.featuredKnobs(s.preview.View)
 	for _, name := range s.views.Named(s.preview.View).KnobsIn(s.preview.State, s.knob) {
 		if !slices.Contains(names, name) {
@@ -66,7 +69,7 @@ func (s *screen) knobRows() (rows []knobRow) {
 func (m *model) toggleKnobs() {
 	m.allKnobs, m.knobTop = !m.allKnobs, 0
 	if few := m.fewKnobs(); !m.allKnobs && !slices.Contains(few, m.knob) {
-		m.knob = few[0]
+		m.knob = append(few, "")[0]
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
@@ -55,4 +56,39 @@ func (m *model) keepProgress(was, now scenarios.Status) {
 	if l := m.pacing.lesson; l != nil && (now.Stop != was.Stop || !maps.Equal(now.Scores, was.Scores)) {
 		m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, l.Keep(now) }})
 	}
+}
+
+// shown is what a scenario lets the side panel show.
+func (s *screen) shown() scenarios.Shown {
+	if s.stage == nil {
+		return scenarios.Shown{}
+	}
+	return s.stage.Shown
+}
+
+// taughtKnobs are those that a scenario shows, less what only steers another view's display.
+func (s *screen) taughtKnobs() []string {
+	names, own := s.allowedKnobs(), s.views.Named(s.preview.View).Knobs
+	for _, name := range onlyKnobs(s.shown().Knobs) {
+		if !slices.Contains(names, name) && (!settingNamed(name).Display || slices.Contains(own, name)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// selectTaught keeps the selection off a knob that is not shown. There may be none to select.
+func (m *model) selectTaught() {
+	if m.shown().Knobs == nil || m.allKnobs {
+		return
+	}
+	if taught := m.taughtKnobs(); !slices.Contains(taught, m.knob) {
+		m.knob = append(taught, "")[0]
+	}
+}
+
+// shownMetrics are the view's, as far as a scenario shows them.
+func (s *screen) shownMetrics() []panel.Metric {
+	shown := s.shown()
+	return slices.DeleteFunc(slices.Clone(s.views.Named(s.snapshot.View).Metrics), func(m panel.Metric) bool { return !shown.Metric(m.Name) })
 }

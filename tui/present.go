@@ -149,6 +149,7 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 	if now.Stop != was.Stop || !now.Question.Open() {
 		s.reply = exercise.Reply{}
 	}
+	m.selectTaught()
 	m.keepProgress(was, now)
 	if wait, ok := m.untilCue(); ok && !m.pacing.armed && len(m.pending) == 0 {
 		m.arm(wait - took)

@@ -107,6 +107,8 @@ func (d *drawing) hintOnStage(k *binding) (h panel.KeyHint, name string) {
 		h.Label, name = playKey, playKey
 	}
 	switch a := d.attempt(); {
+	case d.shown().Knobs != nil && a == nil && (h.Local || len(d.taughtKnobs()) < h.Knobs):
+		h.Label = "" // the lesson has not taught it
 	case a == nil || a.Allow == nil:
 	case h.Verb != "" && d.forbids(h.Verb), len(d.allowedKnobs()) < h.Knobs:
 		h.Label = ""

@@ -83,7 +83,7 @@ func (d *drawing) largeCharts(r canvas.Rect) {
 	selected := slices.IndexFunc(knobs, func(row knobRow) bool { return row.setting.Name == d.knob })
 	d.placement.knobTop = scrolled(d.screen.knobTop, selected, room, len(knobs))
 	knobs = knobs[d.placement.knobTop:][:min(room, len(knobs))]
-	metrics := slices.DeleteFunc(slices.Clone(d.views.Named(d.snapshot.View).Metrics), func(m panel.Metric) bool { return !d.shown().Metric(m.Name) })
+	metrics := d.shownMetrics()
 	metrics = metrics[:min(len(metrics), 2*readoutRows)]
 
 	columns := func(rows int) int { return (rows + readoutRows - 1) / readoutRows }

@@ -68,11 +68,3 @@ func answer(ctx context.Context, p *scenarios.Player, reply string) error {
 	}
 	return p.Next(ctx)
 }
-
-// shown is what a scenario lets the side panel show.
-func (s *screen) shown() scenarios.Shown {
-	if s.stage == nil {
-		return scenarios.Shown{}
-	}
-	return s.stage.Shown
-}

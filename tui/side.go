@@ -35,7 +35,7 @@ func (d *drawing) side(r canvas.Rect) {
 	if d.summary.Origin != nil {
 		d.edgeNote(r.Row(0), d.summary.OriginStyle.Span(firstFitting(r.W-17, d.summary.Origin...)))
 	}
-	metrics, brief := d.views.Named(d.snapshot.View).Metrics, canvas.Muted.Span(firstFitting(r.W-6, d.summary.Brief...))
+	metrics, brief := d.shownMetrics(), canvas.Muted.Span(firstFitting(r.W-6, d.summary.Brief...))
 	if isHuge(d.Bounds()) && d.summary.Facts != nil && !d.allKnobs {
 		var facts canvas.Rect
 		facts, inside = inside.CutBottom(len(d.summary.Facts) + 1)
@@ -43,9 +43,13 @@ func (d *drawing) side(r canvas.Rect) {
 	} else {
 		d.edgeNote(r.Row(r.H-1), brief)
 	}
-	rows := briefMetrics
+	rows := min(briefMetrics, len(metrics))
 	if inside.H >= 24 {
 		rows = len(metrics)
+	}
+	if rows == 0 {
+		d.knobList(inside)
+		return
 	}
 	result, knobs := inside.CutBottom(rows + 1)
 	d.knobList(knobs)

@@ -14,7 +14,7 @@ steps:
 
   - ask:
       question: There is a level at every multiple of 0.25. What becomes of 0.65?
-      choices: [0.5, 0.625, 0.75]
+      choices: [It becomes 0.5, It becomes 0.625, It becomes 0.75]
       answer: 3
       why: It is 0.1 away, and 0.5 is 0.15 away.
       wrong:
@@ -35,7 +35,7 @@ steps:
       wrong:
         -0.5: That is what it reads back as. The code counts scales from zero.
         -2.4: A code is a whole number, so round that.
-        -3: -2.4 is nearer to -2.
+        -3: That rounds down, and the nearest code is the other way.
         2: Below zero, the code is negative too.
         low: Divide by the scale, then round.
         high: Divide by the scale, then round.

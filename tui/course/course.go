@@ -196,7 +196,7 @@ func (p *picker) drawLesson(c *canvas.Canvas, row canvas.Rect, index int) {
 	case progress.NotStarted:
 	}
 	marks, rest := row.CutRight(10)
-	name, rest := rest.CutRight(p.NameWidth() + 2)
+	name, rest := rest.CutRight(max(p.NameWidth(), len("x 10 missed")) + 2)
 	if missed := len(p.missed(index)); missed > 0 {
 		c.Text(name, fmt.Sprintf("✗ %d missed", missed), canvas.Warning)
 	} else {
