@@ -1,0 +1,125 @@
+// Package plan gives each layer of a language model its own format, for a size.
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/nn/transformer"
+	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/textfile"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// Version is that of the file's format.
+const Version = 1
+
+const maxFileBytes = 1 << 20
+
+// Plan has the layers that are quantized. The others stay float.
+type Plan struct {
+	// Symmetric is for the integer formats, whose size depends on it.
+	Symmetric bool
+	Layers    []Layer
+}
+
+// Layer is a weight's name, as [transformer.Layer] has it, and its format.
+type Layer struct {
+	Name string
+	checkpoint.Candidate
+}
+
+// Choices returns what a recipe takes. base gives the observer.
+func (p Plan) Choices(m *transformer.Model, base checkpoint.Choice) (map[int]checkpoint.Choice, error) {
+	choices := map[int]checkpoint.Choice{}
+	for _, each := range p.Layers {
+		i := slices.IndexFunc(m.Layers, func(l *transformer.Layer) bool { return l.Name == each.Name })
+		if i < 0 {
+			return nil, fmt.Errorf("the plan is for another model: this one has no layer %s", safetext.Quoted(each.Name))
+		}
+		if unfit := checkpoint.Unfit(each.Format, m.Layers[i].Shape); unfit != "" {
+			return nil, fmt.Errorf("the plan's %s: %s", each.Name, unfit)
+		}
+		choices[i] = p.choice(each.Candidate, base)
+	}
+	return choices, nil
+}
+
+func (p Plan) choice(c checkpoint.Candidate, base checkpoint.Choice) checkpoint.Choice {
+	if base.Format, base.Symmetric = quant.Int, p.Symmetric; p.Symmetric {
+		base.Grid = quant.Signed(8) // only its sign is kept
+	}
+	return c.Choice(base)
+}
+
+// file has its layers as a node, which keeps their order.
+type file struct {
+	Version   int       `yaml:"version"`
+	Symmetric bool      `yaml:"symmetric"`
+	Layers    yaml.Node `yaml:"layers"`
+}
+
+// Marshal returns the plan's file, under a comment.
+func (p Plan) Marshal(comment string) ([]byte, error) {
+	f := file{Version, p.Symmetric, yaml.Node{Kind: yaml.MappingNode}}
+	for _, l := range p.Layers {
+		for _, text := range []string{l.Name, l.String()} {
+			f.Layers.Content = append(f.Layers.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text})
+		}
+	}
+	var text bytes.Buffer
+	for line := range strings.Lines(comment) {
+		fmt.Fprintf(&text, "# %s\n", safetext.Line(strings.TrimSpace(line)))
+	}
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(&f), encoder.Close())
+	return text.Bytes(), err
+}
+
+// Read opens a plan's file.
+func Read(path string) (Plan, error) {
+	text, err := textfile.ReadPath(path, maxFileBytes)
+	if err != nil {
+		return Plan{}, err
+	}
+	return Parse(text)
+}
+
+// Parse reads a plan's text.
+func Parse(text string) (Plan, error) {
+	var f file
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	switch err := decoder.Decode(&f); {
+	case f.Version > Version:
+		return Plan{}, fmt.Errorf("the plan has version %d, and this quantscope reads up to %d; update it", f.Version, Version)
+	case err != nil && !errors.Is(err, io.EOF):
+		return Plan{}, fmt.Errorf("it is no plan: %s", safetext.Line(err.Error()))
+	case f.Version < 1 || f.Layers.Kind != yaml.MappingNode || len(f.Layers.Content) == 0:
+		return Plan{}, errors.New("it is no plan: one has a version, and under layers a format for each weight's name")
+	}
+	p, seen, candidates := Plan{Symmetric: f.Symmetric}, map[string]bool{}, map[string]checkpoint.Candidate{}
+	for _, c := range checkpoint.Candidates() {
+		candidates[c.String()] = c
+	}
+	for pair := range slices.Chunk(f.Layers.Content, 2) {
+		name, format := pair[0], pair[1]
+		c, known := candidates[strings.ToLower(format.Value)]
+		if !known {
+			return Plan{}, fmt.Errorf("line %d: %s is no format; some are int4/g32, int8/channel, nf4 and q8_0", format.Line, safetext.Quoted(format.Value))
+		}
+		if seen[name.Value] {
+			return Plan{}, fmt.Errorf("line %d: %s has a format already", name.Line, safetext.Quoted(name.Value))
+		}
+		seen[name.Value], p.Layers = true, append(p.Layers, Layer{name.Value, c})
+	}
+	return p, nil
+}
