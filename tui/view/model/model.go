@@ -31,7 +31,7 @@ var View = &panel.View{
 		panel.Bind("shift+↑ ↓", "Choose a knob.", panel.Shell.Choose, "shift+up", "shift+down").With(panel.KeyHint{Rank: 2, Label: "shift+↑↓", Text: "knob", Knobs: 2}),
 		panel.Bind("/", "Filter by name.", func(sh panel.Shell, _ int) { sh.Ask("filter") }),
 		panel.Bind("\\", "Drop the filter.", panel.Doing(lab.SetAction("filter", model.NoFilter))),
-		panel.Bind("a", "Show all the tensors, or the model's.", toggleAll),
+		panel.Bind("A", "Show all the tensors, or the model's.", toggleAll),
 		panel.Bind("s", "Sort by the next column.", panel.Doing(lab.TurnAction("sort", 1, false))).With(panel.KeyHint{Rank: 3, Text: "sort"}),
 		panel.Bind("S", "Turn the order round.", panel.Turning("reverse")),
 		panel.Bind("w", "Jump to the worst tensor.", selectWorst).With(panel.KeyHint{Rank: 6, Text: "worst"}),

@@ -44,7 +44,7 @@ var View = &panel.View{
 			panel.Bind("shift+↑ ↓", "Choose a knob.", panel.Shell.Choose, "shift+up", "shift+down").With(panel.KeyHint{Rank: 2, Label: "shift+↑↓", Text: "knob", Knobs: 2}),
 			panel.Bind("/", "Filter by name.", func(sh panel.Shell, _ int) { sh.Ask("filter") }),
 			panel.Bind("\\", "Drop the filter.", panel.Doing(lab.SetAction("filter", model.NoFilter))),
-			panel.Bind("i", "Infer the grids again.", panel.Doing(lab.Action{Verb: quantizers.Infer})).With(panel.KeyHint{Rank: 2, Text: "infer", If: func(_, preview *lab.Snapshot) bool {
+			panel.Bind("x", "Infer the grids again.", panel.Doing(lab.Action{Verb: quantizers.Infer})).With(panel.KeyHint{Rank: 2, Text: "infer", If: func(_, preview *lab.Snapshot) bool {
 				return quantizers.GivenOf(preview.State) != qat.Given{}
 			}}),
 		),
