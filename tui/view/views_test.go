@@ -72,6 +72,7 @@ func TestTextSays(t *testing.T) {
 		"view observe;averaging .5": {"half-life = ln 0.5/ln(1 − c) = 1 batch", "Scale", "Zero point"},
 		"view observe;race minmax,percentile;stream 3;outlier;stream 3":  {"outlier", "minmax", "held-out", "★", "lo + c·(min − lo)"},
 		"view observe;stream 20;observe off;stream 20":                   {"not observed", "frozen"},
+		"view gradients;symmetric;bits 5;scale 1":                        {"x < -16.5", "x > 15.5"}, // half a step beyond the codes -16 and 15
 		"view gradients;gradient ste":                                    {"ste gives the scale no gradient."},
 		"view gradients;overlay;scale 0.25;zero-point 8":                 {"learnable-2020", "lsq┤", "they differ", " 7┤", "-8┤"},
 		"view gradients;learn 12":                                        {"trail", "step 12", "flips"},

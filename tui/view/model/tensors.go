@@ -28,9 +28,9 @@ func (s *scene) tensorsPanel(rows int) panel.Block {
 		Width: 44, Height: height, Text: m.InFile <= rows, Draw: s.drawTensors,
 	}
 	if m.Roles != checkpoint.Model {
-		p.Hints = slices.Insert(p.Hints, 1, panel.Hint{Key: "a", Does: "shows the model"})
+		p.Hints = slices.Insert(p.Hints, 1, panel.Hint{Key: "A", Does: "shows the model"})
 	} else if len(m.Rest) > 0 {
-		p.Hints = slices.Insert(p.Hints, 1, panel.Hint{Key: "a", Does: "shows " + numfmt.Count(len(m.Rest)) + " more"})
+		p.Hints = slices.Insert(p.Hints, 1, panel.Hint{Key: "A", Does: "shows " + numfmt.Count(len(m.Rest)) + " more"})
 	}
 	if m.Single {
 		p.Title, p.Hints = "One tensor, calibrated afresh", []panel.Hint{{Key: ":data " + dataset.ToyModel, Does: "shows a checkpoint"}}
