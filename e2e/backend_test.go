@@ -13,7 +13,8 @@ import (
 
 func TestWithoutGPU(t *testing.T) {
 	s := open(t)
-	s.send(":stream 5", enter, "b").see("cuda cannot be used", "backend auto", "cpu", "batch 5")
+	s.send(":stream 5", enter, "b").see("cuda cannot be used", "cpu", "batch 5")
+	s.send(":backend ").see("Now auto.").send(escape).gone("Now auto.")
 	s.send("c").see("comparing backends needs a GPU")
 	s.send(right).see("of 32", "batch 5")
 }

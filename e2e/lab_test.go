@@ -79,7 +79,7 @@ func TestStreaming(t *testing.T) {
 
 func TestViews(t *testing.T) {
 	s := open(t, "--size", "4096").resize(200, 50)
-	s.see("weight-rate", "Transfer", "Error against scale")
+	s.see("Transfer", "Error against scale").send("K").see("reduce-range", "fewer settings").send("K").gone("reduce-range")
 	s.send("2").gone("Transfer").see("half-life")
 	s.send("3L").see("▶ learning", "learned", "∂y/∂x").send("L").gone("▶ learning")
 	s.send("4i0.3", enter).see("value 0.3", "round")
@@ -91,7 +91,7 @@ func TestTinyAndResizedTerminal(t *testing.T) {
 	s := prepare(t, binary).resize(30, 8).start().see("too small", "needs 72×20", "has 30×8")
 	s.resize(1, 1).gone("too small").send(right)
 	s.resize(80, 24).see("bits ◀ 5 ▶", "q quit")
-	s.resize(200, 50).see("quantscope", "zero-point-rate", "65,536 values")
+	s.resize(200, 50).see("quantscope", "bits a value", "65,536 values")
 }
 
 func TestAwkwardFiles(t *testing.T) {

@@ -164,7 +164,7 @@ func (s *screen) stressedKnobs() []string {
 	if s.stage == nil || s.stage.Attempt != nil {
 		return s.allowedKnobs()
 	}
-	own := s.views.Named(s.preview.View).Knobs
+	own := s.views.Named(s.preview.View).KnobsIn(s.preview.State, "")
 	return slices.DeleteFunc(onlyKnobs(s.stage.Changed), func(name string) bool {
 		return settingNamed(name).Display && !slices.Contains(own, name)
 	})
