@@ -72,13 +72,21 @@ func (d *drawing) projection(r canvas.Rect) (rest canvas.Rect, kept int) {
 
 // largeCharts draws the view's main panels over up to two columns of knobs and two of metrics.
 func (d *drawing) largeCharts(r canvas.Rect) {
-	const knobWidth, metricWidth = 26, 24
+	knobWidth, metricWidth := 26, 24
+	if d.summary.Pin != "" {
+		metricWidth += changeWidth
+	}
 	readout, charts := r.CutBottom(readoutRows)
 	d.body(charts)
 
 	knobs, room := d.knobRows(), readoutRows
 	if r.W >= 2*(knobWidth+metricWidth) {
 		room *= 2
+	}
+	stressed := func(row knobRow) bool { return d.stresses(row.setting.Name) }
+	if slices.ContainsFunc(knobs[min(room, len(knobs)):], stressed) { // what has just changed must be in sight
+		others := slices.DeleteFunc(slices.Clone(knobs), stressed)
+		knobs = append(slices.DeleteFunc(knobs, func(row knobRow) bool { return !stressed(row) }), others...)
 	}
 	selected := slices.IndexFunc(knobs, func(row knobRow) bool { return row.setting.Name == d.knob })
 	d.placement.knobTop = scrolled(d.screen.knobTop, selected, room, len(knobs))

@@ -90,3 +90,9 @@ func TestOutlineHidesWhatFollowsAnOpenQuestion(t *testing.T) {
 	r.want("3 Sixteen it was.")
 	r.lacks("six bits")
 }
+
+func TestReadoutShowsWhatChangedBesideAPin(t *testing.T) {
+	r := newStage(t, "version: 1\nsteps:\n  - pin\n  - set: {bits: 3, symmetric: true, observer: mse}\n  - say: Changed.\n", Show{Projector: true})
+	r.send(tea.WindowSizeMsg{Width: 100, Height: 28})
+	r.want("bits ◀ 3 ▶", "symmetric on", "observer mse", "clipped", "▼")
+}

@@ -82,8 +82,11 @@ func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
 	}
 }
 
+// changeWidth is the room for a metric's change from the pin.
+const changeWidth = 7
+
 func (d *drawing) metric(row canvas.Rect, look panel.Metric) {
-	const changeWidth, labelWidth, valueWidth = 7, 16, 13
+	const labelWidth, valueWidth = 16, 13
 	s := d.snapshot
 	metric, _ := feature.All.Metric(look.Name) // a test holds every view to known names
 	value := metric.Of(s)

@@ -84,9 +84,9 @@ func TestASlideAStopWithAnswersAndNotesOutOfSight(t *testing.T) {
 `), "section")
 	want := []struct{ seen, hidden, picture string }{
 		{"1/4 There are 16 levels.", "Go slowly.", "bits 4"},
-		{"2/4 Question One more bit? Adds one Doubles them", "Answer 2. Doubles them Each bit is a factor.", "bits 4"},
+		{"2/4 Question One more bit? Adds one Doubles them", "Answer 2. Doubles them · Each bit is a factor.", "bits 4"},
 		{"3/4 Question How many at five bits?", "Answer 32", "bits 4"},
-		{"4/4 Challenge Get 64 levels. Goal: levels 64", "Hint Turn bits. Solution bits 6 Result: levels 64.", "bits 5"},
+		{"4/4 Challenge Get 64 levels. Goal: levels 64", "Hint Turn bits. Solution bits 6 · Result: levels 64.", "bits 5"},
 	}
 	if len(slides) != len(want) {
 		t.Fatalf("%d slides, want %d", len(slides), len(want))

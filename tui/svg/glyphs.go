@@ -106,7 +106,7 @@ func (b bitmap) set(column, row int, glyph rune, ink color.RGBA) {
 
 // trace joins dots of one colour that touch into strokes. One alone stays a dot.
 func (b bitmap) trace(strokes *layer) {
-	const pitch, weight = cellWidth / 2, 5
+	const pitch = cellWidth / 2
 	for i, ink := range b.inks {
 		if ink.A == 0 {
 			continue
@@ -118,7 +118,7 @@ func (b bitmap) trace(strokes *layer) {
 		}
 		x, y, alone := i%b.W, i/b.W, true
 		stroke := func(dx, dy int) {
-			strokes.add(pen(ink, weight), "M%d %dl%d %d", x*pitch+pitch/2, y*pitch+pitch/2, dx*pitch, dy*pitch)
+			strokes.add(pen(ink, pitch), "M%d %dl%d %d", x*pitch+pitch/2, y*pitch+pitch/2, dx*pitch, dy*pitch)
 		}
 		for _, way := range [4][2]int{{1, 0}, {0, 1}, {1, 1}, {-1, 1}} {
 			dx, dy, n := way[0], way[1], 0
