@@ -22,9 +22,8 @@ steps:
   - say: It took six bits.
 `
 
-func newProjector(t *testing.T, show Show) rig {
-	show.Projector = true
-	r := newStage(t, quiz, show)
+func newProjector(t *testing.T) rig {
+	r := newStage(t, quiz, Show{Projector: true})
 	r.send(tea.WindowSizeMsg{Width: 100, Height: 28})
 	return r
 }
@@ -39,7 +38,7 @@ func (r rig) clicks(names ...string) {
 func TestAClickerGetsThroughQuestionsAndChallenges(t *testing.T) {
 	for _, clicker := range [][2]string{{"right", "left"}, {"down", "up"}, {"pgdown", "pgup"}, {"space", "backspace"}} {
 		next, back := clicker[0], clicker[1]
-		r := newProjector(t, Show{})
+		r := newProjector(t)
 		r.clicks(next)
 		r.lacks("The answer")
 		r.clicks(next)
@@ -57,7 +56,7 @@ func TestAClickerGetsThroughQuestionsAndChallenges(t *testing.T) {
 }
 
 func TestBlankScreenTakesOneKeyToEnd(t *testing.T) {
-	r := newProjector(t, Show{})
+	r := newProjector(t)
 	for _, key := range []string{"b", "."} {
 		r.keys(key)
 		equal(t, "the screen after "+key, strings.TrimSpace(r.View().Content), "")
@@ -70,7 +69,7 @@ func TestBlankScreenTakesOneKeyToEnd(t *testing.T) {
 }
 
 func TestProjectorShowsTwoPanelsAndKeepsTheKnobs(t *testing.T) {
-	r := newProjector(t, Show{})
+	r := newProjector(t)
 	r.send(tea.WindowSizeMsg{Width: 200, Height: 50})
 	r.keys("shift+right", "f5")
 	r.want("Input counts", "Output counts", "bits ◀ 5 ▶", "SQNR", "off script")
@@ -80,7 +79,7 @@ func TestProjectorShowsTwoPanelsAndKeepsTheKnobs(t *testing.T) {
 }
 
 func TestOutlineHidesWhatFollowsAnOpenQuestion(t *testing.T) {
-	r := newProjector(t, Show{})
+	r := newProjector(t)
 	r.keys("end", "home", "j")
 	r.want("Four bits.", "Question: How many levels?", "Challenge: Get 64 levels.")
 	r.lacks("Sixteen")
