@@ -22,7 +22,7 @@ import ml_dtypes
 import numpy as np
 import safetensors.torch
 import torch
-import torch.distributed.checkpoint
+import torch.distributed.checkpoint.state_dict_saver as distributed_saver
 from numpy.typing import NDArray
 
 OUT = Path(__file__).resolve().parent.parent / "internal/tensorfile/testdata/recorded"
@@ -241,8 +241,8 @@ def record_appended_and_pickled() -> Expected:
     with (OUT / "appended.npy").open("wb") as file:
         for array in [*arrays, {"w": arrays[0].T}, arrays[0] * 2]:
             np.save(file, np.asanyarray(array))
-    with (OUT / "appended.npy").open("rb") as file:
-        back = [np.load(file, allow_pickle=True) for _ in range(5)]
+    with (OUT / "appended.npy").open("rb") as saved:
+        back = [np.load(saved, allow_pickle=True) for _ in range(5)]
     appended = {
         "arr_0": back[0],
         "arr_2": back[2],
@@ -345,7 +345,7 @@ def record_exported() -> Expected:
     jit: Any = torch.jit
     jit.freeze(jit.trace(model.eval(), x)).save(str(OUT / "frozen.pt"))
     constants = jit.load(OUT / "frozen.pt").code_with_constants[1].const_mapping
-    torch.distributed.checkpoint.save(model.state_dict(), checkpoint_id=OUT / "distributed")
+    distributed_saver.save(model.state_dict(), checkpoint_id=OUT / "distributed")
     index = OUT / "distributed/.metadata"
     index.write_bytes(index.read_bytes()[:64])  # The rest holds a path of the recording machine.
 

@@ -92,7 +92,7 @@ def main() -> None:
     torch.manual_seed(1)
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir()
-    expected = {}
+    expected: dict[str, torch.Tensor] = {}
     for name in MODELS:
         with tempfile.TemporaryDirectory() as folder:
             expected |= record(name, Path(folder))

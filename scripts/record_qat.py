@@ -118,7 +118,7 @@ def record_model(fixture: Fixture, file: str, model: nn.Module) -> None:
 
     for name, module in model.named_modules():
         if hasattr(module, "fake_quant_enabled"):
-            module.disable_observer()  # type: ignore[operator]
+            module.disable_observer()
             module.register_forward_hook(partial(add, name))
     model(batch())
 
