@@ -8,6 +8,14 @@ import (
 
 const learnedCheckpoint = "../checkpoint/qat/testdata/learned.safetensors"
 
+func TestAWholeCheckpointIsQuantizedAtItsQuantizersWeight(t *testing.T) {
+	state := []string{"--json", "--load-state", learnedCheckpoint + ":fc.weight_fake_quant"}
+	whole := succeed(t, nil, append([]string{"quantize", learnedCheckpoint}, state...)...)
+	if named := succeed(t, nil, append([]string{"quantize", learnedCheckpoint + ":fc.weight"}, state...)...); string(whole) != string(named) {
+		t.Errorf("got %s, want %s", whole, named)
+	}
+}
+
 func TestAReportListsQuantizers(t *testing.T) {
 	text := string(succeed(t, nil, "report", learnedCheckpoint))
 	for _, want := range []string{"7 quantizers", "-8…7?", "mix.weight_fake_quant: its scale is 100", "measured folded"} {

@@ -50,7 +50,9 @@ func (l *Line) Notes() (notes []string) {
 	note(l.First.Heads != l.Second.Heads, "GGUF's order of rows undone")
 	note(l.First.Offset != l.Second.Offset, "GGUF's added 1 taken off")
 	if l.Fold != nil {
-		note(true, "%s folded in", l.Fold.Module)
+		numbered := strings.Trim(l.Fold.Module, "0123456789.") == "" // as in a Sequential
+		note(numbered, "BatchNorm %s folded in", l.Fold.Module)
+		note(!numbered, "%s folded in", l.Fold.Module)
 	}
 	note(l.First.Tied != "", "tied to %s in the first", l.First.Tied)
 	note(l.Second.Tied != "", "tied to %s in the second", l.Second.Tied)

@@ -54,6 +54,8 @@ func (s state) followCheckpoint(env *lab.Env, given lab.Names) error {
 			s.notifyOf(&data.Info)
 		}
 		return nil
+	case env.OneTensor && env.StateFile != "": // its quantizer may name a weight
+		return nil
 	case env.OneTensor:
 		return data.Unnamed
 	case s.View != View && (!given.Any("data") || given.Any("view") && given.Any("tensor")):

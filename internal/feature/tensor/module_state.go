@@ -51,6 +51,9 @@ func (s State) openState(env *lab.Env, given lab.Names) error {
 	}
 	if m.Folds(s.Source.File) || m.Weight.Name != "" && (!given.Any("data") || !s.HasBatch()) {
 		path, _ := filepath.Abs(m.Path) // the data is found from another folder
+		if given.Any("data") && s.Source.Listing != nil {
+			path = s.Source.Listing.File
+		}
 		if s.Data = m.WeightIn(path); !s.HasBatch() {
 			s.View = QuantizeView
 		}
