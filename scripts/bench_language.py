@@ -8,27 +8,29 @@ runs after the first, as Go's is, and each line has the name of the benchmark th
 """
 
 import argparse
+import inspect
 import time
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, DynamicCache
 
 SHAPES = Path(__file__).parent.parent / "internal/nn/transformer/testdata/shapes"
 GENERATED = 128
 
 
-def run(model: Any, tokens: torch.Tensor, rows: int) -> None:
+def run(model: torch.nn.Module, tokens: torch.Tensor, rows: int) -> None:
     """Passes the tokens so many at a time. Each pass ends with its last logits on the host."""
-    cache = None
+    options: dict[str, Any] = {"use_cache": rows < tokens.numel()}
+    if options["use_cache"]:  # the argument's name depends on the release
+        known = inspect.signature(model.forward).parameters
+        options["cache" if "cache" in known else "past_key_values"] = DynamicCache()
     for chunk in tokens.split(rows, dim=1):
-        output = model(chunk, past_key_values=cache, use_cache=rows < tokens.numel())
-        cache = output.past_key_values
-        output.logits[0, -1].cpu()
+        model(chunk, **options).logits[0, -1].cpu()
 
 
-def seconds(model: Any, tokens: torch.Tensor, rows: int, at_least: float) -> float:
+def seconds(model: torch.nn.Module, tokens: torch.Tensor, rows: int, at_least: float) -> float:
     run(model, tokens, rows)
     start, runs = time.perf_counter(), 0
     while runs == 0 or time.perf_counter() - start < at_least:
