@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/terminal"
@@ -83,13 +84,15 @@ func TestRandomUse(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random, ascii := rand.New(rand.NewPCG(seed, 1)), seed%2 == 1
-			r := newRig(t, Options{Look: terminal.Look{ASCII: ascii}})
+			r := newRig(t, Options{Look: terminal.Look{ASCII: ascii}}, briefLanguage...)
 			if seed >= 4 {
 				r = newStage(t, talk, Show{})
 				r.canvas.ASCII, r.drawn = ascii, false
 			}
 			for step := range *events {
-				r.doSomething(random)
+				if r.doSomething(random); step%250 == 100 && r.stage == nil {
+					r.Open(language.View) // chance alone seldom leads there
+				}
 				if tensor.StateOf(r.preview.State).Size > 4096 {
 					r.Do(lab.SetAction("size", "256"))
 				}

@@ -80,6 +80,10 @@ func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
 	for i, metric := range metrics[:min(rows.H, len(metrics))] {
 		d.metric(rows.Row(i), metric)
 	}
+	if d.summary.Stale {
+		d.Restyle(rows, func(canvas.Style) canvas.Style { return canvas.Faint })
+		d.edgeNote(edge, canvas.Warning.Span("stale"))
+	}
 }
 
 // changeWidth is the room for a metric's change from the pin.

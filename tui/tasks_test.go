@@ -68,7 +68,7 @@ func TestEscStopsLongWorkAndKeepsTheKnobsBehindIt(t *testing.T) {
 	r.burst(":stream 90", "enter")
 	r.midway(func(context.Context) {
 		r.late()
-		r.want("busy 10 %", "esc stop")
+		r.want(" 10 %", "esc stop")
 		r.burst("esc")
 	})
 	r.keys("right", "N")

@@ -56,7 +56,7 @@ quantscope quantize '[0.5, -1.25, 3]' --python`,
 
 // withoutAScreen keeps the settings that matter where nothing plays or learns.
 func withoutAScreen(s lab.Setting) bool {
-	return s.Section != language.Section && !slices.Contains([]string{"speed", "optimizer", "learning-rate", "zero-point-rate"}, s.Name)
+	return !language.Owns(s) && !slices.Contains([]string{"speed", "optimizer", "learning-rate", "zero-point-rate"}, s.Name)
 }
 
 func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {

@@ -18,7 +18,7 @@ import (
 
 // All is the lab's features, in the order of their tabs.
 var All = lab.NewCatalog(
-	tensor.Feature(),
+	tensor.Feature(language.LayerData),
 	observe.Feature(),
 	gradients.Feature(),
 	inspect.Feature(),

@@ -35,8 +35,8 @@ func TestRandomActions(t *testing.T) {
 			if random.IntN(3) > 0 {
 				command = "turn " + settings[random.IntN(len(settings))].Name + " " + []string{"+", "-", "++", "--"}[random.IntN(4)]
 			}
-			if strings.HasPrefix(command, "turn view") { // not to Train, which is slow and has its own test
-				command = "view " + feature.All.Views[random.IntN(len(feature.All.Views)-1)].Name
+			if strings.HasPrefix(command, "turn view") || strings.HasPrefix(command, "turn model") { // not to Train or beyond, which are slow and have their own tests
+				command = "view " + feature.All.Views[random.IntN(6)].Name
 			}
 			log = append(log, command)
 			before := b.do()

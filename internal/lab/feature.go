@@ -45,6 +45,8 @@ type View struct {
 	// shows instead of the lab's data, if anything: "the network".
 	Streams bool
 	Subject string
+	// Standalone tells that it needs no tensor, so it opens on a whole checkpoint as that is.
+	Standalone bool
 	// A mode has no tab of its own: it takes over the view named by Tab, When the state calls for it.
 	Tab  string
 	When func(*State) bool

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/quantscope/quantscope/quant"
@@ -36,14 +35,10 @@ func gridSettings() []Setting {
 			Name: "symmetric", Default: "false", Unused: UnlessInt,
 			Help: "Centres the grid on 0 and locks the zero point. On one-sided data half the codes go unused.",
 		}, func(s *State) *bool { return &s.Symmetric }),
-		{
-			Name: "signed", Kind: Switch, Choices: []string{"auto"}, Default: "auto", Unused: UnlessInt,
-			Help:      "Numbers the codes from -2^(bits-1) instead of from 0. With auto it follows symmetric.",
-			Parse:     parseSigned,
-			Text:      signedText,
-			Effective: func(s *State) string { return onOff(s.IsSigned()) },
-			Turn:      func(s *State, _ int, _ bool) string { return strconv.FormatBool(!s.IsSigned()) },
-		},
+		OptionalSwitchSetting(Setting{
+			Name: "signed", Default: "auto", Unused: UnlessInt,
+			Help: "Numbers the codes from -2^(bits-1) instead of from 0. With auto it follows symmetric.",
+		}, func(s *State) bool { return s.Symmetric }, func(s *State) *Optional[bool] { return &s.Signed }),
 		SwitchSetting(Setting{
 			Name: "reduce-range", Default: "false", Unused: UnlessInt,
 			Help: "Gives up one bit, so that older x86 kernels can add two 8-bit products within 16 bits.",
@@ -162,23 +157,6 @@ func UnlessLearningZeroPoint(s *State) string {
 		return "symmetric locks the zero point"
 	}
 	return UnlessLearning(s)
-}
-
-func parseSigned(s *State, text string) error {
-	if strings.EqualFold(text, "auto") {
-		s.Signed = Optional[bool]{}
-		return nil
-	}
-	signed, err := parseSwitch("signed", text)
-	s.Signed = Some(signed)
-	return err
-}
-
-func signedText(s *State) string {
-	if s.Signed.Set {
-		return strconv.FormatBool(s.Signed.Value)
-	}
-	return "auto"
 }
 
 // turnGroup puts none above the largest group, since it is the coarsest of all.

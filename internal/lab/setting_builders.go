@@ -23,6 +23,30 @@ func SwitchSetting(d Setting, field func(*State) *bool) Setting {
 	return d
 }
 
+// OptionalSwitchSetting is on, off or auto, which stands for what derived gives.
+func OptionalSwitchSetting(d Setting, derived func(*State) bool, field func(*State) *Optional[bool]) Setting {
+	const auto = "auto"
+	d.Kind, d.Choices = Switch, []string{auto}
+	d.Parse = func(s *State, text string) error {
+		if strings.EqualFold(text, auto) {
+			*field(s) = Optional[bool]{}
+			return nil
+		}
+		on, err := parseSwitch(d.Name, text)
+		*field(s) = Some(on)
+		return err
+	}
+	d.Text = func(s *State) string {
+		if value := field(s); value.Set {
+			return strconv.FormatBool(value.Value)
+		}
+		return auto
+	}
+	d.Effective = func(s *State) string { return onOff(field(s).Or(derived(s))) }
+	d.Turn = func(s *State, _ int, _ bool) string { return strconv.FormatBool(!field(s).Or(derived(s))) }
+	return d
+}
+
 // Stepper returns the value one step from another.
 type Stepper func(value float64, direction int, coarse bool) float64
 

@@ -65,6 +65,8 @@ type Summary struct {
 	Facts [][2]string
 	Brief []string
 	Feed  bool // the data is a live feed
+	// Stale tells that the metrics are of earlier settings.
+	Stale bool
 	// Arguments are, by command, the completions that come from the data: as typed, and as shown.
 	Arguments map[string]iter.Seq2[string, string]
 }

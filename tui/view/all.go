@@ -7,6 +7,7 @@ import (
 	"github.com/quantscope/quantscope/tui/view/diff"
 	"github.com/quantscope/quantscope/tui/view/gradients"
 	"github.com/quantscope/quantscope/tui/view/inspect"
+	"github.com/quantscope/quantscope/tui/view/language"
 	"github.com/quantscope/quantscope/tui/view/model"
 	"github.com/quantscope/quantscope/tui/view/observe"
 	"github.com/quantscope/quantscope/tui/view/quantize"
@@ -25,4 +26,5 @@ var All = panel.Views{
 	diff.View,
 	quantizers.View,
 	train.View,
+	language.View,
 }

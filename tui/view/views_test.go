@@ -159,7 +159,7 @@ func stressed(c *canvas.Canvas) (titles []string) {
 
 func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
 	for _, v := range feature.All.Views {
-		s := snapshot(t, open(t, "race all;view "+v.Name))
+		s := snapshot(t, open(t, "race all;windows 1;context 32;view "+v.Name))
 		if len(view.All.Named(v.Name).Panels) == 0 {
 			t.Errorf("%s has no panels", v.Name)
 		}
@@ -225,7 +225,7 @@ var oddities = []string{
 func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 	random, memory := rand.New(rand.NewPCG(1, 2)), new(panel.Memory)
 	for range 150 {
-		l, done := open(t, "size 256"), []string{}
+		l, done := open(t, "size 256;context 8;windows 2;new-tokens 4;layers down, head"), []string{}
 		for range random.IntN(7) {
 			line := oddities[random.IntN(len(oddities))]
 			action, err := feature.All.ParseCommand(line)
@@ -245,7 +245,7 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 			if problem := misdrawn(f, r); problem != "" {
 				t.Fatalf("%v, %s in %v: %s\n%s", done, v.Name, r, problem, f.Canvas.Plain())
 			}
-			if text := view.All.Text(s, r.W, r.H, true); r.H > 0 && strings.Count(text, "\n") >= r.H || strings.Contains(text, "?") {
+			if text := view.All.Text(s, r.W, r.H, true); r.H > 0 && strings.Count(text, "\n") >= r.H || strings.Contains(text, "?") && v.Name != "language" { // whose tales ask questions
 				t.Fatalf("%v, %s in %v: the text is too tall, or not ASCII:\n%s", done, v.Name, r, text)
 			}
 		}

@@ -51,7 +51,7 @@ type Scheme struct {
 
 func chart(m *tensor.Measuring) (_ *Charts, err error) {
 	layout := m.ChannelLayout()
-	charts := &Charts{Axis: m.Axis.Value, Selected: layout.SetOf(m.Index)}
+	charts := &Charts{Axis: m.ChannelAxis(), Selected: layout.SetOf(m.Index)}
 	switch {
 	case layout.Channels == 1:
 		charts.Unavailable = "This tensor has a single channel. Try the data uneven-channels."

@@ -7,6 +7,8 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/lm"
+	"github.com/quantscope/quantscope/internal/nn/pretrained"
+	"github.com/quantscope/quantscope/internal/nn/story"
 )
 
 // Section holds the settings that decide a language model's figures.
@@ -36,14 +38,14 @@ type Settings struct {
 func SettingsOf(s *lab.State) Settings { return stateOf(s).Settings }
 
 // ContextFor returns the length of a window, for a model with this limit.
-func (s Settings) ContextFor(limit int) int { return s.Context.Or(min(usualContext, limit)) }
-
-const usualContext = 512
+func (s Settings) ContextFor(limit int) int {
+	return s.Context.Or(min(pretrained.DefaultContext, limit))
+}
 
 func settings() []lab.Setting {
 	return slices.Concat(lab.InSection(Section,
 		pathSetting(lab.Setting{
-			Name: "model", Default: Auto, Choices: []string{Auto, storyModel},
+			Name: "model", Default: Auto, Choices: []string{Auto, story.Name},
 			Help: "The language model: a Hugging Face folder or a GGUF file. auto is the data if that is one, and else story-model.",
 		}, func(s *lab.State) *string { return &stateOf(s).Model }),
 		textSetting(lab.Setting{
@@ -67,14 +69,14 @@ func settings() []lab.Setting {
 		lab.OptionalSetting(lab.Setting{
 			Name: "context", Min: lm.MinContext, Max: 1 << 20, Choices: []string{Auto}, Default: Auto,
 			Help: "The tokens in a window, whose second half is scored. auto is 512, or the model's limit if that is less.",
-		}, lab.ByLadder(lab.PowersOfTwo(2, 20)...), func(*lab.State) int { return usualContext / 2 },
+		}, lab.ByLadder(lab.PowersOfTwo(2, 20)...), func(*lab.State) int { return pretrained.DefaultContext / 2 },
 			func(s *lab.State) *lab.Optional[int] { return &stateOf(s).Context }),
 		lab.OptionalSetting(lab.Setting{
 			Name: "windows", Min: 1, Max: 1 << 20, Choices: []string{Auto}, Default: Auto,
 			Help: "The most windows of the text to score. auto is all of them for a command, and in the lab as many as keep it live.",
 		}, lab.ByLadder(lab.PowersOfTwo(0, 20)...), func(*lab.State) int { return 4 },
 			func(s *lab.State) *lab.Optional[int] { return &stateOf(s).Windows }),
-	))
+	), generationSettings(), displaySettings())
 }
 
 // textSetting takes any text, and turns through its choices.

@@ -58,7 +58,7 @@ func Feature() lab.Feature {
 			}
 		},
 		Resume: func(_ *lab.Env, s *lab.State) error {
-			if !tensor.StateOf(s).HasBatch() {
+			if !tensor.StateOf(s).HasBatch() && !s.OpenView().Standalone {
 				s.View = View // the others have nothing to show
 			}
 			return nil

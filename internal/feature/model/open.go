@@ -58,6 +58,8 @@ func (s state) followCheckpoint(env *lab.Env, given lab.Names) error {
 		return nil
 	case env.OneTensor:
 		return data.Unnamed
+	case s.OpenView().Standalone && !given.Any("scale", "zero-point"):
+		return nil
 	case s.View != View && (!given.Any("data") || given.Any("view") && given.Any("tensor")):
 		return s.nameTensor(env, "")
 	case given.Any("scale", "zero-point"):

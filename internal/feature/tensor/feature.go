@@ -24,9 +24,9 @@ const (
 const QuantizeView = "quantize"
 
 // Feature is the tensor under the knobs, with the Quantize view.
-func Feature() lab.Feature {
+func Feature(deriver Deriver) lab.Feature {
 	return lab.Feature{
-		State: &part{}, Settings: settings(), Verbs: verbs(), Metrics: metrics(),
+		State: &part{deriver: deriver}, Settings: settings(), Verbs: verbs(), Metrics: metrics(),
 		Views: []lab.View{
 			NewView(lab.View{Name: lab.ResultOnly}, nil, func(*Measuring) (*struct{}, error) { return nil, nil }, nil),
 			NewView(lab.View{Name: QuantizeView, Title: "Quantize", Help: "The input, the grid, the output, and the error against the scale."},
@@ -68,7 +68,7 @@ func verbs() []lab.Verb {
 		{Name: Shift, Kind: lab.Number, Arg: "AMOUNT", Choices: []string{"up", "down"}, Apply: OnBatch(State.shift),
 			Help: "Adds AMOUNT, or about a quarter of the data's span, to every batch from the next on, and streams that one."},
 		{Name: ResetObserver, Apply: OnBatch(State.resetObserver), Help: "Starts the observer, and any racers, again from the current batch."},
-		{Name: Pin, Apply: OnBatch(State.pin), Help: "Pins the result, or in the Train view the run, so that the metrics show their change against it."},
+		{Name: Pin, Apply: OnBatch(State.pin), Help: "Pins the result, or that of the Train or the Language view, so that the metrics show their change against it."},
 		{Name: Unpin, Apply: unpin, Help: "Drops the pinned result."},
 		{Name: Compare, Apply: OnBatch(State.compare), KeepsUndo: true, Unrecorded: true,
 			Help: "Runs the current step on the CPU and on the GPU, and counts the values that differ."},

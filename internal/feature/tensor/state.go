@@ -34,9 +34,10 @@ type State struct {
 func StateOf(s *lab.State) State { return State{s, lab.Part[part](s)} }
 
 type part struct {
-	Data   string
-	Size   int
-	Slices bool
+	Data    string
+	Size    int
+	Slices  bool
+	deriver Deriver
 	Display
 	// A scale and a zero point wait here between parsing and taking effect.
 	typedScale, typedZeroPoint []float32
@@ -84,7 +85,13 @@ type cache struct {
 
 func (c *cache) Trim(s *lab.State) { c.KeepOnly(StateOf(s).dataKey(), StateOf(s).Source.Version) }
 
-func (s State) dataKey() dataset.Key { return dataset.NewKey(s.Data, s.Size, s.Seed, s.Slices) }
+func (s State) dataKey() dataset.Key {
+	key := dataset.NewKey(s.Data, s.Size, s.Seed, s.Slices)
+	if d := s.deriver(s.State); d != nil {
+		return key.On(d.Basis)
+	}
+	return key
+}
 
 // SameData reports whether two states stream the same data.
 func (s State) SameData(other State) bool {
@@ -107,6 +114,9 @@ func (s State) isFeed() bool {
 
 // Dataset returns the data that the settings select, and reads it if need be.
 func (s State) Dataset(env *lab.Env) (*dataset.Dataset, error) {
+	if d := s.deriver(s.State); d != nil {
+		return lab.Cache[cache](env).Computed(s.dataKey(), d.File, env.Dir, func() (dataset.Computed, error) { return d.Make(env) })
+	}
 	data, err := lab.Cache[cache](env).Dataset(s.dataKey(), env.Dir, s.isFeed())
 	if err != nil {
 		if derived, err := lab.Cache[cache](env).Derived(s.dataKey(), env.Dir); derived != nil || err != nil {
@@ -168,7 +178,7 @@ func (s State) ChannelLayout() device.Layout {
 	if !s.Axis.Set && len(s.Shape) < 2 {
 		return s.Layout(quant.PerTensor())
 	}
-	return s.Layout(quant.PerChannel(s.Axis.Value))
+	return s.Layout(quant.PerChannel(s.ChannelAxis()))
 }
 
 // SelectedSet is the set that holds the selected value.

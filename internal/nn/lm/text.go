@@ -92,6 +92,14 @@ func (t *Totals) Add(scores []device.TokenScore) {
 	}
 }
 
+// Join counts the tokens of other totals too.
+func (t *Totals) Join(other Totals) {
+	t.Tokens += other.Tokens
+	for to, from := range map[*moments]moments{&t.floatLoss: other.floatLoss, &t.loss: other.loss, &t.kl: other.kl, &t.agreement: other.agreement} {
+		to.sum, to.squares = to.sum+from.sum, to.squares+from.squares
+	}
+}
+
 // FloatPerplexity is e to the float model's mean loss.
 func (t Totals) FloatPerplexity() Estimate { return perplexity(t.floatLoss.over(t.Tokens)) }
 

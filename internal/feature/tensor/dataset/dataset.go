@@ -31,6 +31,7 @@ type Key struct {
 	spec       string
 	size, seed int
 	slices     bool
+	basis      any // see [Key.On]
 }
 
 // NewKey leaves out the settings that the data has no use for.
@@ -44,13 +45,14 @@ func NewKey(spec string, size, seed int, slices bool) Key {
 
 // Info describes a dataset, without its values.
 type Info struct {
-	Kind    Kind
-	File    FileInfo
-	Version string // of its files, when they were read
-	Stored  tensorfile.Info
-	Notes   []string // on its file
-	Listing *Listing // nil unless the file holds several tensors
-	Slices  int      // the number of batches in a sliced file
+	Kind        Kind
+	File        FileInfo
+	Version     string // of its files, when they were read
+	Stored      tensorfile.Info
+	Notes       []string // on its file
+	Listing     *Listing // nil unless the file holds several tensors
+	Slices      int      // the number of batches in a sliced file
+	ChannelAxis int
 
 	key    Key
 	source Source

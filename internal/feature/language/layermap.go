@@ -1,0 +1,127 @@
+package language
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/lm"
+	"github.com/quantscope/quantscope/internal/nn/transformer"
+	"github.com/quantscope/quantscope/internal/ptq"
+)
+
+// Map is the cost of each layer, quantized alone.
+type Map struct {
+	// Cells has one for each of the model's layers. Selected and Worst index it; Worst is -1 until one is measured.
+	Cells           []Cell
+	Selected, Worst int
+	// Done of the Quantized layers are measured. Off tells that no more will be.
+	Done, Quantized int
+	Off             bool
+}
+
+// Cell is one layer of the map. Its KL is NaN until it is measured.
+type Cell struct {
+	Freshness
+	*transformer.Layer
+	Quantized bool
+	KL        lm.Estimate
+	SQNR      float64 // of its weights
+}
+
+// Complete reports whether every quantized layer is measured under the present settings.
+func (m *Map) Complete() bool { return m != nil && m.Quantized > 0 && m.Done == m.Quantized }
+
+// Rank returns a layer's place by some harm, the most harmful first, from 1.
+func (m *Map) Rank(layer int, harm func(Cell) float64) (place int) {
+	for _, c := range m.Cells {
+		if harm(c) > harm(m.Cells[layer]) {
+			place++
+		}
+	}
+	return place + 1
+}
+
+// trial is one layer alone on the batches so far.
+type trial struct {
+	totals lm.Totals
+	sqnr   float64
+}
+
+// layerMap fills the places that are not measured yet from the last map, which may be nil.
+func (m *measuring) layerMap(last *Map) *Map {
+	layers := m.layers()
+	trials, finished := run(m, &m.cache.trials, m.key, task[trial]{
+		doing: "trying each layer", off: m.mapIsOff() || len(layers) == 0,
+		work: func(ctx context.Context, e *engine, from int, emit func(trial)) error {
+			return eachBatch(ctx, e, from/len(layers), func(ctx context.Context, batch int) (err error) {
+				done, quiet := max(from-batch*len(layers), 0), job.WithProgress(ctx, func(int, int) {})
+				return cmp.Or(e.evaluator.Sensitivity(quiet, e.side, batch, layers[done:], func(layer int, scores []device.TokenScore) {
+					var t trial
+					if t.totals.Add(scores); err == nil {
+						t.sqnr, err = e.weightSQNR(layer)
+					}
+					if done++; err == nil {
+						emit(t)
+						_ = job.Step(ctx, done, len(layers)) // the next layer meets the same error
+					}
+				}), err)
+			})
+		},
+	})
+	out := &Map{Worst: -1, Quantized: len(layers), Off: m.mapIsOff()}
+	for _, l := range m.float.Outline.Layers {
+		out.Cells = append(out.Cells, Cell{Layer: l, KL: lm.Estimate{Mean: math.NaN(), Error: math.NaN()}, SQNR: math.NaN()})
+	}
+	for i, layer := range layers {
+		c := &out.Cells[layer]
+		var totals lm.Totals
+		for at := i; at < len(trials); at += len(layers) {
+			totals.Join(trials[at].totals)
+		}
+		if i < len(trials) {
+			c.KL, c.SQNR = totals.KL(), trials[i].sqnr
+		} else if last != nil {
+			c.KL, c.SQNR, c.Stale = last.Cells[layer].KL, last.Cells[layer].SQNR, true
+		}
+		if c.Quantized = true; finished || totals.Tokens == len(m.tokens) {
+			out.Done++
+		}
+		if !math.IsNaN(c.KL.Mean) && (out.Worst < 0 || c.KL.Mean > out.Cells[out.Worst].KL.Mean) {
+			out.Worst = layer
+		}
+	}
+	if l, err := findLayer(m.float.Outline, m.Layer); m.Layer != Auto && err == nil {
+		out.Selected = l.Index
+	} else if out.Selected = out.Worst; out.Worst < 0 {
+		out.Selected = 1 // the first in a block
+	}
+	return out
+}
+
+func (e *engine) weightSQNR(layer int) (float64, error) {
+	float, rounded := e.model.Layers[layer].Weight, e.side.Only(e.model, layer).Weights[layer]
+	signal, noise := make([]device.ColumnSums, float.Cols), make([]device.ColumnSums, float.Cols)
+	kernels := compute.KernelsOf(e.model.Device)
+	err := cmp.Or(kernels.SumColumns(signal, float, device.Matrix{}), kernels.SumColumns(noise, rounded, float))
+	return ptq.SQNR(signal, noise), err
+}
+
+// LayerName returns a layer's name as the setting layer takes it: layers.0.mlp.down_proj.
+func LayerName(l *transformer.Layer) string { return strings.TrimSuffix(l.Name, ".weight") }
+
+// findLayer also takes the name of a layer's weight, here or in the file.
+func findLayer(m *transformer.Model, name string) (*transformer.Layer, error) {
+	if i := slices.IndexFunc(m.Layers, func(l *transformer.Layer) bool {
+		return name == l.Name || name == l.InFile || name+".weight" == l.InFile
+	}); i >= 0 {
+		return m.Layers[i], nil
+	}
+	return lab.LookUp("layer", name, m.Layers, LayerName)
+}

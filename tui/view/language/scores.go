@@ -1,0 +1,55 @@
+package language
+
+import (
+	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/nn/lm"
+	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/panel"
+)
+
+var scoreNames = []string{"perplexity", "KL", "top-1 same", "size"}
+
+func scoreCells(s *language.Scores) []string {
+	agreement := lm.Estimate{Mean: 100 * s.Agreement().Mean, Error: 100 * s.Agreement().Error}
+	return []string{
+		withError(s.Perplexity(), numfmt.Brief), withError(s.KL(), numfmt.Brief), withError(agreement, numfmt.Brief) + " %", numfmt.Bytes(s.Bytes),
+	}
+}
+
+func (s *scene) scoresPanel() panel.Block {
+	scores := s.charts.Scores
+	p := panel.Panel{Name: "scores", Title: "Scores", Width: 42, Height: len(scoreNames) + 3, Text: true}
+	if scores != nil {
+		tokens := numfmt.Plural(scores.Tokens, "token", "tokens")
+		p.Notes = []string{tokens + " · ± the error of the mean", tokens}
+	}
+	if s.Pinned != nil {
+		p.Notes = append([]string{"pinned: " + s.Pinned.Label}, p.Notes...)
+	}
+	p.Notes = s.notes([]string{"scoring"}, p.Notes...)
+	p.Draw = func(r canvas.Rect) {
+		if scores == nil {
+			s.sayWaiting(r)
+			return
+		}
+		columns := []canvas.Column{{Width: 10}, panel.Figures("float", 10, 1), panel.Figures("quantized", 13, 0)}
+		cells := [][]string{scoreNames, {withError(scores.FloatPerplexity(), numfmt.Brief), "", "", numfmt.Bytes(scores.FloatBytes)}, scoreCells(scores)}
+		if s.Pinned != nil {
+			if r.W < 48 { // room for one of the two, and the side panel compares with the pin
+				columns[1].Drop = 0
+			}
+			columns, cells = append(columns, panel.Figures("pinned", 15, 0)), append(cells, scoreCells(s.Pinned.Charts.(*language.Charts).Scores))
+		}
+		for i, column := range cells {
+			for j := range column {
+				columns[i].Width = max(columns[i].Width, canvas.Width(s.Spelled(column[j])))
+			}
+		}
+		styles := []canvas.Style{canvas.Muted, sideStyles[0], sideStyles[1], canvas.Muted}
+		s.Canvas.Table(r, canvas.Table{Columns: columns, Rows: len(scoreNames), Selected: -1,
+			Cell: func(row, column int) canvas.Span { return styles[column].Span(s.Spelled(cells[column][row])) }})
+		s.fade(r, scores.Stale)
+	}
+	return p.Block()
+}
