@@ -32,8 +32,8 @@ type Module struct {
 
 // Open reads the quantizer that FILE or FILE:MODULE names.
 func Open(env *lab.Env, spec, dir string, given qat.Given) (_ *Module, err error) {
-	m, name := &Module{spec: dataset.ResolvePath(spec, dir), axis: given.Axis}, ""
-	m.Path, name = dataset.Split(spec, dir)
+	path, name := dataset.Split(spec, dir)
+	m := &Module{Path: path, spec: dataset.ResolvePath(spec, dir), axis: given.Axis}
 	defer func() { err = m.refusal(err) }()
 	file, err := tensorfile.Open(m.Path)
 	if err != nil {
