@@ -15,11 +15,12 @@ from typing import Any
 import conversion
 import gguf
 import torch
-from record_tokenizers import BEGIN, END, train
-from record_transformers import LLAMA3_ROPE
 from safetensors.torch import save_file
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 from transformers.pytorch_utils import Conv1D
+
+from record_tokenizers import BEGIN, END, train
+from record_transformers import LLAMA3_ROPE
 
 OUT = Path("internal/nn/pretrained/testdata")
 TEXT = f"I'M  12345 whole cafe\u0301!\n\n<think>{END}"

@@ -162,7 +162,9 @@ func FuzzEncode(f *testing.F) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(folder("llama3")["tokenizer.json"].Data)
+	f.Add([]byte(`{"normalizer":{"type":"NFC"},"pre_tokenizer":{"type":"Sequence","pretokenizers":[{"type":"Digits"},{"type":"ByteLevel"}]},
+		"post_processor":{"type":"TemplateProcessing","single":[{"SpecialToken":{"id":"a"}}],"special_tokens":{"a":{"ids":[0]}}},
+		"model":{"vocab":{"a":0,"aa":1},"merges":[["a","a"]]}}`))
 	f.Add([]byte(`{"added_tokens":[{"id":3,"content":"c"}],"pre_tokenizer":{"type":"ByteLevel"},"model":{"vocab":{"a":0,"b":1,"ab":2},"merges":["a b"]}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		tok, err := tokenizer.Parse(text)
