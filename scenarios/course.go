@@ -3,6 +3,7 @@ package scenarios
 import (
 	"embed"
 	"errors"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 	"io/fs"
 	"slices"
 	"strings"
@@ -87,14 +88,14 @@ func Embedded(name string) (*Scenario, error) {
 	names, paths = append(names, Tour), append(paths, Tour+".yaml")
 	index := slices.Index(names, name)
 	if index < 0 {
-		return nil, errors.New(unknownWord("lesson", name, names))
+		return nil, errors.New(yamldoc.UnknownWord("lesson", name, names))
 	}
 	data, err := embedded.ReadFile(paths[index])
 	if err != nil {
 		return nil, err
 	}
 	p, s := read(data, name, nil)
-	if p.found != nil {
+	if p.Count() > 0 {
 		return nil, &p.Mistakes
 	}
 	s.Name = name

@@ -96,7 +96,7 @@ func TestAChallengeIsJudgedOnlyOnSubmission(t *testing.T) {
 	must(t, p.Jump(ctx, 0))
 	for i, c := range []struct{ do, want string }{
 		{"scale 0.25", "false false 0"}, {"scale 1", "false false 0"}, {"submit", "true false 2"}, {"submit", "true false 2"},
-		{"undo", "false false 0"}, {"scale 0.2", "false false 0"}, {"submit", "true true 2"},
+		{"undo", "false false 0"}, {"scale 1/5", "false false 0"}, {"submit", "true true 2"},
 		{"zoom 2", "true true 2"}, {"scale 1", "false false 0"},
 	} {
 		if c.do == "submit" {

@@ -17,13 +17,14 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/textfile"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // Panels returns the names of the panels that a step can highlight. The screen
 // supplies it, since only the screen has panels. If nil, any name passes.
 type Panels func() []string
 
-// Load reads and checks a scenario file. Its mistakes come as [*Mistakes].
+// Load reads and checks a scenario file. Its mistakes come as [*yamldoc.Mistakes].
 func Load(path string, panels Panels) (*Scenario, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -48,7 +49,7 @@ func Parse(data []byte, name, dir string, panels Panels) (*Scenario, error) {
 		s.Name, s.Dir = name, dir
 		p.rehearse(s)
 	}
-	if p.found != nil {
+	if p.Count() > 0 {
 		return nil, &p.Mistakes
 	}
 	return s, nil
@@ -59,16 +60,16 @@ func Validate(data []byte) error {
 	if len(data) > maxBytes {
 		return errors.New("it has outgrown 1 MiB, the limit for a scenario")
 	}
-	if p, _ := read(data, "", nil); p.found != nil {
-		return errors.New(p.found[0].message)
+	if p, _ := read(data, "", nil); p.Count() > 0 {
+		return errors.New(p.First())
 	}
 	return nil
 }
 
 func read(data []byte, name string, panels Panels) (*parser, *Scenario) {
 	text := strings.TrimRight(textfile.Decode(data), "\x1a") // the end-of-file mark of DOS
-	p := &parser{Mistakes: Mistakes{name: name, lines: strings.Split(text, "\n")}, panels: panels, stepTypes: stepTypes(panels), soundUntil: math.MaxInt}
-	root := p.document(text)
+	p := &parser{panels: panels, stepTypes: stepTypes(panels), soundUntil: math.MaxInt}
+	root := p.Document(name, text)
 	if root == nil {
 		return p, nil
 	}
@@ -76,58 +77,55 @@ func read(data []byte, name string, panels Panels) (*parser, *Scenario) {
 }
 
 type parser struct {
-	Mistakes
+	yamldoc.Reader
 	panels         Panels
 	stepTypes      []stepType
 	steps, work    int
 	rehearsed      int // values
 	changesBackend bool
-	settingsAt     place
+	settingsAt     yamldoc.Place
 	// Rehearsal stops at this step, after which the state would be a guess.
 	soundUntil int
 }
 
-// full tells that further mistakes would not be shown, and so need no search.
-func (p *parser) full() bool { return len(p.found) > maxMistakesShown }
-
 func (p *parser) scenario(root *yaml.Node) *Scenario {
-	if resolved(root).Kind != yaml.MappingNode {
-		p.add(placeOf(root), "this is not a scenario, which starts with version: %d and has steps", Version)
+	if yamldoc.Resolved(root).Kind != yaml.MappingNode {
+		p.Add(yamldoc.PlaceOf(root), "this is not a scenario, which starts with version: %d and has steps", Version)
 		return nil
 	}
 	if !p.readableVersion(root) {
 		return nil
 	}
 	s, hasSteps := &Scenario{}, false
-	p.settingsAt = placeOf(root)
+	p.settingsAt = yamldoc.PlaceOf(root)
 	keys := []string{"version", "title", "description", "settings", "state", "terms", "show", "steps"}
-	entries := p.entries(root, "a scenario", keys)
-	misspelt := len(entries) < len(resolved(root).Content)/2
+	entries := p.Entries(root, "a scenario", keys)
+	misspelt := len(entries) < len(yamldoc.Resolved(root).Content)/2
 	for _, e := range entries {
-		earlier := len(p.found)
-		switch e.name {
+		earlier := p.Count()
+		switch e.Name {
 		case "title":
-			s.Title = safetext.Line(strings.TrimSpace(p.prose(e.value, e.name)))
+			s.Title = safetext.Line(strings.TrimSpace(p.prose(e.Value, e.Name)))
 		case "description":
-			s.Description = safetext.Paragraphs(strings.TrimSpace(p.prose(e.value, e.name)))
+			s.Description = safetext.Paragraphs(strings.TrimSpace(p.prose(e.Value, e.Name)))
 		case "state":
-			s.StateFile, _ = p.scalar(e.value, e.name)
+			s.StateFile, _ = p.Scalar(e.Value, e.Name)
 		case "settings":
-			s.Settings, p.settingsAt = p.assignments(e.value, e.name), placeOf(e.key)
-			misspelt = misspelt || len(p.found) > earlier
+			s.Settings, p.settingsAt = p.assignments(e.Value, e.Name), yamldoc.PlaceOf(e.Key)
+			misspelt = misspelt || p.Count() > earlier
 		case "show":
-			s.show = p.shown(e.value)
+			s.show = p.shown(e.Value)
 		case "steps":
-			s.Steps, hasSteps = p.stepList(e.value, ""), true
+			s.Steps, hasSteps = p.stepList(e.Value, ""), true
 		}
 	}
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == "terms" }); i >= 0 {
-		p.introduce(entries[i].value, s.Steps)
+	if i := slices.IndexFunc(entries, func(e yamldoc.Entry) bool { return e.Name == "terms" }); i >= 0 {
+		p.introduce(entries[i].Value, s.Steps)
 	}
-	if misspelt || p.full() {
+	if misspelt || p.Full() {
 		p.soundUntil = -1
 	} else if !hasSteps {
-		p.add(placeOf(root), "the scenario has no steps")
+		p.Add(yamldoc.PlaceOf(root), "the scenario has no steps")
 	}
 	return s
 }
@@ -135,30 +133,30 @@ func (p *parser) scenario(root *yaml.Node) *Scenario {
 // readableVersion comes first: a newer file's other keys are no mistakes.
 func (p *parser) readableVersion(root *yaml.Node) bool {
 	var names []string
-	for pair := range slices.Chunk(resolved(root).Content, 2) {
+	for pair := range slices.Chunk(yamldoc.Resolved(root).Content, 2) {
 		if names = append(names, pair[0].Value); pair[0].Value != "version" {
 			continue
 		}
-		version, err := strconv.ParseFloat(resolved(pair[1]).Value, 64)
+		version, err := strconv.ParseFloat(yamldoc.Resolved(pair[1]).Value, 64)
 		if version > Version {
-			p.add(placeOf(pair[1]), "this scenario has version %v, and this quantscope reads up to version %d; upgrade quantscope", version, Version)
+			p.Add(yamldoc.PlaceOf(pair[1]), "this scenario has version %v, and this quantscope reads up to version %d; upgrade quantscope", version, Version)
 			return false
 		}
 		if err != nil || version != Version {
-			p.add(placeOf(pair[1]), "version must be %d", Version)
+			p.Add(yamldoc.PlaceOf(pair[1]), "version must be %d", Version)
 		}
 		return true
 	}
 	if safetext.Suggest("version", names) == "" {
-		p.add(placeOf(root), "the scenario needs the line version: %d", Version)
+		p.Add(yamldoc.PlaceOf(root), "the scenario needs the line version: %d", Version)
 	}
 	return true
 }
 
 func (p *parser) prose(n *yaml.Node, what string) string {
-	text, _ := p.scalar(n, what)
+	text, _ := p.Scalar(n, what)
 	if len([]rune(text)) > maxText {
-		p.add(placeOf(n), "%s is longer than %d characters", what, maxText)
+		p.Add(yamldoc.PlaceOf(n), "%s is longer than %d characters", what, maxText)
 		return ""
 	}
 	return text
@@ -167,26 +165,16 @@ func (p *parser) prose(n *yaml.Node, what string) string {
 func (p *parser) narration(n *yaml.Node, what string) string {
 	text := strings.TrimSpace(p.prose(n, what))
 	for _, name := range quotedNames(text) {
-		if !slices.Contains(quotableNames(), name) && !p.full() {
-			p.add(p.find(n, "{"+name+"}"), "%s", unknownWord("metric or setting", name, quotableNames()))
+		if !slices.Contains(quotableNames(), name) && !p.Full() {
+			p.Add(p.Find(n, "{"+name+"}"), "%s", yamldoc.UnknownWord("metric or setting", name, quotableNames()))
 		}
 	}
 	return safetext.Paragraphs(text)
 }
 
-// find returns where a piece of a node's text is, which may be lines further on.
-func (p *parser) find(n *yaml.Node, piece string) place {
-	for i := n.Line - 1; i < min(n.Line+maxText/40, len(p.lines)); i++ {
-		if before, _, found := strings.Cut(p.lines[i], piece); found {
-			return place{i + 1, len([]rune(before)) + 1}
-		}
-	}
-	return placeOf(n)
-}
-
 func (p *parser) assignments(n *yaml.Node, what string) []lab.Assignment {
 	var all []lab.Assignment
-	for _, e := range p.entries(n, what, nil) {
+	for _, e := range p.Entries(n, what, nil) {
 		if a, ok := p.assignment(e); ok {
 			all = append(all, a)
 		}
@@ -194,50 +182,50 @@ func (p *parser) assignments(n *yaml.Node, what string) []lab.Assignment {
 	return all
 }
 
-func (p *parser) assignment(e entry) (lab.Assignment, bool) {
-	if p.full() {
+func (p *parser) assignment(e yamldoc.Entry) (lab.Assignment, bool) {
+	if p.Full() {
 		return lab.Assignment{}, false
 	}
-	setting, err := feature.All.Setting(e.name)
+	setting, err := feature.All.Setting(e.Name)
 	if err != nil {
-		p.add(placeOf(e.key), "%v", err)
+		p.Add(yamldoc.PlaceOf(e.Key), "%v", err)
 		return lab.Assignment{}, false
 	}
-	value, ok := p.value(e.value, e.name)
+	value, ok := p.Value(e.Value, e.Name)
 	if !ok {
 		return lab.Assignment{}, false
 	}
 	if err := setting.Check(value); err != nil {
-		p.add(placeOf(e.value), "%v", err)
+		p.Add(yamldoc.PlaceOf(e.Value), "%v", err)
 	}
-	return lab.Assignment{Name: e.name, Value: value}, true
+	return lab.Assignment{Name: e.Name, Value: value}, true
 }
 
 func (p *parser) checks(n *yaml.Node, what string) []Check {
 	var checks []Check
-	earlier := len(p.found)
-	for _, e := range p.entries(n, what, nil) {
-		if p.full() {
+	earlier := p.Count()
+	for _, e := range p.Entries(n, what, nil) {
+		if p.Full() {
 			break
 		}
-		metric, err := feature.All.Metric(e.name)
+		metric, err := feature.All.Metric(e.Name)
 		if err != nil {
-			p.add(placeOf(e.key), "%v", err)
+			p.Add(yamldoc.PlaceOf(e.Key), "%v", err)
 			continue
 		}
-		checks = append(checks, p.bounds(metric, e.value))
+		checks = append(checks, p.bounds(metric, e.Value))
 	}
-	if checks == nil && len(p.found) == earlier {
-		p.add(placeOf(n), "%s needs a metric with bounds, such as {sqnr-db: {min: 20}}", what)
+	if checks == nil && p.Count() == earlier {
+		p.Add(yamldoc.PlaceOf(n), "%s needs a metric with bounds, such as {sqnr-db: {min: 20}}", what)
 	}
 	return checks
 }
 
 // bound refuses a share such as 95, which the screen would write as 95 %.
 func (p *parser) bound(metric lab.Metric, n *yaml.Node, what string) float64 {
-	value, _ := p.number(n, what, math.Inf(-1), math.Inf(1))
-	if metric.Unit.IsShare() && math.Abs(value) > 1 && !strings.HasSuffix(resolved(n).Value, "%") {
-		p.add(placeOf(n), "%s is a share, from 0 to 1; did you mean %v%%?", metric.Name, value)
+	value, _ := p.Number(n, what, math.Inf(-1), math.Inf(1))
+	if metric.Unit.IsShare() && math.Abs(value) > 1 && !strings.HasSuffix(yamldoc.Resolved(n).Value, "%") {
+		p.Add(yamldoc.PlaceOf(n), "%s is a share, from 0 to 1; did you mean %v%%?", metric.Name, value)
 	}
 	return value
 }
@@ -246,14 +234,14 @@ func (p *parser) bound(metric lab.Metric, n *yaml.Node, what string) float64 {
 func (p *parser) bounds(metric lab.Metric, n *yaml.Node) Check {
 	infinity := math.Inf(1)
 	c := Check{Metric: metric, Min: -infinity, Max: infinity}
-	if resolved(n).Kind != yaml.MappingNode {
+	if yamldoc.Resolved(n).Kind != yaml.MappingNode {
 		c.Min = p.bound(metric, n, metric.Name)
 		c.Max = c.Min
 		return c
 	}
-	earlier, given := len(p.found), map[string]float64{}
-	for _, e := range p.entries(n, "the bounds", []string{"min", "max", "near", "within"}) {
-		given[e.name] = p.bound(metric, e.value, e.name)
+	earlier, given := p.Count(), map[string]float64{}
+	for _, e := range p.Entries(n, "the bounds", []string{"min", "max", "near", "within"}) {
+		given[e.Name] = p.bound(metric, e.Value, e.Name)
 	}
 	near, hasNear := given["near"]
 	within, hasWithin := given["within"]
@@ -267,11 +255,11 @@ func (p *parser) bounds(metric lab.Metric, n *yaml.Node) Check {
 		c.Min, c.Max = near-within, near+within
 	}
 	switch {
-	case len(p.found) > earlier:
+	case p.Count() > earlier:
 	case len(given) == 0 || hasNear != hasWithin || hasNear && len(given) > 2:
-		p.add(placeOf(n), "bounds are min, max or both, or else near with within")
+		p.Add(yamldoc.PlaceOf(n), "bounds are min, max or both, or else near with within")
 	case !(c.Min <= c.Max):
-		p.add(placeOf(n), "no value is at least %v and at most %v", c.Min, c.Max)
+		p.Add(yamldoc.PlaceOf(n), "no value is at least %v and at most %v", c.Min, c.Max)
 	}
 	return c
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // maxChoices lets one digit answer.
@@ -30,45 +31,45 @@ type wrongReply struct {
 }
 
 func parseAsk(p *parser, s *Step, n *yaml.Node) {
-	earlier, a, given := len(p.found), &ask{}, map[string]*yaml.Node{}
+	earlier, a, given := p.Count(), &ask{}, map[string]*yaml.Node{}
 	s.ask = a
-	entries := p.entries(n, s.Key, []string{"question", "choices", "answer", "metric", "within", "why", "wrong"})
+	entries := p.Entries(n, s.Key, []string{"question", "choices", "answer", "metric", "within", "why", "wrong"})
 	p.required(n, s.Key, entries, "question")
 	for _, e := range entries {
-		switch given[e.name] = e.value; e.name {
+		switch given[e.Name] = e.Value; e.Name {
 		case "question":
-			s.Text = p.narration(e.value, e.name)
+			s.Text = p.narration(e.Value, e.Name)
 		case "why":
-			a.why = p.narration(e.value, e.name)
+			a.why = p.narration(e.Value, e.Name)
 		case "metric":
-			if name, ok := p.scalar(e.value, e.name); ok {
+			if name, ok := p.Scalar(e.Value, e.Name); ok {
 				var err error
 				if a.metric, err = feature.All.Metric(name); err != nil {
-					p.add(placeOf(e.value), "%v", err)
+					p.Add(yamldoc.PlaceOf(e.Value), "%v", err)
 				}
 			}
 		case "choices":
-			if count := len(items(e.value)); count < 2 || count > maxChoices {
-				p.add(placeOf(e.key), "a question has 2 to %d choices, not %d", maxChoices, count)
+			if count := len(yamldoc.Items(e.Value)); count < 2 || count > maxChoices {
+				p.Add(yamldoc.PlaceOf(e.Key), "a question has 2 to %d choices, not %d", maxChoices, count)
 				continue
 			}
-			for _, item := range items(e.value) {
+			for _, item := range yamldoc.Items(e.Value) {
 				choice := strings.Join(strings.Fields(p.narration(item, "a choice")), " ")
-				if choice == "" && len(p.found) == earlier {
-					p.add(placeOf(item), "this choice is empty")
+				if choice == "" && p.Count() == earlier {
+					p.Add(yamldoc.PlaceOf(item), "this choice is empty")
 				}
 				a.choices = append(a.choices, choice)
 			}
 		}
 	}
 	switch {
-	case len(p.found) > earlier:
+	case p.Count() > earlier:
 	case (given["answer"] == nil) == (given["metric"] == nil):
-		p.add(placeOf(n), "ask needs either an answer or a metric")
+		p.Add(yamldoc.PlaceOf(n), "ask needs either an answer or a metric")
 	case a.choices != nil && (given["metric"] != nil || given["within"] != nil):
-		p.add(placeOf(n), "a question with choices takes the right one's number as its answer, and no metric or within")
+		p.Add(yamldoc.PlaceOf(n), "a question with choices takes the right one's number as its answer, and no metric or within")
 	case given["metric"] != nil && given["within"] == nil && a.metric.Unit != lab.Whole:
-		p.add(placeOf(n), "%s is no whole number, so the question needs within, such as 0.5 or 10%%", a.metric.Name)
+		p.Add(yamldoc.PlaceOf(n), "%s is no whole number, so the question needs within, such as 0.5 or 10%%", a.metric.Name)
 	default:
 		p.answers(a, given)
 	}
@@ -80,9 +81,9 @@ func (p *parser) answers(a *ask, given map[string]*yaml.Node) {
 		if a.choices == nil {
 			return p.bound(a.metric, n, what)
 		}
-		number, _ := p.number(n, what+", a choice's number,", 1, float64(len(a.choices)))
+		number, _ := p.Number(n, what+", a choice's number,", 1, float64(len(a.choices)))
 		if number != math.Trunc(number) {
-			p.add(placeOf(n), "there is no choice %v", number)
+			p.Add(yamldoc.PlaceOf(n), "there is no choice %v", number)
 		}
 		return number
 	}
@@ -90,21 +91,21 @@ func (p *parser) answers(a *ask, given map[string]*yaml.Node) {
 		a.answer = reply(n, "answer")
 	}
 	if n := given["within"]; n != nil {
-		a.relative = strings.HasSuffix(resolved(n).Value, "%") && !a.metric.Unit.IsShare()
+		a.relative = strings.HasSuffix(yamldoc.Resolved(n).Value, "%") && !a.metric.Unit.IsShare()
 		if a.within = p.bound(a.metric, n, "within"); a.within < 0 {
-			p.add(placeOf(n), "within cannot be negative")
+			p.Add(yamldoc.PlaceOf(n), "within cannot be negative")
 		}
 	}
-	for _, e := range p.entries(given["wrong"], "wrong", nil) {
-		switch text := p.narration(e.value, "an explanation"); {
-		case e.name == "low" && a.choices == nil:
+	for _, e := range p.Entries(given["wrong"], "wrong", nil) {
+		switch text := p.narration(e.Value, "an explanation"); {
+		case e.Name == "low" && a.choices == nil:
 			a.low = text
-		case e.name == "high" && a.choices == nil:
+		case e.Name == "high" && a.choices == nil:
 			a.high = text
 		default:
-			earlier, wrong := len(p.found), reply(e.key, "a key of wrong")
-			if len(p.found) == earlier && given["answer"] != nil && a.accepts(wrong, a.answer) {
-				p.add(placeOf(e.key), "%s is the right answer; explain that under why", e.name)
+			earlier, wrong := p.Count(), reply(e.Key, "a key of wrong")
+			if p.Count() == earlier && given["answer"] != nil && a.accepts(wrong, a.answer) {
+				p.Add(yamldoc.PlaceOf(e.Key), "%s is the right answer; explain that under why", e.Name)
 			}
 			a.wrong = append(a.wrong, wrongReply{wrong, text})
 		}
@@ -112,32 +113,32 @@ func (p *parser) answers(a *ask, given map[string]*yaml.Node) {
 }
 
 func parseChallenge(p *parser, s *Step, n *yaml.Node) {
-	entries := p.entries(n, s.Key, []string{"task", "goal", "allow", "changes", "blind", "then", "hints", "solution"})
+	entries := p.Entries(n, s.Key, []string{"task", "goal", "allow", "changes", "blind", "then", "hints", "solution"})
 	p.required(n, s.Key, entries, "task", "goal", "solution")
 	for _, e := range entries {
-		switch e.name {
+		switch e.Name {
 		case "task":
-			s.Text = p.narration(e.value, e.name)
+			s.Text = p.narration(e.Value, e.Name)
 		case "goal":
-			s.Checks = p.checks(e.value, e.name)
+			s.Checks = p.checks(e.Value, e.Name)
 		case "solution":
-			s.Solution = p.stepList(e.value, "a solution")
+			s.Solution = p.stepList(e.Value, "a solution")
 		case "then":
-			s.Then = p.stepList(e.value, e.name)
+			s.Then = p.stepList(e.Value, e.Name)
 		case "changes":
-			changes, _ := p.number(e.value, e.name, 1, float64(len(feature.All.Settings)))
+			changes, _ := p.Number(e.Value, e.Name, 1, float64(len(feature.All.Settings)))
 			s.changes = int(changes)
 		case "blind":
-			if resolved(e.value).Decode(&s.blind) != nil {
-				p.add(placeOf(e.value), "blind is true or false")
+			if yamldoc.Resolved(e.Value).Decode(&s.blind) != nil {
+				p.Add(yamldoc.PlaceOf(e.Value), "blind is true or false")
 			}
 		case "hints":
-			for _, item := range items(e.value) {
+			for _, item := range yamldoc.Items(e.Value) {
 				s.Hints = append(s.Hints, p.narration(item, "a hint"))
 			}
 		case "allow":
-			if s.Allow = p.names(e.value, "setting or command", feature.All.CommandNames()); len(s.Allow) == 0 {
-				p.add(placeOf(e.key), "allow needs a setting or a command; leave it out to allow all")
+			if s.Allow = p.names(e.Value, "setting or command", feature.All.CommandNames()); len(s.Allow) == 0 {
+				p.Add(yamldoc.PlaceOf(e.Key), "allow needs a setting or a command; leave it out to allow all")
 			}
 		}
 	}
@@ -148,6 +149,6 @@ func parseChallenge(p *parser, s *Step, n *yaml.Node) {
 		}
 	}
 	if s.changes > 0 && len(changed) > s.changes {
-		p.add(s.at, "the solution breaks its own rules: it changes %s, and changes is %d", strings.Join(changed, ", "), s.changes)
+		p.Add(s.at, "the solution breaks its own rules: it changes %s, and changes is %d", strings.Join(changed, ", "), s.changes)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 const oneMoreBit = `version: 1
@@ -72,7 +73,7 @@ steps:
   - straem: 3
   - bits: 3
 `), "demo.yaml", "", panels)
-	var mistakes *scenarios.Mistakes
+	var mistakes *yamldoc.Mistakes
 	if !errors.As(err, &mistakes) || strings.Count(err.Error(), "demo.yaml:") != 8 {
 		t.Fatal(err)
 	}
@@ -155,6 +156,8 @@ func TestDataPathsStartFromTheFile(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(strings.Replace(oneMoreBit, "data: gaussian, ", "", 1))
 	f.Add(lesson)
+	f.Add(strings.Replace(quiz, "data: uniform, ", "", 1))
+	f.Add(strings.Replace(trial, "data: uniform, ", "", 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "data") || strings.Contains(text, "state") {
 			t.Skip("it would open files")

@@ -29,7 +29,7 @@ func (p *parser) rehearse(s *Scenario) {
 	}
 	l, err := s.open(context.Background(), lab.Options{}, []lab.Assignment{{Name: "backend", Value: "cpu"}})
 	if err != nil {
-		p.add(p.settingsAt, "%v", err)
+		p.Add(p.settingsAt, "%v", err)
 		return
 	}
 	defer l.Close()
@@ -66,7 +66,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 				}
 			}
 			if _, err := l.Apply(context.Background(), a); err != nil {
-				p.add(step.at, "%v", err)
+				p.Add(step.at, "%v", err)
 			}
 			const setCost = 64 // a set's parameters take about as long as so many values
 			now := tensor.StateOf(l.State())
@@ -78,7 +78,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 		for _, solving := range step.Solution {
 			for _, a := range solving.netActions() {
 				if err := step.permits(a); err != nil {
-					p.add(solving.at, "the solution breaks its own rules: %v", err)
+					p.Add(solving.at, "the solution breaks its own rules: %v", err)
 				}
 			}
 		}

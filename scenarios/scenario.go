@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // Version is the newest version of the format.
@@ -25,8 +26,6 @@ const Version = 1
 const (
 	maxBytes   = 1 << 20
 	maxSteps   = 10_000    // those inside do and solution included
-	maxAliases = 100       // uses of YAML aliases
-	maxNodes   = 200_000   // YAML nodes, once the aliases are expanded
 	maxWork    = 1_000_000 // batches, optimizer steps and sweep frames in all
 	maxText    = 4000      // characters of one narration
 	maxSeconds = 600       // of one pause or sweep
@@ -72,7 +71,7 @@ func (s Step) waits() bool {
 type Step struct {
 	Kind Kind
 	Key  string // as written: say, set, stream
-	at   place
+	at   yamldoc.Place
 	// Notes are for the speaker. Any step may have them.
 	Notes string
 
@@ -105,7 +104,7 @@ type Step struct {
 }
 
 // Line returns the step's line in the file.
-func (s *Step) Line() int { return s.at.line }
+func (s *Step) Line() int { return s.at.Line }
 
 // actions returns all that the scenario does, with its opening settings and its solutions.
 func (s *Scenario) actions() []lab.Action {

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // Shown is the knobs and the metrics that a screen shows. A nil list stands for all.
@@ -26,18 +27,18 @@ func (s Shown) Metric(name string) bool {
 func parseShow(p *parser, s *Step, n *yaml.Node) { s.show = p.shown(n) }
 
 func (p *parser) shown(n *yaml.Node) (s Shown) {
-	if resolved(n).Value == "all" {
+	if yamldoc.Resolved(n).Value == "all" {
 		return s
 	}
-	entries := p.entries(n, "show", []string{"knobs", "metrics"})
-	if resolved(n).Kind == yaml.MappingNode && len(resolved(n).Content) == 0 {
-		p.add(placeOf(n), "show takes knobs, metrics or both, or the word all")
+	entries := p.Entries(n, "show", []string{"knobs", "metrics"})
+	if yamldoc.Resolved(n).Kind == yaml.MappingNode && len(yamldoc.Resolved(n).Content) == 0 {
+		p.Add(yamldoc.PlaceOf(n), "show takes knobs, metrics or both, or the word all")
 	}
 	for _, e := range entries {
-		if e.name == "knobs" {
-			s.Knobs = p.names(e.value, "setting", settingNames())
+		if e.Name == "knobs" {
+			s.Knobs = p.names(e.Value, "setting", settingNames())
 		} else {
-			s.Metrics = p.names(e.value, "metric", metricNames())
+			s.Metrics = p.names(e.Value, "metric", metricNames())
 		}
 	}
 	return s
@@ -46,10 +47,10 @@ func (p *parser) shown(n *yaml.Node) (s Shown) {
 // names reads a list of known words. The result is not nil.
 func (p *parser) names(n *yaml.Node, what string, known []string) []string {
 	names := []string{}
-	for _, item := range items(n) {
-		name, ok := p.scalar(item, "a "+what)
-		if ok && !p.full() && !slices.Contains(known, name) {
-			p.add(placeOf(item), "%s", unknownWord(what, name, known))
+	for _, item := range yamldoc.Items(n) {
+		name, ok := p.Scalar(item, "a "+what)
+		if ok && !p.Full() && !slices.Contains(known, name) {
+			p.Add(yamldoc.PlaceOf(item), "%s", yamldoc.UnknownWord(what, name, known))
 		}
 		names = append(names, name)
 	}

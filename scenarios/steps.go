@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // stepType is one row of the table of steps, which the lab's verbs complete.
@@ -48,16 +49,16 @@ func stepTypes(panels Panels) []stepType {
 // stepList reads the scenario's steps, or with a name a list within a challenge.
 func (p *parser) stepList(n *yaml.Node, inner string) []Step {
 	var steps []Step
-	for i, item := range items(n) {
+	for i, item := range yamldoc.Items(n) {
 		if !p.count(item) {
 			break
 		}
-		earlier := len(p.found)
+		earlier := p.Count()
 		s := p.step(item)
 		if inner != "" && !s.Kind.acts() && s.Kind != "" {
-			p.add(s.at, "%s holds only actions, and %s is none", inner, s.Key)
+			p.Add(s.at, "%s holds only actions, and %s is none", inner, s.Key)
 		}
-		if len(p.found) > earlier && inner == "" && (s.Kind == "" || s.Kind.acts() || s.Kind == Challenge) {
+		if p.Count() > earlier && inner == "" && (s.Kind == "" || s.Kind.acts() || s.Kind == Challenge) {
 			p.soundUntil = min(p.soundUntil, i)
 		}
 		steps = append(steps, s)
@@ -67,62 +68,62 @@ func (p *parser) stepList(n *yaml.Node, inner string) []Step {
 
 func (p *parser) count(n *yaml.Node) bool {
 	if p.steps++; p.steps == maxSteps+1 {
-		p.add(placeOf(n), "the scenario has more than %d steps", maxSteps)
+		p.Add(yamldoc.PlaceOf(n), "the scenario has more than %d steps", maxSteps)
 		p.soundUntil = -1
 	}
-	return p.steps <= maxSteps && !p.full()
+	return p.steps <= maxSteps && !p.Full()
 }
 
-func (p *parser) addWork(at place, amount int) {
+func (p *parser) addWork(at yamldoc.Place, amount int) {
 	if p.work <= maxWork && p.work+amount > maxWork {
-		p.add(at, "the scenario takes more than %d batches and learning steps in all", maxWork)
+		p.Add(at, "the scenario takes more than %d batches and learning steps in all", maxWork)
 		p.soundUntil = -1
 	}
 	p.work += amount
 }
 
 func (p *parser) step(n *yaml.Node) Step {
-	e, notes := entry{name: resolved(n).Value, key: n}, ""
-	if resolved(n).Kind != yaml.ScalarNode {
-		earlier := len(p.found)
-		entries := p.entries(n, "a step", nil)
-		if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == "notes" }); i >= 0 {
-			notes, entries = p.narration(entries[i].value, "notes"), slices.Delete(entries, i, i+1)
+	e, notes := yamldoc.Entry{Name: yamldoc.Resolved(n).Value, Key: n}, ""
+	if yamldoc.Resolved(n).Kind != yaml.ScalarNode {
+		earlier := p.Count()
+		entries := p.Entries(n, "a step", nil)
+		if i := slices.IndexFunc(entries, func(e yamldoc.Entry) bool { return e.Name == "notes" }); i >= 0 {
+			notes, entries = p.narration(entries[i].Value, "notes"), slices.Delete(entries, i, i+1)
 			if len(entries) == 0 {
-				p.add(placeOf(n), "notes belong to a step: write them under it, without a dash")
+				p.Add(yamldoc.PlaceOf(n), "notes belong to a step: write them under it, without a dash")
 			}
 		}
 		if len(entries) == 0 {
-			if len(p.found) == earlier {
-				p.add(placeOf(n), "this step is empty")
+			if p.Count() == earlier {
+				p.Add(yamldoc.PlaceOf(n), "this step is empty")
 			}
 			return Step{}
 		}
 		if e = entries[0]; len(entries) > 1 {
-			p.add(placeOf(entries[1].key), "a step does one thing: start a new one with a dash, or indent this under %s", e.name)
+			p.Add(yamldoc.PlaceOf(entries[1].Key), "a step does one thing: start a new one with a dash, or indent this under %s", e.Name)
 			return Step{}
 		}
 	}
-	index := slices.IndexFunc(p.stepTypes, func(t stepType) bool { return t.key == e.name })
+	index := slices.IndexFunc(p.stepTypes, func(t stepType) bool { return t.key == e.Name })
 	if index < 0 {
 		var keys []string
 		for _, t := range p.stepTypes {
 			keys = append(keys, t.key)
 		}
-		if _, err := feature.All.Setting(e.name); err == nil {
-			p.add(placeOf(e.key), "%s is a setting; did you mean set: {%[1]s: …}?", e.name)
+		if _, err := feature.All.Setting(e.Name); err == nil {
+			p.Add(yamldoc.PlaceOf(e.Key), "%s is a setting; did you mean set: {%[1]s: …}?", e.Name)
 		} else {
-			p.add(placeOf(e.key), "%s", unknownWord("step", e.name, keys))
+			p.Add(yamldoc.PlaceOf(e.Key), "%s", yamldoc.UnknownWord("step", e.Name, keys))
 		}
 		return Step{}
 	}
 	t := p.stepTypes[index]
-	s := Step{Kind: t.kind, Key: t.key, at: placeOf(e.key), Notes: notes}
-	if isNull(e.value) && !t.bare {
-		p.add(s.at, "%s needs a value", t.key)
+	s := Step{Kind: t.kind, Key: t.key, at: yamldoc.PlaceOf(e.Key), Notes: notes}
+	if yamldoc.IsNull(e.Value) && !t.bare {
+		p.Add(s.at, "%s needs a value", t.key)
 		return s
 	}
-	t.parse(p, &s, e.value)
+	t.parse(p, &s, e.Value)
 	for _, a := range s.Actions {
 		if count, counted := repetitions(a); counted {
 			p.addWork(s.at, count)
@@ -146,19 +147,19 @@ func parseSet(p *parser, s *Step, n *yaml.Node) {
 }
 
 func parseView(p *parser, s *Step, n *yaml.Node) {
-	a, _ := p.assignment(entry{"view", n, n})
+	a, _ := p.assignment(yamldoc.Entry{Name: "view", Key: n, Value: n})
 	s.Actions = []lab.Action{lab.SetAction(a.Name, a.Value)}
 }
 
 func parseVerb(p *parser, s *Step, n *yaml.Node) {
 	a := lab.Action{Verb: s.Key}
-	if !isNull(n) && (resolved(n).ShortTag() != "!!bool" || resolved(n).Value != "true") {
+	if !yamldoc.IsNull(n) && (yamldoc.Resolved(n).ShortTag() != "!!bool" || yamldoc.Resolved(n).Value != "true") {
 		var ok bool
-		if a.Arg, ok = p.scalar(n, s.Key); !ok {
+		if a.Arg, ok = p.Scalar(n, s.Key); !ok {
 			return
 		}
 		if err := feature.All.Check(a); err != nil {
-			p.add(placeOf(n), "%v", err)
+			p.Add(yamldoc.PlaceOf(n), "%v", err)
 		}
 	}
 	s.Actions = []lab.Action{a}
@@ -166,16 +167,16 @@ func parseVerb(p *parser, s *Step, n *yaml.Node) {
 
 func parseDo(p *parser, s *Step, n *yaml.Node) {
 	s.atOnce = true
-	for _, item := range items(n) {
+	for _, item := range yamldoc.Items(n) {
 		if !p.count(item) {
 			return
 		}
-		if resolved(item).Kind == yaml.MappingNode {
+		if yamldoc.Resolved(item).Kind == yaml.MappingNode {
 			s.Actions = append(s.Actions, lab.Action{Verb: lab.Set, Set: p.assignments(item, s.Key)})
-		} else if line, ok := p.scalar(item, s.Key); ok {
+		} else if line, ok := p.Scalar(item, s.Key); ok {
 			a, err := feature.All.ParseCommand(line)
 			if err != nil {
-				p.add(placeOf(item), "%v", err)
+				p.Add(yamldoc.PlaceOf(item), "%v", err)
 			}
 			s.Actions = append(s.Actions, a)
 		}
@@ -183,9 +184,9 @@ func parseDo(p *parser, s *Step, n *yaml.Node) {
 }
 
 func parseHighlight(p *parser, s *Step, n *yaml.Node) {
-	name, ok := p.scalar(n, s.Key)
+	name, ok := p.Scalar(n, s.Key)
 	if ok && p.panels != nil && !slices.Contains(p.panels(), name) {
-		p.add(placeOf(n), "%s", unknownWord("panel", name, p.panels()))
+		p.Add(yamldoc.PlaceOf(n), "%s", yamldoc.UnknownWord("panel", name, p.panels()))
 	}
 	s.Text = name
 }
@@ -196,12 +197,12 @@ func parseSpotlight(p *parser, s *Step, n *yaml.Node) {
 }
 
 func (p *parser) seconds(n *yaml.Node, what string) time.Duration {
-	seconds, _ := p.number(n, what, 0.01, maxSeconds)
+	seconds, _ := p.Number(n, what, 0.01, maxSeconds)
 	return time.Duration(math.Round(seconds * float64(time.Second)))
 }
 
 func parsePause(p *parser, s *Step, n *yaml.Node) {
-	if !isNull(n) {
+	if !yamldoc.IsNull(n) {
 		s.Duration = p.seconds(n, s.Key)
 	}
 }
@@ -213,23 +214,23 @@ const (
 )
 
 func parsePrint(p *parser, s *Step, n *yaml.Node) {
-	entries := []entry{{"view", n, n}}
+	entries := []yamldoc.Entry{{Name: "view", Key: n, Value: n}}
 	switch {
-	case isNull(n) || resolved(n).ShortTag() == "!!bool" && resolved(n).Value == "true":
+	case yamldoc.IsNull(n) || yamldoc.Resolved(n).ShortTag() == "!!bool" && yamldoc.Resolved(n).Value == "true":
 		return
-	case resolved(n).Kind == yaml.MappingNode:
-		entries = p.entries(n, s.Key, []string{"view", "width", "height"})
+	case yamldoc.Resolved(n).Kind == yaml.MappingNode:
+		entries = p.Entries(n, s.Key, []string{"view", "width", "height"})
 	}
 	for _, e := range entries {
-		switch e.name {
+		switch e.Name {
 		case "view":
 			a, _ := p.assignment(e)
 			s.View = a.Value
 		case "width":
-			width, _ := p.number(e.value, e.name, minPrintWidth, maxPrintWidth)
+			width, _ := p.Number(e.Value, e.Name, minPrintWidth, maxPrintWidth)
 			s.Width = int(width)
 		case "height":
-			height, _ := p.number(e.value, e.name, minPrintHeight, maxPrintHeight)
+			height, _ := p.Number(e.Value, e.Name, minPrintHeight, maxPrintHeight)
 			s.Height = int(height)
 		}
 	}
@@ -237,50 +238,50 @@ func parsePrint(p *parser, s *Step, n *yaml.Node) {
 
 // required reports the first of the keys that the entries lack, unless a
 // misspelt key has been reported already.
-func (p *parser) required(n *yaml.Node, what string, entries []entry, keys ...string) {
-	if len(entries) < len(resolved(n).Content)/2 || resolved(n).Kind != yaml.MappingNode {
+func (p *parser) required(n *yaml.Node, what string, entries []yamldoc.Entry, keys ...string) {
+	if len(entries) < len(yamldoc.Resolved(n).Content)/2 || yamldoc.Resolved(n).Kind != yaml.MappingNode {
 		return
 	}
 	for _, key := range keys {
-		if !slices.ContainsFunc(entries, func(e entry) bool { return e.name == key }) {
-			p.add(placeOf(n), "%s needs the key %s", what, key)
+		if !slices.ContainsFunc(entries, func(e yamldoc.Entry) bool { return e.Name == key }) {
+			p.Add(yamldoc.PlaceOf(n), "%s needs the key %s", what, key)
 		}
 	}
 }
 
 func parseSweep(p *parser, s *Step, n *yaml.Node) {
 	s.Duration = 2 * time.Second
-	entries := p.entries(n, s.Key, []string{"setting", "from", "to", "seconds"})
+	entries := p.Entries(n, s.Key, []string{"setting", "from", "to", "seconds"})
 	p.required(n, s.Key, entries, "setting", "to")
-	index := slices.IndexFunc(entries, func(e entry) bool { return e.name == "setting" })
+	index := slices.IndexFunc(entries, func(e yamldoc.Entry) bool { return e.Name == "setting" })
 	if index < 0 {
 		return
 	}
-	name, ok := p.scalar(entries[index].value, "setting")
+	name, ok := p.Scalar(entries[index].Value, "setting")
 	if !ok {
 		return
 	}
 	if !slices.Contains(sweepableNames(), name) {
-		p.add(placeOf(entries[index].value), "%s", unknownWord("numeric setting", name, sweepableNames()))
+		p.Add(yamldoc.PlaceOf(entries[index].Value), "%s", yamldoc.UnknownWord("numeric setting", name, sweepableNames()))
 		return
 	}
 	s.sweep.setting, _ = feature.All.Setting(name)
 	for _, e := range entries {
 		end := func() string {
-			value, ok := p.number(e.value, e.name, math.Inf(-1), math.Inf(1))
+			value, ok := p.Number(e.Value, e.Name, math.Inf(-1), math.Inf(1))
 			text := strconv.FormatFloat(value, 'g', -1, 64)
 			if err := s.sweep.setting.Check(text); ok && err != nil {
-				p.add(placeOf(e.value), "%v", err)
+				p.Add(yamldoc.PlaceOf(e.Value), "%v", err)
 			}
 			return text
 		}
-		switch e.name {
+		switch e.Name {
 		case "from":
 			s.sweep.from = end()
 		case "to":
 			s.sweep.to = end()
 		case "seconds":
-			s.Duration = p.seconds(e.value, e.name)
+			s.Duration = p.seconds(e.Value, e.Name)
 		}
 	}
 	p.addWork(s.at, int(s.Duration/frameTime))

@@ -8,17 +8,18 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // introduce gives each of a scenario's terms to the first say that mentions it.
 func (p *parser) introduce(list *yaml.Node, steps []Step) {
 	waiting := map[*glossary.Term]*yaml.Node{}
-	for _, item := range items(list) {
-		name, ok := p.scalar(item, "a term")
+	for _, item := range yamldoc.Items(list) {
+		name, ok := p.Scalar(item, "a term")
 		if term := glossary.Lookup(name); term != nil {
 			waiting[term] = item
-		} else if ok && !p.full() {
-			p.add(placeOf(item), "%s", safetext.Unknown("term", name, glossary.Spellings(), "quantscope help glossary lists them"))
+		} else if ok && !p.Full() {
+			p.Add(yamldoc.PlaceOf(item), "%s", safetext.Unknown("term", name, glossary.Spellings(), "quantscope help glossary lists them"))
 		}
 	}
 	for i := 0; i < len(steps) && len(waiting) > 0; i++ {
@@ -29,9 +30,9 @@ func (p *parser) introduce(list *yaml.Node, steps []Step) {
 			}
 		}
 	}
-	for _, item := range items(list) {
-		if term := glossary.Lookup(resolved(item).Value); waiting[term] == item {
-			p.add(placeOf(item), "no say mentions %s, so nothing introduces it", term.Name)
+	for _, item := range yamldoc.Items(list) {
+		if term := glossary.Lookup(yamldoc.Resolved(item).Value); waiting[term] == item {
+			p.Add(yamldoc.PlaceOf(item), "no say mentions %s, so nothing introduces it", term.Name)
 		}
 	}
 }

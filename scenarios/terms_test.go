@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
 // unmarked lessons have no terms key yet. Whatever they mention counts as introduced.
@@ -55,12 +56,12 @@ func TestTheCourseIntroducesEachTermBeforeItsUse(t *testing.T) {
 func earlyUses(t *testing.T, data []byte, known map[*glossary.Term]bool) (uses []string) {
 	t.Helper()
 	p, s := read(data, "lesson", nil)
-	if p.found != nil {
+	if p.Count() > 0 {
 		t.Fatal(&p.Mistakes)
 	}
 	var visit func(n *yaml.Node)
 	visit = func(n *yaml.Node) {
-		n = resolved(n)
+		n = yamldoc.Resolved(n)
 		for _, term := range termsIn(n.Value) {
 			if !known[term] && !term.Assumed {
 				known[term], uses = true, append(uses, fmt.Sprintf("%d: %s", n.Line, term.Name))
@@ -73,10 +74,10 @@ func earlyUses(t *testing.T, data []byte, known map[*glossary.Term]bool) (uses [
 		}
 	}
 	top := map[string]*yaml.Node{}
-	for _, e := range p.entries(p.document(string(data)), "", nil) {
-		top[e.name] = e.value
+	for _, e := range p.Entries(p.Document("lesson", string(data)), "", nil) {
+		top[e.Name] = e.Value
 	}
-	for i, n := range items(top["steps"]) {
+	for i, n := range yamldoc.Items(top["steps"]) {
 		for _, term := range s.Steps[i].Terms {
 			known[term] = true
 		}

@@ -211,3 +211,13 @@ func TestLabIsClosedOnlyAfterItsLastJob(t *testing.T) {
 	equal(t, "the error", r.finish(), nil)
 	equal(t, "order", strings.Join(order, " "), "worked closed")
 }
+
+func TestSayingWhileRecording(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := newRig(t, Options{})
+	r.keys(":say Hello", "enter")
+	r.want("start one with *")
+	r.keys("*", "right", ":say Now: {levels} levels", "enter", "right", "*")
+	text, _ := os.ReadFile("recording-1.yaml")
+	equal(t, string(text), strings.Contains(string(text), "- set: {bits: 5}\n  - say: 'Now: {levels} levels'\n  - set: {bits: 6}"), true)
+}

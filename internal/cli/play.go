@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/yamldoc"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/slides"
 	"github.com/quantscope/quantscope/tui/terminal"
@@ -137,7 +138,7 @@ func (a *app) loadScenario(name string) (*scenarios.Scenario, error) {
 		return nil, usageErrorf("there is no such file, and %v", err)
 	}
 	s, err := scenarios.Load(name, view.All.Panels)
-	if mistakes, ok := errors.AsType[*scenarios.Mistakes](err); ok {
+	if mistakes, ok := errors.AsType[*yamldoc.Mistakes](err); ok {
 		fmt.Fprintln(a.stderr, mistakes)
 		return nil, fmt.Errorf("%s has mistakes, so nothing was played", name)
 	}

@@ -135,12 +135,17 @@ func parseSwitch(name, text string) (bool, error) {
 	return false, UsageErrorf("%s is on or off (true or false), not %s", name, safetext.Quoted(text))
 }
 
-// parseNumber reads a decimal number, or a power such as 2^20.
+// parseNumber reads a decimal number, a power such as 2^20, or a fraction such as 1/127.
 func parseNumber(text string, bitSize int) (float64, bool) {
 	text = strings.ReplaceAll(strings.ReplaceAll(strings.TrimSpace(text), "−", "-"), "_", "")
 	if power, ok := strings.CutPrefix(text, "2^"); ok {
 		exponent, err := strconv.Atoi(power)
 		return math.Pow(2, float64(exponent)), err == nil
+	}
+	if above, below, ok := strings.Cut(text, "/"); ok {
+		numerator, err1 := strconv.ParseFloat(above, 64)
+		denominator, err2 := strconv.ParseFloat(below, 64)
+		return numerator / denominator, err1 == nil && err2 == nil
 	}
 	value, err := strconv.ParseFloat(text, bitSize)
 	return value, err == nil || errors.Is(err, strconv.ErrRange)

@@ -88,7 +88,7 @@ steps:
   - highlight: input
   - expect: {levels: 16, clipped: {near: 0.6, within: 0.01}, mse: {min: 0.05}}
 
-  - set: {bits: 6}
+  - set: {bits: 6, scale: 0.05}
   - show: {knobs: [bits]}
   - challenge:
       task: >-

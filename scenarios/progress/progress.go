@@ -64,8 +64,11 @@ func (l Lesson) After(exercises []scenarios.Exercise, now scenarios.Status) Less
 	if !unsolved {
 		l.Mark = Done
 	}
-	if now.Finished() && !now.Question.Open() && (now.Attempt == nil || now.Attempt.Answered()) {
+	switch answered := now.Attempt.Answered() || now.Question != nil && now.Question.Closed; {
+	case now.Finished() && (answered || now.Attempt == nil && now.Question == nil):
 		l.Place = 0
+	case answered:
+		l.Place++ // asking again what was just answered would prove nothing
 	}
 	return l
 }

@@ -93,6 +93,14 @@ func TestWhatWasMissed(t *testing.T) {
 	}
 }
 
+func TestThePlaceIsPastAnAnsweredQuestion(t *testing.T) {
+	for closed, want := range map[bool]int{false: 1, true: 2} {
+		if got := (Lesson{}).After(nil, scenarios.Status{Stop: 1, Stops: 5, Question: &scenarios.Question{Closed: closed}}); got.Place != want {
+			t.Errorf("closed %v: the place is %d, want %d", closed, got.Place, want)
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"version": 1, "lessons": {"bits": "done"}}`))
 	f.Add([]byte(`{"version": 2, "lessons": {"bits": {"mark": "done", "place": -3, "results": {"a": "wrong"}}}}`))

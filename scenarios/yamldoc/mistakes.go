@@ -1,4 +1,4 @@
-package scenarios
+package yamldoc
 
 import (
 	"cmp"
@@ -13,11 +13,11 @@ import (
 
 const maxMistakesShown = 50
 
-// place is a position in the file, counted from 1 in lines and characters.
-type place struct{ line, column int }
+// Place is a position in the file, counted from 1 in lines and characters.
+type Place struct{ Line, Column int }
 
 type mistake struct {
-	place
+	Place
 	message string
 }
 
@@ -29,7 +29,17 @@ type Mistakes struct {
 	found []mistake
 }
 
-func (m *Mistakes) add(at place, format string, args ...any) {
+// Count is the number of mistakes so far.
+func (m *Mistakes) Count() int { return len(m.found) }
+
+// Full tells that further mistakes would not be shown, and so need no search.
+func (m *Mistakes) Full() bool { return len(m.found) > maxMistakesShown }
+
+// First returns the first mistake that was found, without its place.
+func (m *Mistakes) First() string { return m.found[0].message }
+
+// Add notes a mistake, once.
+func (m *Mistakes) Add(at Place, format string, args ...any) {
 	next := mistake{at, fmt.Sprintf(format, args...)}
 	if len(m.found) <= maxMistakesShown && !slices.Contains(m.found, next) {
 		m.found = append(m.found, next)
@@ -38,13 +48,13 @@ func (m *Mistakes) add(at place, format string, args ...any) {
 
 func (m *Mistakes) Error() string {
 	found := slices.Clone(m.found)
-	slices.SortStableFunc(found, func(a, b mistake) int { return cmp.Or(a.line-b.line, a.column-b.column) })
+	slices.SortStableFunc(found, func(a, b mistake) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	var out []string
 	for _, f := range found[:min(len(found), maxMistakesShown)] {
-		out = append(out, safetext.Line(fmt.Sprintf("%s:%d:%d: %s", m.name, f.line, f.column, f.message)))
-		if f.line <= len(m.lines) {
-			text, indent := excerpt(m.lines[f.line-1], f.column)
-			out = append(out, fmt.Sprintf("%5d | %s", f.line, text), fmt.Sprintf("%5s | %*s^", "", indent, ""))
+		out = append(out, safetext.Line(fmt.Sprintf("%s:%d:%d: %s", m.name, f.Line, f.Column, f.message)))
+		if f.Line <= len(m.lines) {
+			text, indent := excerpt(m.lines[f.Line-1], f.Column)
+			out = append(out, fmt.Sprintf("%5d | %s", f.Line, text), fmt.Sprintf("%5s | %*s^", "", indent, ""))
 		}
 	}
 	if len(found) > maxMistakesShown {
@@ -63,7 +73,7 @@ func excerpt(line string, column int) (text string, indent int) {
 	return before + safetext.Line(after), displaywidth.String(before)
 }
 
-// unknownWord names a word that is not among the known ones.
-func unknownWord(what, word string, known []string) string {
+// UnknownWord names a word that is not among the known ones.
+func UnknownWord(what, word string, known []string) string {
 	return safetext.Unknown(what, word, known, "choose from "+strings.Join(known, ", "))
 }
