@@ -23,6 +23,7 @@ import (
 
 	"github.com/quantscope/quantscope/cudabackend"
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/cli/lmcmd"
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -38,6 +39,7 @@ var commands = []func(*app) *cobra.Command{
 	(*app).observeCommand,
 	(*app).reportCommand,
 	(*app).diffCommand,
+	onModel(lmcmd.Eval),
 	(*app).benchCommand,
 	(*app).doctorCommand,
 	(*app).versionCommand,

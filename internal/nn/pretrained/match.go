@@ -1,10 +1,13 @@
 package pretrained
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -44,4 +47,26 @@ func (m *Model) difference(other *Model) string {
 		}
 	}
 	return ""
+}
+
+// CheckLayersFit returns an error unless a layer of the copy can take its original's place
+// in m. AWQ, SmoothQuant and rotations move scales between the norms and the layers, after which it cannot.
+func (m *Model) CheckLayersFit(copied *Model) error {
+	ours, theirs := names.Of(m.File), names.Of(copied.File)
+	for _, t := range ours.Tensors {
+		if len(t.Shape) != 1 || !strings.HasSuffix(t.Name, ".weight") {
+			continue
+		}
+		a, errA := ours.Read(nil, t.Name)
+		b, errB := theirs.Read(nil, t.Name)
+		if err := cmp.Or(errA, errB); err != nil {
+			return err
+		}
+		// bfloat16 rounds by 0.4 % at most.
+		if !slices.EqualFunc(a, b, func(a, b float32) bool { return math.Abs(float64(a-b)) <= 0.01*math.Abs(float64(a))+1e-6 }) {
+			return fmt.Errorf("the layers of %s cannot be scored one at a time: they were rescaled together with its norms, as %s shows",
+				safetext.Line(copied.Name), safetext.Quoted(t.Name))
+		}
+	}
+	return nil
 }

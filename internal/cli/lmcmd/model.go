@@ -1,0 +1,151 @@
+// Package lmcmd holds the commands that run a language model. Each takes the
+// Language view's settings through [Host.addSettings], and starts with [Host.open].
+package lmcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quantscope/quantscope/internal/cli/output"
+	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/lm"
+	"github.com/quantscope/quantscope/internal/nn/pretrained"
+	"github.com/quantscope/quantscope/internal/nn/story"
+	"github.com/quantscope/quantscope/internal/nn/transformer"
+	"github.com/quantscope/quantscope/quant"
+)
+
+// Host is what the command line lends to one command.
+type Host struct {
+	Ctx       context.Context // cancelled by Ctrl-C
+	Stderr    io.Writer
+	Notef     func(format string, args ...any)
+	PrintText func(text string, ascii bool)
+	PrintJSON func(v any) error
+	// Download passes over all but hf:// addresses.
+	Download func(specs ...string) error
+	Device   func(backend string) (*quant.Device, error)
+
+	// AddSettings gives the command flags for some of the lab's settings, and Given returns those that were used.
+	AddSettings  func(cmd *cobra.Command, keep func(lab.Setting) bool)
+	Given        func() []lab.Assignment
+	WarnOfUnused func(*lab.State)
+}
+
+// addSettings adds those that decide a model's figures.
+func (h Host) addSettings(cmd *cobra.Command) {
+	h.AddSettings(cmd, func(s lab.Setting) bool {
+		return slices.Contains([]string{"backend", "observer", "averaging", "percentile"}, s.Name) ||
+			(s.Section == "Grid" || s.Section == language.Section) && !slices.Contains([]string{"model", "scale", "zero-point"}, s.Name)
+	})
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]cobra.Completion{story.Name}, cobra.ShellCompDirectiveDefault)
+}
+
+// run is a command's model, with its settings and its texts. No weight has been read.
+type run struct {
+	Host
+	*pretrained.Model
+	state  *lab.State
+	recipe lm.Recipe
+	// calibration is empty unless the recipe needs it.
+	text, calibration lm.Text
+	progress          *output.Progress
+}
+
+// open takes the MODEL argument, and settings beyond the flags. It refuses a wrong
+// call, and a text that cannot be read, before any download. The caller closes the run.
+func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_ *run, err error) {
+	if len(args) != 1 || args[0] == "" {
+		return nil, lab.UsageErrorf("%s takes one MODEL: %s, a Hugging Face folder, a GGUF file or hf://OWNER/NAME, as in: %s %[2]s --bits 4",
+			cmd.Name(), story.Name, cmd.CommandPath())
+	}
+	r := &run{Host: h, progress: output.NewProgress(h.Stderr)}
+	// The setting model opens the Language view, which knows what each setting does here.
+	if r.state, err = feature.All.Resolve(slices.Concat(h.Given(), more, []lab.Assignment{{Name: "model", Value: args[0]}})...); err != nil {
+		return nil, err
+	}
+	h.WarnOfUnused(r.state)
+	s := language.SettingsOf(r.state)
+	text, errText := readText("text", s.Text, story.Text)
+	calibration, errCalibration := readText("calibration", s.Calibration, story.Calibration)
+	if err := cmp.Or(errText, errCalibration); err != nil {
+		return nil, err
+	}
+	if r.Model, err = h.openModel(args[0]); err != nil {
+		return nil, err
+	}
+	if r.recipe, err = language.Recipe(r.state, r.Outline); err == nil {
+		r.text, err = r.Cut(text, s.ContextFor(r.MaxContext), s.Windows.Or(0))
+	}
+	if err == nil && r.recipe.Static {
+		if r.calibration, err = r.Cut(calibration, r.text.Context, 0); err != nil {
+			err = fmt.Errorf("calibration: %w", err)
+		}
+	}
+	if err != nil {
+		_ = r.Close()
+		return nil, err
+	}
+	if asked := s.Windows.Or(0); asked > r.text.Windows() {
+		h.Notef("warning: of the %d windows that were asked for, the text fills %d", asked, r.text.Windows())
+	}
+	return r, nil
+}
+
+func (h Host) openModel(name string) (*pretrained.Model, error) {
+	if err := h.Download(name); err != nil {
+		return nil, err
+	}
+	return pretrained.Open(name)
+}
+
+func readText(setting, path, builtIn string) (string, error) {
+	if path == language.BuiltIn {
+		return builtIn, nil
+	}
+	text, err := pretrained.ReadText(path)
+	if err != nil {
+		return "", fmt.Errorf("--%s %s: %w", setting, path, err)
+	}
+	return text, nil
+}
+
+// stage returns the context for work whose progress is shown as a part of so many units.
+func (r *run) stage(total int, units string) context.Context {
+	return job.WithProgress(r.Ctx, func(done, steps int) {
+		share := float64(done) / float64(max(steps, 1))
+		r.progress.Show(share, int(share*float64(total)), total, units)
+	})
+}
+
+// loaded runs work on the model's weights. If the GPU fails it starts again on the CPU, unless the backend is cuda.
+func (r *run) loaded(work func(*transformer.Model) error) error {
+	on := func(d *quant.Device) error {
+		defer r.progress.Clear()
+		m, err := r.Load(r.stage(r.Outline.Parameters, "parameters read"), d)
+		if err != nil {
+			return err
+		}
+		defer m.Free()
+		return work(m)
+	}
+	d, err := r.Device(r.state.Backend)
+	if err == nil {
+		err = on(d)
+	}
+	if d != quant.CPU() && errors.As(err, new(*device.Error)) && r.state.Backend != "cuda" {
+		r.Notef("the GPU failed (%v), so the run starts again on the CPU", err)
+		err = on(quant.CPU())
+	}
+	return err
+}
