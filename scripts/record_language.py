@@ -16,6 +16,7 @@ from language_oracle import Grid, Model, Recipe, block_layers, compare, quantize
 
 MODELS = Path("internal/nn/transformer/testdata")
 OUT = Path("internal/nn/lm/testdata/recorded.jsonl")
+COMMAND = Path("internal/cli/testdata/eval.json")
 STORY = Path("internal/nn/story/model")
 CONTEXT = 15
 # A case is a recipe, whether it takes in the embedding and the head, and its windows.
@@ -78,6 +79,19 @@ def record(model: Model, recipe: Recipe, outer: bool, count: int) -> dict[str, A
     return result
 
 
+def record_command(model: Model, tokens: Tensor) -> None:
+    """What `quantscope eval story-model` must print, on three windows of 64 tokens."""
+    recipe, windows = Recipe(Grid(4), 32), tokens[: 3 * 64].reshape(3, 64)
+    layers = {
+        name: compare(model, quantize(model, recipe, [name]), windows)["kl"]
+        for name in block_layers(model)
+    }
+    worst = max(layers, key=layers.__getitem__)
+    figures = compare(model, quantize(model, recipe, layers), windows)
+    first = {"name": worst.removeprefix("model."), "kl": layers[worst]}
+    COMMAND.write_text(json.dumps(figures | {"layers": [first]}) + "\n")
+
+
 if __name__ == "__main__":
     OUT.parent.mkdir(exist_ok=True)
     with torch.no_grad(), OUT.open("w") as out:
@@ -90,6 +104,9 @@ if __name__ == "__main__":
         tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(STORY / "tokenizer.json"))
         prompt = tokenizer.encode("The old woman went into the")
         for case, recipe in WRITING.items():
-            tokens = greedy(quantize(model, recipe, block_layers(model)), torch.tensor([prompt]), 12)
+            tokens = greedy(
+                quantize(model, recipe, block_layers(model)), torch.tensor([prompt]), 12
+            )
             line = {"model": "story", "name": case, "recipe": asdict(recipe)}
             print(json.dumps(line | {"prompt": prompt, "greedy": tokens}), file=out)
+        record_command(model, torch.tensor(tokenizer.encode((STORY / "../text.txt").read_text())))

@@ -81,8 +81,10 @@ func (e *evaluation) asJSON() evalJSON {
 
 // withError ends both numbers at the error's second digit.
 func withError(e lm.Estimate) string {
-	if !(e.Error > 1e-6 && e.Error < 1e6) {
-		return strings.TrimSuffix(numfmt.Sig(e.Mean, 4)+" ± "+numfmt.Sig(e.Error, 2), " ± "+numfmt.Sig(math.NaN(), 2))
+	if !numfmt.Finite(e.Error) { // of one token
+		return numfmt.Sig(e.Mean, 4)
+	} else if e.Error < 1e-6 || e.Error > 1e6 {
+		return numfmt.Sig(e.Mean, 4) + " ± " + numfmt.Sig(e.Error, 2)
 	}
 	return fmt.Sprintf("%.[1]*[2]f ± %.[1]*[3]f", max(1-int(math.Floor(math.Log10(e.Error))), 0), e.Mean, e.Error)
 }
@@ -127,9 +129,14 @@ func (e *evaluation) layerTable() string {
 		sum += e.alone[i].KL().Mean
 	}
 	rows := [][]string{{"layer", "KL alone", "±", "share"}}
+	decimals := 6
+	if sum > 0 { // the mean layer gets three digits
+		decimals = min(max(2-int(math.Floor(math.Log10(sum/float64(len(e.alone))))), 0), 12)
+	}
+	fixed := func(v float64) string { return fmt.Sprintf("%.*f", decimals, v) }
 	for _, i := range e.ranked() {
 		kl := e.alone[i].KL()
-		rows = append(rows, []string{safetext.Line(language.LayerName(e.Outline.Layers[i])), numfmt.Brief(kl.Mean), numfmt.Sig(kl.Error, 2), numfmt.Percent(kl.Mean / sum)})
+		rows = append(rows, []string{safetext.Line(language.LayerName(e.Outline.Layers[i])), fixed(kl.Mean), fixed(kl.Error), numfmt.Points(kl.Mean/cmp.Or(sum, 1)) + " %"})
 	}
 	return output.Columns(3, output.Left, output.Right, output.Right, output.Right).Render(rows...) +
 		fmt.Sprintf("\nAlone, the layers add up to a KL of %s; the shares are of that.\n", numfmt.Brief(sum))

@@ -115,7 +115,7 @@ func readText(setting, path, builtIn string) (string, error) {
 	}
 	text, err := pretrained.ReadText(path)
 	if err != nil {
-		return "", fmt.Errorf("--%s %s: %w", setting, path, err)
+		return "", fmt.Errorf("--%s: %w", setting, err)
 	}
 	return text, nil
 }

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/quantscope/quantscope/internal/hub/hubtest"
+	"github.com/quantscope/quantscope/internal/nn/story"
+	"github.com/quantscope/quantscope/internal/tensorfile"
+)
+
+type evalFigures struct {
+	Tokens, Bytes   int
+	Perplexity, KL  float64
+	FloatPerplexity float64 `json:"float_perplexity"`
+	KLError         float64 `json:"kl_error"`
+	Agreement       float64 `json:"top1_agreement"`
+	Bits            float64 `json:"bits_per_value"`
+	Layers          []struct {
+		Name string
+		KL   float64
+	}
+}
+
+func figuresOf(t *testing.T, text []byte) (f evalFigures) {
+	t.Helper()
+	if err := json.Unmarshal(text, &f); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func evalCall(words string, more ...string) []string {
+	return append(strings.Fields("eval --backend cpu --context 64 --windows 3 "+words), more...)
+}
+
+// scripts/record_language.py writes the fixture.
+func TestEvalEqualsPyTorch(t *testing.T) {
+	recorded, _ := os.ReadFile("testdata/eval.json")
+	got, want := figuresOf(t, succeed(t, nil, evalCall("story-model --bits 4 --group 32 --by-layer --json")...)), figuresOf(t, recorded)
+	if got.Tokens != want.Tokens || got.Layers[0].Name != want.Layers[0].Name || len(got.Layers) != 4*7 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	for i, pair := range [][2]float64{
+		{got.FloatPerplexity, want.FloatPerplexity}, {got.Perplexity, want.Perplexity}, {got.KL, want.KL}, {got.KLError, want.KLError},
+		{got.Agreement, want.Agreement}, {got.Layers[0].KL, want.Layers[0].KL},
+	} {
+		if !(math.Abs(pair[0]/pair[1]-1) < 1e-4) {
+			t.Errorf("figure %d is %v, want %v", i, pair[0], pair[1])
+		}
+	}
+}
+
+// storyCopy saves the built-in model in float32, with one tensor multiplied.
+func storyCopy(t *testing.T, tensor string, factor float32) string {
+	folder, arrays := filepath.Join(t.TempDir(), "copy"), []tensorfile.Array(nil)
+	file, err := story.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, info := range file.Tensors() {
+		values, _ := file.Read(nil, info.Name)
+		for i := 0; strings.HasSuffix(info.Name, tensor) && i < len(values); i++ {
+			values[i] *= factor
+		}
+		arrays = append(arrays, tensorfile.Array{Name: info.Name, Shape: info.Shape, Data: values})
+	}
+	for _, err := range []error{os.CopyFS(folder, story.Folder()), tensorfile.Save(filepath.Join(folder, "model.safetensors"), arrays)} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder
+}
+
+func TestEvalAgainstACopyBlamesTheLayerThatDiffers(t *testing.T) {
+	const layer = "layers.2.mlp.up_proj"
+	got := figuresOf(t, succeed(t, nil, evalCall("story-model --by-layer --json --against", storyCopy(t, layer+".weight", 1.5))...))
+	if got.Layers[0].Name != layer || got.KL == 0 || got.Layers[0].KL != got.KL || got.Layers[1].KL != 0 || got.Bits != 32 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEvalOfAModelOnTheHub(t *testing.T) {
+	h := hubtest.New(t, map[string][]byte{})
+	for _, name := range []string{"config.json", "tokenizer.json", "model.safetensors"} {
+		h.Files[name], _ = fs.ReadFile(story.Folder(), name)
+	}
+	if got := figuresOf(t, succeed(t, nil, evalCall("hf://owner/name --against story-model --json")...)); got.KL != 0 || got.Tokens != 3*31 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEvalSaysWhatIsWrong(t *testing.T) {
+	short := filepath.Join(t.TempDir(), "short.txt")
+	if err := os.WriteFile(short, []byte("Once upon a time."), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		call   []string
+		status int
+		says   string
+	}{
+		{evalCall(""), exitWrongCall, "takes one MODEL"},
+		{evalCall("story-model --against="), exitWrongCall, "names no model"},
+		{evalCall("story-model --layers nowhere"), exitWrongCall, "no layer matches"},
+		{evalCall("story-model --context 9999"), exitFailed, "takes at most"},
+		{evalCall("story-model --text", short), exitFailed, "one window needs 64"},
+		{evalCall("story-model --activation-bits 8 --activation-scale static --calibration", short), exitFailed, "calibration: the text has"},
+		{evalCall("story-model --text missing.txt"), exitFailed, "--text: missing.txt"},
+		{evalCall("story-model --by-layer --against", storyCopy(t, "input_layernorm.weight", 2)), exitFailed, "rescaled together with its norms"},
+		{evalCall("", storyCopy(t, "down_proj.weight", float32(math.NaN()))), exitFailed, "float model's predictions are not finite"},
+		{evalCall("story-model --against", storyCopy(t, "down_proj.weight", float32(math.NaN()))), exitOK, "quantized model's predictions are not finite"},
+		{evalCall("story-model --activation-scale static"), exitOK, "--activation-scale has no effect"},
+	} {
+		var out bytes.Buffer
+		if status := runWithoutGPU(nil, &out, &out, c.call...); status != c.status || !strings.Contains(out.String(), c.says) {
+			t.Errorf("%v: exit status %d: %s", c.call, status, &out)
+		}
+	}
+}
+
+func TestAStoppedEvalPrintsNothing(t *testing.T) {
+	var out bytes.Buffer
+	a := newApp(nil, &out, &out)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	a.ctx = ctx
+	if status := a.run(evalCall("story-model")); status != exitInterrupted || out.Len() > 0 {
+		t.Errorf("exit status %d: %s", status, &out)
+	}
+}
