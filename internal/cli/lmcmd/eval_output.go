@@ -65,7 +65,7 @@ func (e *evaluation) asJSON() evalJSON {
 	if e.against != nil {
 		j.Against = e.against.Name
 	} else {
-		j.Quantization = language.Describe(e.state)
+		j.Quantization = language.Label(e.state)
 	}
 	j.FloatPerplexity, j.FloatPerplexityError = pair(e.totals.FloatPerplexity())
 	j.Perplexity, j.PerplexityError = pair(e.totals.Perplexity())
@@ -91,7 +91,7 @@ func withError(e lm.Estimate) string {
 
 func (e *evaluation) asText() string {
 	var b strings.Builder
-	how, text := language.Describe(e.state), language.SettingsOf(e.state).Text
+	how, text := language.Label(e.state), language.SettingsOf(e.state).Text
 	if e.against != nil {
 		how = "against " + e.against.Name
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -130,6 +131,10 @@ func (r *run) stage(total int, units string) context.Context {
 
 // loaded runs work on the model's weights. If the GPU fails it starts again on the CPU, unless the backend is cuda.
 func (r *run) loaded(work func(*transformer.Model) error) error {
+	// Left alone, the collector lets a long text's garbage grow as large as both models.
+	if r.Outline.Parameters > 1<<24 {
+		defer debug.SetGCPercent(debug.SetGCPercent(2))
+	}
 	on := func(d *quant.Device) error {
 		defer r.progress.Clear()
 		m, err := r.Load(r.stage(r.Outline.Parameters, "parameters read"), d)

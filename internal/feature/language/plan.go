@@ -96,7 +96,7 @@ func (s state) plan(env *lab.Env) (p *plan, err error) {
 		p.against, p.label, err = p.copied.version, dataset.Label(name), c.checkCopy()
 	} else {
 		p.recipe, err = Recipe(s.State, p.float.Outline)
-		p.how, p.label = fmt.Sprintf("%#v", p.recipe), s.describe()
+		p.how, p.label = fmt.Sprintf("%#v", p.recipe), Label(s.State)
 	}
 	if err != nil {
 		return nil, err
@@ -130,8 +130,9 @@ func (s state) promptText() string {
 	return strings.ReplaceAll(s.Prompt, `\n`, "\n")
 }
 
-// describe names the quantization in a few words.
-func (s state) describe() string {
+// Label names the quantization in a few words.
+func Label(shared *lab.State) string {
+	s := stateOf(shared)
 	words := []string{s.Describe()}
 	switch {
 	case !s.FakeQuant:
@@ -151,16 +152,11 @@ func (s state) describe() string {
 }
 
 // layers returns the indices of those that differ on the quantized side, in order.
-func (p *plan) layers() (indices []int) {
+func (p *plan) layers() []int {
 	if p.copied == nil {
 		return slices.Sorted(maps.Keys(p.recipe.Weights))
 	}
-	for i, l := range p.float.Outline.Layers {
-		if l.Block >= 0 || p.copied.Outline.Layers[i].Bytes != l.Bytes {
-			indices = append(indices, i)
-		}
-	}
-	return indices
+	return lm.LayersOfCopy(p.float.Outline, p.copied.Outline)
 }
 
 // size returns the bits a value of those layers, and the bytes of the whole quantized model.
@@ -168,13 +164,7 @@ func (p *plan) size() (bitsPerValue float64, bytes int64) {
 	if p.copied == nil {
 		return p.recipe.Size(p.float.Outline)
 	}
-	var stored, values float64
-	for _, l := range p.copied.Outline.Layers {
-		if l.Block >= 0 {
-			stored, values = stored+float64(l.Bytes), values+float64(l.Len())
-		}
-	}
-	return 8 * stored / values, p.copied.Outline.StoredBytes
+	return lm.SizeOfCopy(p.copied.Outline)
 }
 
 // cut returns a text's windows, and keeps them in slot.
@@ -182,13 +172,7 @@ func (c *cache) cut(slot **windows, m *source, of basis) (*windows, error) {
 	if *slot != nil && (*slot).of == of {
 		return *slot, nil
 	}
-	// A few windows of a whole book should not wait for all of it to be tokenized.
-	const longToken = 64
-	content := of.text.content
-	if of.windows > 0 {
-		content = content[:min(int64(len(content)), longToken*int64(of.windows)*int64(of.context)+4096)]
-	}
-	text, err := m.Cut(content, of.context, of.windows)
+	text, err := m.Cut(of.text.content, of.context, of.windows)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 // These bound an evaluator's memory, however long the text.
 const (
 	cpuBatch, gpuBatch = 1 << 10, 1 << 12 // tokens that run together, unless a window is longer
-	cpuLogits          = 1 << 24          // that each side holds at once
+	cpuLogits          = 1 << 24          // that each side holds at once, and fewer beside a small model
 	gpuLogits          = 1 << 27
 	keptOutputs        = 1 << 23 // values of the float model's outputs that are kept between comparisons
 )
@@ -40,7 +40,7 @@ type Evaluator struct {
 
 // NewEvaluator makes room on the model's device.
 func NewEvaluator(m *transformer.Model, text Text) (*Evaluator, error) {
-	tokens, logits := cpuBatch, cpuLogits
+	tokens, logits := cpuBatch, min(cpuLogits, max(m.Parameters/10, cpuLogits/4))
 	if m.Device != quant.CPU() {
 		tokens, logits = gpuBatch, gpuLogits
 	}

@@ -36,5 +36,12 @@ func (m *Model) Cut(text string, context, windows int) (lm.Text, error) {
 	if context > m.MaxContext {
 		return lm.Text{}, fmt.Errorf("the context is %d tokens, but %s takes at most %d", context, safetext.Line(m.Name), m.MaxContext)
 	}
+	// A few windows of a whole book should not wait for all of it to be tokenized.
+	const longToken = 64
+	if start := longToken*int64(windows)*int64(context) + 4096; windows > 0 && start < int64(len(text)) {
+		if ids := m.Tokenizer.Encode(text[:start]); len(ids) > (windows+1)*context { // its last word may be cut
+			return lm.Cut(ids, context, windows, m.Tokenizer.BOS)
+		}
+	}
 	return lm.Cut(m.Tokenizer.Encode(text), context, windows, m.Tokenizer.BOS)
 }
