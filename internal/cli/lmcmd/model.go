@@ -88,7 +88,7 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 	if r.recipe, err = language.Recipe(r.state, r.Outline); err == nil {
 		r.text, err = r.Cut(text, s.ContextFor(r.MaxContext), s.Windows.Or(0))
 	}
-	if err == nil && r.recipe.Static {
+	if err == nil && r.recipe.NeedsCalibration() {
 		if r.calibration, err = r.Cut(calibration, r.text.Context, 0); err != nil {
 			err = fmt.Errorf("calibration: %w", err)
 		}

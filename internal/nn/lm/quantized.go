@@ -113,6 +113,8 @@ func (q *Quantized) Follow(ctx context.Context, r Recipe, calibration Text) (Sid
 		c, quantized := r.Weights[i]
 		if w := &q.weights[i]; r.treats(l) {
 			side.Weights[i] = w.matrix
+		} else if other, both := r.Weights[0]; quantized && both && other == c && l == q.model.Head() && l.Tied != "" {
+			side.Weights[i] = side.Weights[0] // the embedding's copy serves both
 		} else if quantized {
 			if err := job.Step(ctx, i, len(q.weights)); err != nil {
 				return Side{}, err
