@@ -93,10 +93,12 @@ func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, t task[T])
 	work := func(ctx context.Context, from int, emit func(T)) error {
 		c.engine.Lock()
 		defer c.engine.Unlock()
+		c.progress.Store(0)
+		ctx = job.WithProgress(ctx, func(done, total int) { c.progress.Store(int32(100 * float64(done) / float64(max(total, 1)))) })
 		if err := c.engine.follow(ctx, p); err != nil {
 			return err
 		}
-		return t.work(job.WithProgress(ctx, func(done, total int) { c.progress.Store(int32(100 * done / max(total, 1))) }), &c.engine, from, emit)
+		return t.work(ctx, &c.engine, from, emit)
 	}
 	mode := job.Poll
 	if m.err != nil || m.waiting != "" || t.off {
@@ -135,7 +137,7 @@ func eachBatch(ctx context.Context, e *engine, from int, work func(ctx context.C
 // scores is nil until a batch has been scored.
 func (m *measuring) scores() *Scores {
 	batches, finished := run(m, &m.cache.scores, m.key, task[[]device.TokenScore]{
-		doing: "scoring", brief: m.isBrief(len(m.cut.Tokens)),
+		doing: "scoring", brief: m.isBrief(len(m.cut.Tokens)) && !m.recipe.NeedsCalibration() && !m.Observer.Searches(),
 		work: func(ctx context.Context, e *engine, from int, emit func([]device.TokenScore)) error {
 			return eachBatch(ctx, e, from, func(ctx context.Context, batch int) error {
 				c, err := e.compare(ctx, batch)

@@ -106,7 +106,7 @@ func (s state) plan(env *lab.Env) (p *plan, err error) {
 	if p.windows, err = c.cut(&c.scored, p.float, p.basis); err != nil {
 		return nil, err
 	}
-	if p.recipe.Static {
+	if p.recipe.NeedsCalibration() {
 		observed, err := c.cut(&c.observed, p.float, basis{p.float.version, s.calibration, context, 0})
 		if err != nil {
 			return nil, fmt.Errorf("calibration: %w", err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -30,7 +31,12 @@ func (s Sampler) Draw(logits []float32, step int) (token int32) {
 		if gap := float64(logit) - peak; gap >= -hopeless*s.Temperature {
 			random := rand.NewPCG(s.Seed<<32^uint64(step), uint64(id))
 			random.Uint64() // the first draws of neighbouring seeds are alike
-			uniform := (float64(random.Uint64()>>11) + 0.5) / (1 << 53)
+			draw := random.Uint64()
+			// The noise is at most -ln(1 - uniform), which the draw's leading ones bound. That spares most logarithms.
+			if gap+s.Temperature*math.Ln2*float64(bits.LeadingZeros64(^draw)+1) < best {
+				continue
+			}
+			uniform := (float64(draw>>11) + 0.5) / (1 << 53)
 			if score := gap - s.Temperature*math.Log(-math.Log(uniform)); score > best {
 				token, best = int32(id), score
 			}

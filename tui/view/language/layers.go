@@ -65,7 +65,7 @@ func (s *scene) drawMap(r, outside canvas.Rect, most, unit float64) {
 	m, blocks := s.charts.Map, s.charts.Outline.Blocks
 	kinds := kindsOf(m.Cells)
 	header, r := r.CutTop(1)
-	rows := min(max(r.H/blocks, 1), 2) // for each block
+	rows := min(max(r.H/blocks, 1), 3) // for each block
 	places, visible := make([]canvas.Rect, len(m.Cells)), max(r.H/rows, 1)
 	if block := m.Cells[m.Selected].Block; block >= 0 {
 		s.Memory.TableTop = min(max(s.Memory.TableTop, block-visible+1), block)
@@ -80,13 +80,13 @@ func (s *scene) drawMap(r, outside canvas.Rect, most, unit float64) {
 		return canvas.Rect{X: numbers.Right() + kind*width + 1, Y: y, W: max(width-1, 0), H: h}
 	}
 	for i, kind := range kinds {
-		s.Canvas.TextRight(cellAt(i, header.Y, 1).Intersect(header), kind, canvas.Muted)
+		s.Canvas.Text(cellAt(i, header.Y, 1).Intersect(header), kind, canvas.Muted)
 	}
 	for i, c := range m.Cells {
 		switch {
 		case c.Block >= top && c.Block < top+visible:
-			s.Canvas.TextRight(numbers.Row((c.Block-top)*rows), strconv.Itoa(c.Block), canvas.Muted)
-			places[i] = cellAt(slices.Index(kinds, c.Kind), r.Y+(c.Block-top)*rows, 1).Intersect(r)
+			s.Canvas.TextRight(numbers.Row((c.Block-top+1)*rows-1), strconv.Itoa(c.Block), canvas.Muted)
+			places[i] = cellAt(slices.Index(kinds, c.Kind), r.Y+(c.Block-top)*rows, rows).Intersect(r)
 		case c.Block < 0 && c.Quantized:
 			places[i], outside = s.Canvas.Text(outside, c.Kind+" ", canvas.Muted).CutLeft(width - 1)
 			_, outside = outside.CutLeft(3)
@@ -118,17 +118,19 @@ func (s *scene) drawCell(r canvas.Rect, c language.Cell, most, unit float64, sel
 	case share >= 0.25:
 		style = canvas.Warning
 	}
-	number, bar := r.CutRight(3)
-	s.Canvas.TextRight(number, text, style)
-	if _, bar = bar.CutRight(1); share >= 0 && bar.W > 2 {
-		s.Canvas.Meter(bar, share, style)
-	} else if share > 0 {
-		s.Canvas.Fill(bar, s.Canvas.Block(int(math.Ceil(8*min(share, 1)))), style)
+	number, bar := r.CutBottom(1) // it stands on its number, or else beside it
+	if bar, _ = bar.CutLeft(max(r.W-1, 3)); bar.Empty() {
+		bar, number = r.CutLeft(min(max(r.W-3, 0), 1))
+	}
+	for row := range bar.H {
+		if eighths := math.Ceil(8*float64(bar.H)*share) - 8*float64(row); eighths > 0 {
+			s.Canvas.Fill(bar.Row(bar.H-1-row), s.Canvas.Block(int(min(eighths, 8))), style.Dim(0.3))
+		}
 	}
 	if selected {
-		s.Canvas.Select(r)
-		s.Canvas.Restyle(number, canvas.Style.Reverse)
+		style = style.Reverse()
 	}
+	s.Canvas.Text(number, text, style)
 }
 
 func (s *scene) drawSelection(r canvas.Rect, m *language.Map) {
@@ -139,8 +141,8 @@ func (s *scene) drawSelection(r canvas.Rect, m *language.Map) {
 	} else if !math.IsNaN(c.KL.Mean) && !c.Stale {
 		kl, sqnr := ": KL "+numfmt.Sig(c.KL.Mean, 2), numfmt.Decibels(c.SQNR)
 		facts = []string{
-			": KL " + withError(c.KL, numfmt.Brief) + " · its " + numfmt.Shape(c.Shape) + " weights have SQNR " + sqnr,
-			": KL " + withError(c.KL, numfmt.Brief) + " · weights' SQNR " + sqnr, kl + " · weights' SQNR " + sqnr, kl + " · SQNR " + sqnr, kl,
+			": KL " + withError(c.KL) + " · its " + numfmt.Shape(c.Shape) + " weights have SQNR " + sqnr,
+			": KL " + withError(c.KL) + " · weights' SQNR " + sqnr, kl + " · weights' SQNR " + sqnr, kl + " · SQNR " + sqnr, kl,
 		}
 	}
 	s.Canvas.Line(r, canvas.Left, canvas.Accent.Span(name), canvas.Text.Span(s.FirstFitting(r.W-len(name), facts)))

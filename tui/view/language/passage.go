@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/feature/language"
-	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -66,13 +65,6 @@ func (s *scene) setPassage(from, to, width int) (words []word) {
 	return words
 }
 
-func withError(e lm.Estimate, write func(float64) string) string {
-	if !numfmt.Finite(e.Error) {
-		return write(e.Mean)
-	}
-	return write(e.Mean) + " ± " + numfmt.Sig(e.Error, 2)
-}
-
 func (s *scene) passagePanel() panel.Block {
 	c := s.charts
 	p := panel.Panel{
@@ -80,7 +72,7 @@ func (s *scene) passagePanel() panel.Block {
 		Hints: []panel.Hint{{Key: "[ ]", Does: "token"}, {Key: "w", Does: "worst"}, {Key: "▂ ▄ ▆", Does: "0.01 0.1 1"}},
 	}
 	if scores := c.Scores; scores != nil {
-		mean, tokens := withError(scores.KL(), numfmt.Brief), numfmt.Plural(scores.Tokens, "token", "tokens")
+		mean, tokens := withError(scores.KL()), numfmt.Plural(scores.Tokens, "token", "tokens")
 		p.Notes = []string{"mean " + mean + " nats over " + tokens, "mean " + mean + " · " + tokens, mean + " · " + tokens, mean}
 	}
 	p.Notes = s.notes([]string{"scoring"}, p.Notes...)

@@ -2,10 +2,10 @@ package language
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -40,7 +40,7 @@ func (s *scene) writingPanel(side, height int) panel.Block {
 		short, _, _ := strings.Cut(c.Label, ",")
 		p.Notes = []string{c.Label, short, strings.Fields(short + " -")[0]}
 		if parted {
-			p.Hints = []panel.Hint{{Key: partMark, Does: fmt.Sprint("parts at token ", shared+1)}}
+			p.Hints = []panel.Hint{{Key: partMark, Does: "after " + numfmt.Plural(shared, "token", "tokens")}}
 		} else if known {
 			p.Hints = []panel.Hint{{Key: "=", Does: "the same text"}}
 		}
