@@ -7,6 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/train"
@@ -134,9 +135,10 @@ type stepJSON struct {
 	View      string          `json:"view"`
 	// Hidden tells that the open view does not show the tensor that the fields above are of.
 	Hidden bool `json:"tensor_hidden,omitempty"`
-	// Network holds the Train view's metrics, and Model the Model view's, whose selected tensor is Selected.
+	// Network and Language hold the Train and Language views' metrics, and Model the Model view's, whose selected tensor is Selected.
 	Network  map[string]output.Float64 `json:"network,omitempty"`
 	Model    map[string]output.Float64 `json:"model,omitempty"`
+	Language map[string]output.Float64 `json:"language,omitempty"`
 	Selected string                    `json:"selected,omitempty"`
 }
 
@@ -160,11 +162,16 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 		MSE: output.Float64(s.Result.MSE), SQNR: output.Float64(s.Result.SQNR), Clipped: output.Float64(s.Result.Clipped), View: s.View,
 	}
 	if s.View == train.View || o.Step.Key == train.Train || o.Step.Key == train.Restart {
-		if out.Network, err = r.networkJSON(l); err != nil {
+		if out.Network, err = r.viewJSON(l, train.View); err != nil {
 			return err
 		}
 	}
-	out.Hidden = s.View == train.View || s.View == model.View
+	if s.View == language.View {
+		if out.Language, err = r.viewJSON(l, language.View); err != nil {
+			return err
+		}
+	}
+	out.Hidden = s.View == train.View || s.View == model.View || s.View == language.View
 	if s.OpenView().Name == model.View {
 		if out.Model, out.Selected, err = r.modelJSON(l); err != nil {
 			return err
@@ -185,8 +192,8 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 	return r.printJSON(out)
 }
 
-func (r *playRun) networkJSON(l *lab.Lab) (map[string]output.Float64, error) {
-	s, err := l.SnapshotOf(r.ctx, train.View)
+func (r *playRun) viewJSON(l *lab.Lab, view string) (map[string]output.Float64, error) {
+	s, err := l.SnapshotOf(r.ctx, view)
 	if err != nil {
 		return nil, err
 	}

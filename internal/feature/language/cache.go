@@ -36,6 +36,7 @@ type source struct {
 type cache struct {
 	sources          [2]*source
 	matched          [2]*source // the last pair that proved to be copies
+	unfit            error      // why its layers cannot be tried one at a time
 	scored, observed *windows
 	engine           engine
 
@@ -90,7 +91,7 @@ func (c *cache) open(side int, name, dir string) (*source, error) {
 func (c *cache) checkCopy() (err error) {
 	if c.matched != c.sources {
 		if err = c.sources[floatSide].CheckCopy(c.sources[quantizedSide].Model); err == nil {
-			c.matched = c.sources
+			c.matched, c.unfit = c.sources, c.sources[floatSide].CheckLayersFit(c.sources[quantizedSide].Model)
 		}
 	}
 	return err

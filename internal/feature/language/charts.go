@@ -143,15 +143,16 @@ type Writing struct {
 // then part. It is not known while either is stale, or has yet to get that far.
 func (c *Charts) SharedTokens() (shared int, parted, known bool) {
 	a, b := c.Writing[floatSide], c.Writing[quantizedSide]
-	if a == nil || b == nil || a.Stale || b.Stale {
+	if a == nil || b == nil || a.Prompt != b.Prompt {
 		return 0, false, false
 	}
+	fresh := !a.Stale && !b.Stale
 	for ; shared < min(len(a.IDs), len(b.IDs)); shared++ {
 		if a.IDs[shared] != b.IDs[shared] {
-			return shared, true, true
+			return shared, true, fresh
 		}
 	}
-	return shared, false, a.Finished && b.Finished
+	return shared, false, fresh && a.Finished && b.Finished
 }
 
 // BuildUp is the SQNR of the residual stream after each block, in decibels.

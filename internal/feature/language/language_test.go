@@ -15,6 +15,7 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/nn/pretrained"
 	"github.com/quantscope/quantscope/internal/nn/story"
+	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -234,5 +235,25 @@ func BenchmarkKnobToScreen(b *testing.B) {
 		if s := l.poll(fmt.Sprint("qmax ", 15+i%200)); s.Scores.Stale || s.Writing[1].Stale {
 			b.Fatal("the screen is stale")
 		}
+	}
+}
+
+func TestACopyWithRescaledNormsHasNoMap(t *testing.T) {
+	m, err := pretrained.Open(fixtures + "llama3")
+	check(t, err)
+	defer m.Close()
+	var arrays []tensorfile.Array
+	for _, info := range m.File.Tensors() {
+		values, err := m.File.Read(nil, info.Name)
+		if check(t, err); strings.HasSuffix(info.Name, "input_layernorm.weight") {
+			values[0] *= 2
+		}
+		arrays = append(arrays, tensorfile.Array{Name: info.Name, Shape: info.Shape, Data: values})
+	}
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, m.Folder), tensorfile.Save(filepath.Join(dir, "model.safetensors"), arrays))
+	s := open(t, quant.CPU(), brief+"sensitivity=on model="+fixtures+"llama3 against="+dir).do()
+	if !(s.metric("kl") > 0) || !math.IsNaN(s.metric("worst-layer-kl")) || !strings.Contains(s.Map.Unavailable, "rescaled") {
+		t.Errorf("%s %s", s.Insight, s.Map.Unavailable)
 	}
 }

@@ -69,8 +69,11 @@ func openInputs(env *lab.Env, s *lab.State, a lab.Action) error {
 	if err != nil {
 		return err
 	}
-	return stateOf(s).open(env, l, model+":"+LayerName(l)+inputMark, channels.View,
-		"What %s reads in the float model, a window a batch. Axis 0 is the tokens, and axis 1 the channels.")
+	axes := "A bar is one of its input channels."
+	if s.Axis.Set && s.Axis.Value%2 == 0 { // the knob is the weights' too, so it stays
+		axes = "With axis 0 a bar is a token; axis 1 shows the input channels."
+	}
+	return stateOf(s).open(env, l, model+":"+LayerName(l)+inputMark, channels.View, "What %s reads in the float model, a window a batch. "+axes)
 }
 
 func (s state) open(env *lab.Env, l *transformer.Layer, data, view, notice string) error {

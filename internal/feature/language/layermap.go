@@ -24,6 +24,8 @@ type Map struct {
 	// Done of the Quantized layers are measured. Off tells that no more will be.
 	Done, Quantized int
 	Off             bool
+	// Unavailable says why there can be no map, or is empty.
+	Unavailable string
 }
 
 // Cell is one layer of the map. Its KL is NaN until it is measured.
@@ -76,6 +78,11 @@ func (m *measuring) layerMap(last *Map) *Map {
 		},
 	})
 	out := &Map{Worst: -1, Quantized: len(layers), Off: m.mapIsOff()}
+	if m.unfit != nil {
+		out.Unavailable, last = "No map: "+m.unfit.Error()+".", nil
+	} else if len(layers) == 0 {
+		out.Unavailable = "No layer is quantized."
+	}
 	for _, l := range m.float.Outline.Layers {
 		out.Cells = append(out.Cells, Cell{Layer: l, KL: lm.Estimate{Mean: math.NaN(), Error: math.NaN()}, SQNR: math.NaN()})
 	}

@@ -234,7 +234,7 @@ func (m *measuring) writing(side int) *Writing {
 // mapIsOff reports whether the layers are left unmeasured. A script would wait minutes for a large model's.
 func (m *measuring) mapIsOff() bool {
 	const small = 16 * liveWork
-	return !m.Sensitivity.Or(m.env.Polling || float64(len(m.cut.Tokens))*float64(m.float.Outline.Parameters) <= small)
+	return m.unfit != nil || !m.Sensitivity.Or(m.env.Polling || float64(len(m.cut.Tokens))*float64(m.float.Outline.Parameters) <= small)
 }
 
 func (m *measuring) buildUp() *BuildUp {

@@ -29,6 +29,7 @@ const liveWork = 1 << 30
 type plan struct {
 	key
 	float, copied *source // the second only with against
+	unfit         error   // why that one has no map
 	recipe        lm.Recipe
 	*windows
 	calibration lm.Text
@@ -94,6 +95,7 @@ func (s state) plan(env *lab.Env) (p *plan, err error) {
 			return nil, err
 		}
 		p.against, p.label, err = p.copied.version, dataset.Label(name), c.checkCopy()
+		p.unfit = c.unfit
 	} else {
 		p.recipe, err = Recipe(s.State, p.float.Outline)
 		p.how, p.label = fmt.Sprintf("%#v", p.recipe), Label(s.State)

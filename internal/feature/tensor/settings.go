@@ -120,6 +120,8 @@ func unlessSeeded(s *lab.State) string {
 func unlessFile(s *lab.State) string {
 	if dataset.IsSource(StateOf(s).Data) {
 		return "a built-in source streams by itself"
+	} else if StateOf(s).deriver(s) != nil {
+		return "the data is computed, not read from a file"
 	}
 	return ""
 }

@@ -42,15 +42,17 @@ func (s *scene) mapPanel() panel.Block {
 		Notes: []string{in + " nats", in},
 		Hints: []panel.Hint{{Key: "{ }", Does: "layer"}, {Key: "enter", Does: "weights"}, {Key: "i", Does: "inputs"}},
 	}
-	if !m.Complete() && m.Quantized > 0 {
+	if m.Unavailable != "" {
+		p.Notes = nil
+	} else if !m.Complete() {
 		done := fmt.Sprintf("%d/%d", m.Done, m.Quantized)
 		if p.Notes = []string{done + " tried · " + in, done + " · " + in, done}; m.Off {
 			p.Notes = slices.Insert(p.Notes, 0, "stopped at "+done+" · "+in, "stopped · "+in)
 		}
 	}
 	p.Draw = func(r canvas.Rect) {
-		if m.Quantized == 0 {
-			s.Say(r, "No layer is quantized.")
+		if m.Unavailable != "" {
+			s.Say(r, m.Unavailable)
 			return
 		}
 		foot, r := r.Inset(1, 0).CutBottom(2)
@@ -156,7 +158,7 @@ func (s *scene) buildUpPanel() panel.Block {
 		Draw: func(r canvas.Rect) {
 			switch {
 			case b == nil && s.charts.Map.Off:
-				s.Say(r, "sensitivity is off.")
+				s.Say(r, "Not traced, like the map.")
 			case b == nil:
 				s.sayWaiting(r)
 			case !slices.ContainsFunc(b.SQNR, numfmt.Finite):

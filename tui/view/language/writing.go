@@ -39,7 +39,7 @@ func (s *scene) writingPanel(side, height int) panel.Block {
 		p.Name, p.Title, p.Hints = "quantized", "Quantized", nil
 		short, _, _ := strings.Cut(c.Label, ",")
 		p.Notes = []string{c.Label, short, strings.Fields(short + " -")[0]}
-		if parted {
+		if known && parted {
 			p.Hints = []panel.Hint{{Key: partMark, Does: "after " + numfmt.Plural(shared, "token", "tokens")}}
 		} else if known {
 			p.Hints = []panel.Hint{{Key: "=", Does: "the same text"}}
