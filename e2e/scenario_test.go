@@ -77,13 +77,13 @@ func TestAutoplay(t *testing.T) {
 
 func TestLessonKeepsProgress(t *testing.T) {
 	s := prepare(t, binary, "learn").start().see("Lessons", "0 of")
-	s.send(down, down, enter).see("Six decibels a bit", "space next")
+	s.send(down, down, down, enter).see("Six decibels a bit", "space next")
 	mustContain(t, s.runPiped("learn"), "3 started bits")
 	s.send(end, pageUp).see("Challenge").send("  ").see("✗ SQNR", "Not solved yet")
 	s.send(strings.Repeat(right, 6), " ").see("✓ Solved").send(" ").see("space next lesson")
 	s.send(" ").see("1 of", "✓ done", "▸ 4 Symmetric or affine")
 	s.send(enter).see("This grid is affine").send("q").exits().restored()
-	mustContain(t, s.runPiped("learn"), "3 done bits", "4 started symmetric", "Next: quantscope learn scale")
+	mustContain(t, s.runPiped("learn"), "3 done bits", "4 started symmetric", "Next: quantscope learn why")
 
 	lab := prepare(t, binary).setenv("XDG_STATE_HOME="+s.cmd.Dir).start().see("q quit", "Most of the error")
 	if strings.Contains(lab.screen(), "New here?") {

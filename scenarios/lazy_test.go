@@ -13,7 +13,6 @@ import (
 
 // beaten lessons still fall to a lazy strategy.
 var beaten = []string{
-	"averaging",
 	"mismatch",
 	"blocks",
 	"qat",

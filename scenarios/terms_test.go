@@ -15,14 +15,6 @@ import (
 
 // unmarked lessons have no terms key yet. Whatever they mention counts as introduced.
 var unmarked = []string{
-	"zero-point",
-	"bits",
-	"symmetric",
-	"clipping",
-	"outliers",
-	"averaging",
-	"channels",
-	"ste",
 	"lsq",
 	"oscillation",
 	"integers",

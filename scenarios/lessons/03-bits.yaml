@@ -1,54 +1,92 @@
 version: 1
 title: Six decibels a bit
 description: What SQNR measures, and what one more bit buys.
+terms: [SQNR, dB, pin]
 settings: {data: uniform, bits: 4, observer: minmax}
+show: {knobs: [bits], metrics: [sqnr-db]}
 steps:
   - say: >-
-      An error means little without the size of the data. SQNR is the data's power over the error's, in
-      decibels: 10 dB is ten times, 20 dB a hundred. Here it is {sqnr-db}.
-  - expect: {sqnr-db: {near: 23.5, within: 0.7}}
+      An MSE means little without the size of the data. So divide the data's mean square by it. That is the SQNR,
+      the signal-to-quantization-noise ratio. Higher is better.
+  - say: >-
+      It is given in decibels, dB. Every 10 dB is a factor of 10, and every 3 dB about a factor of 2. Here the ratio
+      is about 225, or {sqnr-db}. From now on the lab fits the grid to the data for you.
+    notes: 225 is a little over 10 × 10 × 2, so a little over 10 + 10 + 3 dB.
+  - expect: {sqnr-db: {near: 23.52, within: 0.1}}
 
   - set: {bits: 6, zoom: 8}
   - pin
-  - say: "At six bits there are {levels} levels, and the SQNR is {sqnr-db}. It is pinned, so the result will show any change. Predict: how many decibels does a seventh bit add?"
+  - say: Six bits give {levels} levels and {sqnr-db}. The chart is zoomed in on a few of them. This result is now pinned, so the panel on the left will show any change from it.
   - highlight: transfer
   - expect: {levels: 64}
+  - ask:
+      question: What does one more bit do to the SQNR?
+      choices: [It adds about 3 dB, It adds about 6 dB, It doubles the decibels]
+      answer: 2
+      wrong:
+        1: The errors halve, but the MSE squares them.
+        3: The levels double. Decibels turn each factor into a sum.
+  - highlight: transfer
   - set: {bits: 7}
-  - say: It adds {sqnr-gain-db}. Twice the levels make half the step and a quarter of the squared error, and four times is 6 dB.
+  - say: It adds {sqnr-gain-db}. Twice the levels make half the scale, and so a quarter of the MSE. A factor of 4 is 6 dB.
   - highlight: transfer
   - expect: {levels: 128, sqnr-gain-db: {near: 6.05, within: 0.15}}
-  - sweep: {setting: bits, to: 12, seconds: 3}
-  - say: Every further bit does the same. Six of them have added {sqnr-gain-db}.
+
+  - ask:
+      question: Seven bits give {sqnr-db}. What will twelve give?
+      metric: sqnr-db
+      within: 1.5
+      wrong:
+        30: That is the gain. Add it to what seven bits give.
+        low: Each of the five more bits adds 6 dB.
+        high: Each of the five more bits adds 6 dB, and no more.
   - highlight: transfer
-  - expect: {sqnr-gain-db: {near: 36.2, within: 0.3}}
+  - sweep: {setting: bits, to: 12, seconds: 3}
+  - say: On flat data, the SQNR is about 6 dB times the bits. These steps are too fine to see.
+  - highlight: transfer
+  - expect: {sqnr-db: {near: 72.25, within: 0.2}}
 
   - set: {bits: 8, zoom: 1}
   - pin
-  - say: "Eight bits give this flat data {sqnr-db}: 6 dB times 8. Predict: does a bell curve get more than that, or less?"
+  - ask:
+      question: Eight bits give this flat data {sqnr-db}. What does a bell curve get, on a grid that covers it?
+      choices: [More, The same, Less]
+      answer: 3
+      wrong:
+        1: Its values crowd together, but the levels do not.
+        2: That holds only for data that fills the grid evenly.
   - expect: {sqnr-db: {near: 48.1, within: 0.15}}
   - set: {data: gaussian}
-  - say: >-
-      Less: {sqnr-db}. The grid has to span the rare tails, while most values crowd into the few levels in
-      the middle. The shape of the data sets the starting point.
+  - say: It gets {sqnr-db}. The grid has to span the rare tails, while most values are small and use the levels in the middle.
   - highlight: output
   - expect: {sqnr-db: {near: 40, within: 1.5}}
   - set: {data: heavy-tailed}
-  - say: Heavier tails are worse again, at {sqnr-db}. Against the flat data, that is like losing more than three of the eight bits.
+  - say: Longer tails are worse again, at {sqnr-db}. Against the flat data, that is like losing more than three of the eight bits.
   - highlight: input
   - expect: {sqnr-gain-db: {max: -18.1}}
   - pin
+  - ask:
+      question: How many decibels does a ninth bit add to this long-tailed data?
+      metric: sqnr-gain-db
+      within: 0.6
+      wrong:
+        low: The tails set the span, but one more bit still halves the scale.
+        high: One more bit halves the scale, whatever the data.
+  - highlight: input
   - set: {bits: 9}
-  - say: Yet one more bit still adds {sqnr-gain-db}. The shape decides where you start, and the slope stays the same.
+  - say: The data's shape decides where you start. From there, each bit adds the same.
   - expect: {sqnr-gain-db: {near: 6.02, within: 0.2}}
 
   - unpin
   - set: {data: gaussian, bits: 4}
   - challenge:
-      task: This tensor has {sqnr-db} at four bits. Work out the fewest bits that give at least 50 dB, then set them.
+      task: This bell curve has {sqnr-db} at four bits. Work out the fewest bits that give at least 50 dB, set them, and submit.
       goal: {sqnr-db: {min: 50, max: 56}}
       allow: [bits]
+      blind: true
       hints:
         - Take the decibels that are missing, divide by 6, and round up.
       solution:
         - sweep: {setting: bits, to: 10}
+  - spotlight: input
   - say: A bit is worth 6 dB. So any trick that gains 6 dB is worth a whole bit of every value.

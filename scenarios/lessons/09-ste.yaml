@@ -1,54 +1,91 @@
 version: 1
 title: The straight-through estimator
 description: How a gradient gets through a staircase.
+terms: [dequantize, fake quantization, STE]
 settings: {data: gaussian, bits: 3, symmetric: true, scale: 0.5, zero-point: 0, gradient: ste}
+show: {knobs: [scale, bits], metrics: [sqnr-db, clipped]}
 steps:
-  - say: "To train a network with quantization inside it, gradients must pass through this staircase. Predict: what is its slope, at almost every x?"
-  - highlight: transfer
+  - say: >-
+      A network can train with its rounding in place. Each value is quantized and at once dequantized: turned back
+      into a float. That is fake quantization, and gradients have to pass back through its staircase.
+  - spotlight: transfer
+  - ask:
+      question: What is the slope of this staircase, at almost every x?
+      choices: [One, Zero, The scale, Infinite]
+      answer: 2
+      wrong:
+        1: That is its slope on average. Look at a single tread.
+        3: That is the height of a step. Look at the tread between two steps.
+        4: Only at the jumps, and almost no x is exactly on one.
+  - spotlight: transfer
   - set: {view: inspect, value: 0.55}
+  - show: {knobs: [value]}
   - say: Let us measure it. The input 0.55 gives the output {y}. Next we nudge the input up.
-  - highlight: formula
+  - spotlight: formula
   - expect: {y: 0.5}
   - sweep: {setting: value, to: 0.7}
-  - say: 0.7 gives {y} as well. The true slope is 0 on every tread, so honest gradient descent would never move a weight.
-  - highlight: formula
+  - say: 0.7 gives {y} as well. Gradients are multiplied by this slope of 0 on their way back, so no weight before it would ever learn.
+  - spotlight: formula
   - expect: {y: 0.5}
-  - say: >-
-      The straight-through estimator pretends. On the way back it treats rounding as if it were not there,
-      and gives the slope {slope-input}, which is the staircase's slope on average.
-  - spotlight: slopes
-  - expect: {slope-input: 1}
 
-  - say: "The grid ends at {grid-max}. Predict: what slope does it give x = 3?"
-  - spotlight: slopes
+  - set: {view: quantize, value: none}
+  - say: >-
+      The straight-through estimator, STE, pretends. On the way back it smooths the steps away, and uses the slope
+      of what is left. Inside the grid that is the diagonal, with a slope of 1.
+    notes: Trace the diagonal with a pointer, and stop at the top step.
+  - spotlight: transfer
+  - ask:
+      question: The grid ends at {grid-max}. What slope does the STE give at x = 3?
+      metric: slope-input
+      within: 0.01
+      wrong:
+        1: Only the rounding is smoothed away. The clipping stays, and it is flat.
+        low: The output never falls as x rises.
+        high: Out there, every x gives the same output.
+  - spotlight: transfer
   - expect: {grid-max: 1.5}
-  - sweep: {setting: value, to: 3}
-  - say: It gives {slope-input}. Beyond the grid the output really is flat, on average too, so there is nothing to pretend.
-  - spotlight: slopes
+  - set: {view: gradients, value: 3}
+  - say: So the slope is a window, 1 inside the grid and 0 outside. The backward pass just multiplies each gradient by it.
+  - spotlight: grad-x
   - expect: {slope-input: 0, y: 1.5}
-  - set: {view: gradients, value: none}
-  - say: So the gradient for x is a window, 1 inside the grid and 0 outside. The backward pass is just a multiplication by this mask.
+
+  - set: {view: quantize, value: none}
+  - ask:
+      question: The top level is {grid-max}, and the scale {scale}. The window closes where values start to round to a code that the grid lacks. At which x?
+      answer: 1.75
+      within: 0.02
+      wrong:
+        1.5: 1.6 is past the top level, but it still rounds to it.
+        2: That would be the next level, and rounding to it starts half way there.
+        low: Values round to the top level from half a scale on either side.
+        high: Values round to the top level from half a scale on either side.
+  - spotlight: transfer
+  - set: {view: gradients, value: 1.74}
+  - expect: {slope-input: 1}
+  - set: {value: 1.76}
+  - expect: {slope-input: 0}
+  - set: {value: none}
+  - say: The window reaches half a scale beyond each end of the grid. The {clipped} of the values outside it are the clipped ones.
   - spotlight: grad-x
 
-  - set: {view: inspect, value: 1.7}
-  - say: "A fine point: 1.7 is past the last level, but still rounds to it. Its slope is {slope-input}, since the window reaches half a step beyond the grid."
-  - spotlight: slopes
-  - expect: {slope-input: 1, code: 3}
-
-  - set: {view: gradients, value: none}
   - sweep: {setting: scale, to: 0.1, seconds: 3}
-  - say: A scale that is too small does double harm. {clipped} of the values are now clipped, and as they get no gradient, training cannot bring them back.
+  - say: A scale that is too small does double harm. Now {clipped} of the values are clipped, and they also get no gradient that could bring them back.
   - spotlight: grad-x
   - expect: {clipped: {near: 69%, within: 1%}}
 
   - challenge:
-      task: Let the gradient through for at least 99 % of the values, and keep 12.5 dB.
-      goal: {clipped: {max: 1%}, sqnr-db: {min: 12.5}}
+      task: >-
+        99 % of these values lie within 2.58 of zero, and the codes run from {qmin} to {qmax}. Work out the smallest scale
+        whose window takes in all of those. It is tried on fresh numbers.
+      goal: {clipped: {max: 0.8%}, sqnr-db: {min: 13}}
       allow: [scale]
+      blind: true
+      then: [stream: 1]
       hints:
-        - Widen the window, but no more than you must.
-        - The window reaches 3.5 scales up, and has to get to about 2.5.
+        - The upper end is the nearer one. How many scales above 0 does the window close?
+        - It closes at 3.5 scales, and has to reach 2.58.
       solution:
-        - sweep: {setting: scale, to: 0.72}
+        - sweep: {setting: scale, to: 0.737}
   - spotlight: grad-x
   - say: Forward, the values are rounded. Backward, the gradient passes unchanged wherever the value was not clipped.
+  - spotlight: grad-x
