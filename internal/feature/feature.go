@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/inspect"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/quantizers"
@@ -28,4 +29,5 @@ var All = lab.NewCatalog(
 	quantizers.Feature(),
 	train.Feature(),
 	language.Feature(),
+	method.Feature(),
 )

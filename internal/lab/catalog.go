@@ -77,7 +77,7 @@ func (c *Catalog) Setting(name string) (Setting, error) {
 
 // NamesData reports whether an assignment gives such data: see [Setting.IsPath].
 func (c *Catalog) NamesData(a Assignment) bool {
-	return slices.ContainsFunc(c.Settings, func(s Setting) bool { return s.Name == a.Name && s.IsPath && a.Value != s.Default })
+	return slices.ContainsFunc(c.Settings, func(s Setting) bool { return s.Name == a.Name && s.IsPath && !slices.Contains(s.Choices, a.Value) })
 }
 
 // Verb finds a verb by name, or suggests one.

@@ -39,7 +39,7 @@ type Setting struct {
 	Default  string // empty if the lab derives it
 	Help     string
 	Display  bool // it changes only what is shown, and undo leaves it alone
-	// IsPath tells that a value other than the default is data that may be in a file, which a scenario finds from its own folder.
+	// IsPath tells that a value other than the Choices is data that may be in a file, which a scenario finds from its own folder.
 	IsPath bool
 	// Before names the setting that it stands before, if not at its section's end.
 	Before string

@@ -56,6 +56,7 @@ type Model struct {
 
 	source  *names.Model
 	tensors []slot
+	part    int // of the tensors that are being listed
 	memory  compute.Arena
 	err     error // the first, while the tensors are listed
 }
@@ -64,6 +65,7 @@ type Model struct {
 type slot struct {
 	names.Tensor
 	buffer *device.Buffer
+	part   int // see [Model.LoadPart]
 }
 
 // Embedding returns the first layer.
@@ -77,7 +79,7 @@ var buffers = regexp.MustCompile(`\.attn\.(masked_)?bias$|inv_freq$|^` + ropeFac
 
 // Describe finds the model's tensors in a file, and checks their shapes. It reads no values.
 func Describe(c Config, file *tensorfile.File) (*Model, error) {
-	m := &Model{Config: c, source: names.Of(file), blocks: make([]block, c.Blocks)}
+	m := &Model{Config: c, source: names.Of(file), blocks: make([]block, c.Blocks), part: -1}
 	for _, t := range m.source.Skipped { // or a model would run without its bias, or with the embedding for its head
 		if !buffers.MatchString(t.Name) {
 			m.fail("the tensor %s cannot be read: %s", safetext.Quoted(t.Name), safetext.Line(t.Reason))
@@ -91,6 +93,7 @@ func Describe(c Config, file *tensorfile.File) (*Model, error) {
 	if head, ok := m.source.Find(names.Head); ok && head.Tied != "" && !c.Tied {
 		m.fail("the file has no %s, and tie_word_embeddings is false", names.Head)
 	}
+	m.part++
 	m.layer(-1, "head", "lm_head", c.Vocabulary, c.Width)
 	used := map[string]bool{m.Head().InFile: true}
 	for _, t := range m.tensors {
@@ -110,6 +113,7 @@ func (m *Model) listGPT2() {
 	m.need(&m.positions, "wpe.weight", m.MaxContext, w)
 	for i := range m.blocks {
 		b, in := &m.blocks[i], fmt.Sprintf("h.%d.", i)
+		m.part = i
 		m.norm(&b.attentionNorm, in+"ln_1", w)
 		b.q = m.layer(i, "qkv", in+"attn.c_attn", 3*w, w)
 		b.output = m.layer(i, "o", in+"attn.c_proj", w, w)
@@ -117,6 +121,7 @@ func (m *Model) listGPT2() {
 		b.up = m.layer(i, "up", in+"mlp.c_fc", m.MLPWidth, w)
 		b.down = m.layer(i, "down", in+"mlp.c_proj", w, m.MLPWidth)
 	}
+	m.part = m.Blocks
 	m.norm(&m.finalNorm, "ln_f", w)
 }
 
@@ -125,6 +130,7 @@ func (m *Model) listLlama() {
 	m.layer(-1, "embedding", "embed_tokens", m.Vocabulary, w)
 	for i := range m.blocks {
 		b, in := &m.blocks[i], fmt.Sprintf("layers.%d.", i)
+		m.part = i
 		m.norm(&b.attentionNorm, in+"input_layernorm", w)
 		b.q = m.layer(i, "q", in+"self_attn.q_proj", queries, w)
 		b.k = m.layer(i, "k", in+"self_attn.k_proj", keys, w)
@@ -140,6 +146,7 @@ func (m *Model) listLlama() {
 		b.down = m.layer(i, "down", in+"mlp.down_proj", w, m.MLPWidth)
 		b.k.Shares, b.v.Shares, b.up.Shares = b.q, b.q, b.gate
 	}
+	m.part = m.Blocks
 	m.norm(&m.finalNorm, "norm", w)
 }
 
@@ -168,7 +175,7 @@ func (m *Model) need(buffer *device.Buffer, name string, shape ...int) names.Ten
 	case !slices.Equal(t.Shape, shape):
 		m.fail("the tensor %s is %v, but the configuration needs %v", safetext.Quoted(t.InFile), t.Shape, shape)
 	case name != names.Head || t.Tied == "":
-		m.tensors = append(m.tensors, slot{t, buffer})
+		m.tensors = append(m.tensors, slot{t, buffer, m.part})
 		m.Parameters, m.StoredBytes = m.Parameters+t.Len(), m.StoredBytes+t.Bytes
 	}
 	return t
@@ -195,11 +202,29 @@ func (m *Model) Fits(d *quant.Device, times float64) error {
 }
 
 // Load reads the weights onto a device, once. The file may be closed afterwards.
-func (m *Model) Load(ctx context.Context, d *quant.Device) (err error) {
+func (m *Model) Load(ctx context.Context, d *quant.Device) error {
+	err := m.load(ctx, d, m.tensors)
+	if m.source = nil; err == nil && m.Head().Tied != "" {
+		m.Head().Weight = m.Embedding().Weight
+	}
+	return err
+}
+
+// LoadPart is for running a model that need not fit in memory. It replaces the weights
+// by those of one block; -1 is the embedding, and Blocks the norm before the head.
+func (m *Model) LoadPart(ctx context.Context, d *quant.Device, part int) error {
+	m.Free()
+	for _, t := range m.tensors {
+		*t.buffer = device.Buffer{}
+	}
+	return m.load(ctx, d, slices.DeleteFunc(slices.Clone(m.tensors), func(t slot) bool { return t.part != part }))
+}
+
+func (m *Model) load(ctx context.Context, d *quant.Device, tensors []slot) (err error) {
 	m.Device, m.memory = d, compute.NewArena(d)
 	var staging []float32
 	done := 0
-	for _, t := range m.tensors {
+	for _, t := range tensors {
 		if err = job.Step(ctx, done, m.Parameters); err != nil {
 			break
 		}
@@ -217,10 +242,8 @@ func (m *Model) Load(ctx context.Context, d *quant.Device) (err error) {
 			break
 		}
 	}
-	if m.source = nil; err != nil {
+	if err != nil {
 		m.Free()
-	} else if m.Head().Tied != "" {
-		m.Head().Weight = m.Embedding().Weight
 	}
 	return err
 }
