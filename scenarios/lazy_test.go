@@ -11,20 +11,9 @@ import (
 	"github.com/quantscope/quantscope/scenarios"
 )
 
-// beaten lessons still fall to a lazy strategy.
-var beaten = []string{
-	"mismatch",
-	"blocks",
-	"qat",
-	"quantized-file",
-}
-
 func TestNoLessonFallsToALazyStrategy(t *testing.T) {
 	for _, name := range scenarios.LessonNames() {
 		t.Run(name, func(t *testing.T) {
-			if slices.Contains(beaten, name) {
-				t.Skip("known to be beaten")
-			}
 			t.Parallel()
 			s, err := scenarios.Embedded(name)
 			must(t, err)

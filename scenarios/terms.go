@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -37,8 +38,12 @@ func (p *parser) introduce(list *yaml.Node, steps []Step) {
 	}
 }
 
-// termsIn reads a narration as the learner will: a quotation shows its unit, and not its name.
+var dottedName = regexp.MustCompile(`\w+(\.\w+){2,}`)
+
+// termsIn reads a narration as the learner will: a quotation shows its unit, and
+// not its name, and a tensor's name, such as mlp.up.weight, is only a name.
 func termsIn(text string) []*glossary.Term {
+	text = dottedName.ReplaceAllString(text, "1")
 	return glossary.In(quotation.ReplaceAllStringFunc(text, func(quoted string) string {
 		if metric, err := feature.All.Metric(quoted[1 : len(quoted)-1]); err == nil {
 			return metric.Quote(1, "")

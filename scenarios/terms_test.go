@@ -13,19 +13,6 @@ import (
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
-// unmarked lessons have no terms key yet. Whatever they mention counts as introduced.
-var unmarked = []string{
-	"lsq",
-	"oscillation",
-	"integers",
-	"mismatch",
-	"blocks",
-	"checkpoint",
-	"qat",
-	"mixed-precision",
-	"quantized-file",
-}
-
 func TestTheCourseIntroducesEachTermBeforeItsUse(t *testing.T) {
 	lessons, err := Course()
 	if err != nil {
@@ -37,9 +24,7 @@ func TestTheCourseIntroducesEachTermBeforeItsUse(t *testing.T) {
 		path := paths[slices.Index(names, lesson.Name)]
 		data, _ := embedded.ReadFile(path)
 		for _, use := range earlyUses(t, data, known) {
-			if !slices.Contains(unmarked, lesson.Name) {
-				t.Errorf("%s:%s comes before its meaning: explain it in a say and list it under terms, or use plainer words", path, use)
-			}
+			t.Errorf("%s:%s comes before its meaning: explain it in a say and list it under terms, or use plainer words", path, use)
 		}
 	}
 }
@@ -92,7 +77,7 @@ const lessonOfTerms = `version: 1
 title: The scale and the observer
 terms: [scales, SQNR]
 steps:
-  - say: A weight has {sqnr-db}, and {clipped}.
+  - say: mlp.up.weight has {sqnr-db}, and {clipped}.
   - challenge:
       task: Turn the scale.
       goal: {mse: {max: 1}}

@@ -3,15 +3,15 @@ title: A tour of quantscope
 description: Three minutes that run by themselves.
 settings: {data: gaussian, bits: 8, symmetric: true, observer: minmax}
 steps:
-  - say: This is quantscope, an oscilloscope for neural-network quantization. The upper chart is a tensor, and the lower one is what {bits} bits make of it.
+  - say: This is quantscope, an oscilloscope for neural-network quantization. The input chart counts a tensor's values, and the output chart shows what {bits} bits make of them.
   - highlight: input
   - sweep: {setting: bits, to: 4, seconds: 4}
-  - say: At four bits there are {levels} levels left, and the signal is {sqnr-db} above the error.
+  - say: At four bits there are {levels} levels left. The signal is {sqnr-db} above the error, which is the SQNR on screen.
   - highlight: output
   - expect: {levels: 16}
   - pin
   - sweep: {setting: scale, to: 0.12, seconds: 4}
-  - say: Every knob is live. A smaller scale rounds more finely, but now {clipped} of the values are clipped.
+  - say: Every knob is live. A smaller scale rounds more finely, but now {clipped} of the values lie beyond the levels, and are clipped.
   - highlight: input
   - expect: {clipped: {min: 30%}}
   - sweep: {setting: scale, to: 0.34, seconds: 3}
@@ -22,13 +22,13 @@ steps:
   - unpin
   - set: {view: observe, data: drifting, symmetric: false, observe: true, observer: moving-average, averaging: 0.1}
   - stream: 120
-  - say: In training, an observer picks the range as batches stream by. This moving average follows the drift, with a half-life of {half-life} batches.
+  - say: In training, an observer picks the range as batches stream by. This moving average follows the drifting data, and makes up half of a lag in {half-life} batches.
   - spotlight: range
   - expect: {half-life: {near: 6.58, within: 0.01}}
   - set: {data: gaussian, race: all}
   - stream: 5
   - outlier: 1000
-  - say: Observers can race. After one outlier, minmax has {held-out-db.minmax} left for ordinary data, while percentile keeps {held-out-db.percentile}.
+  - say: Observers can race. After one huge value, minmax covers it and has {held-out-db.minmax} left for ordinary data. percentile clips it, and keeps {held-out-db.percentile}.
   - highlight: race
   - expect: {held-out-db.minmax: {max: 0.1}, held-out-db.percentile: {min: 15}}
 
@@ -49,7 +49,7 @@ steps:
   - expect: {code: 16, code-dividing: 15}
 
   - set: {view: channels, value: none, data: uneven-channels, bits: 4, observe: true, observer: minmax}
-  - say: Real weights have channels of very different sizes. With one scale for all, {wiped-channels} of these 32 become all zeros.
+  - say: A weight matrix can have rows, or channels, of very different sizes. With one scale for all, {wiped-channels} of these 32 become all zeros.
   - highlight: error
   - expect: {wiped-channels: {min: 12}}
   - set: {axis: 0}
@@ -58,7 +58,7 @@ steps:
   - expect: {median-channel-db: {min: 16}, wiped-channels: 0}
 
   - set: {view: quantize, data: gaussian, axis: none, format: nf4}
-  - say: Today's block formats are here too. NF4 puts its levels where a bell curve has its values, for {sqnr-db} at {bits-per-value} bits.
+  - say: Block formats give each few dozen values a scale. This one, nf4, puts its levels where a bell curve has its values, for {sqnr-db} at {bits-per-value} bits.
   - highlight: transfer
   - expect: {bits-per-value: 4.5, sqnr-db: {min: 20}}
 
@@ -72,7 +72,7 @@ steps:
   - expect: {tensor-median-db: {min: 17.5}, wiped-rows: 0}
 
   - set: {view: train, data: gaussian, tensor: auto, axis: none, bits: 2, gradient: learnable}
-  - say: Last, a real network. It reads {float-accuracy} of these handwritten digits, but rounded to two bits only {ptq-accuracy}.
+  - say: Now a real network. It reads {float-accuracy} of these handwritten digits, but rounded to two bits only {ptq-accuracy}.
   - highlight: mistakes
   - expect: {float-accuracy: {min: 96%}, ptq-accuracy: {max: 55%}}
   - train: 200
@@ -80,5 +80,10 @@ steps:
   - highlight: accuracy
   - expect: {qat-accuracy: {min: 90%}}
 
-  - set: {view: quantize, bits: 4}
+  - set: {view: language, bits: 4, sensitivity: false}
+  - say: Last, a small language model beside its 4-bit copy. Their texts soon part, for they agree on only {top1-agreement} of their first choices for the next word piece.
+  - highlight: quantized
+  - expect: {top1-agreement: {min: 55%, max: 80%}, shared-tokens: {max: 30}}
+
+  - set: {view: quantize, sensitivity: auto}
   - say: Now take the knobs. Run quantscope learn for the course, or quantscope FILE for a tensor of your own.

@@ -68,7 +68,8 @@ func (s *screen) shown() scenarios.Shown {
 
 // taughtKnobs are those that a scenario shows, less what only steers another view's display.
 func (s *screen) taughtKnobs() []string {
-	names, own := s.allowedKnobs(), s.views.Named(s.preview.View).Knobs
+	view := s.views.Named(s.preview.View)
+	names, own := s.allowedKnobs(), slices.Concat(view.Knobs, view.Also)
 	for _, name := range onlyKnobs(s.shown().Knobs) {
 		if !slices.Contains(names, name) && (!settingNamed(name).Display || slices.Contains(own, name)) {
 			names = append(names, name)

@@ -1,64 +1,113 @@
 version: 1
 title: Learning the scale
 description: LSQ makes the scale a parameter. Why does it need a gradient factor?
-settings: {data: gaussian, size: 16384, bits: 4, symmetric: true, scale: 1, zero-point: 0, gradient: lsq, view: gradients}
+terms: [LSQ, gradient factor, qmax]
+settings: {data: gaussian, size: 16384, bits: 4, symmetric: true, scale: 1, zero-point: 0, gradient: lsq, reduction: sum, learning-rate: 0.01, view: inspect, value: 2.3}
+show: {knobs: [scale, value], metrics: []}
 steps:
   - say: >-
-      Why pick the scale with an observer, when it could be learned like any weight? Learned Step Size
-      Quantization, LSQ, gives each output this slope with respect to the scale.
-  - spotlight: grad-scale
-  - set: {view: inspect, value: 2.3}
-  - say: Inside the grid the slope is the rounding error in steps, {slope-scale} for 2.3. It is small, and its sign varies.
+      An observer picks the scale by a rule. Learned Step Size Quantization, LSQ, trains it like any weight.
+      For that, each output y needs a slope with respect to the scale s.
+  - spotlight: formula
+  - say: >-
+      LSQ's slopes are in the marked row. Inside the grid, ∂y/∂s is the rounding error, counted in scales.
+      2.3 becomes {y}, so its slope is {slope-scale}.
+    notes: It comes from y = round(x/s)·s by the product rule, with the rounding passed straight through.
   - spotlight: slopes
-  - expect: {slope-scale: {near: -0.3, within: 0.0001}}
+  - expect: {y: 2, slope-scale: {near: -0.3, within: 0.0001}}
+
+  - ask:
+      question: The codes end at {qmax}, so the value 9 is clipped, and y = {qmax}·s. What is its ∂y/∂s?
+      metric: slope-scale
+      within: 0.01
+      wrong:
+        0: That is its slope for x. The top level does move with the scale.
+        -2: That is its error. The rule for values inside the grid does not hold here.
+        low: Add 1 to s, and see what 7·s gains.
+        high: Add 1 to s, and see what 7·s gains.
+  - spotlight: slopes
   - set: {value: 9}
-  - say: A clipped value sits on the top level, which is 7 scales high, so its slope is {slope-scale}. A few clipped values can outvote many rounded ones.
+  - say: A rounded value's slope lies between -0.5 and 0.5. So a few clipped values can outvote many rounded ones.
   - spotlight: slopes
   - expect: {slope-scale: 7}
-
   - set: {view: gradients, value: none}
-  - say: "Our loss is the squared error, and the scale starts at {scale}. Predict: where does gradient descent take it?"
+  - say: Here is the slope for every x. It is a small sawtooth inside the grid, and flat at {qmin} and {qmax} beyond its ends.
+  - spotlight: grad-scale
+  - expect: {qmin: -8, qmax: 7}
+
+  - show: {knobs: [optimizer, learning-rate], metrics: [sqnr-db, clipped]}
+  - ask:
+      question: Our loss is the sum of the squared errors. Where will Adam take the scale, from {scale}?
+      choices: [To where the grid just covers the data, To where a few values are clipped, To nearly 0]
+      answer: 2
+      why: There rounding and clipping pull equally.
+      wrong:
+        1: Clipping a few rare values buys finer steps for all the rest.
+        3: Nearly every value would be clipped, and each pulls the scale up.
   - spotlight: sums
   - learn: 120
-  - say: To {scale}, the floor of the valley, where rounding and clipping pull equally. That is {sqnr-db}, with no observer.
-  - highlight: loss
-  - expect: {scale: {near: 0.339, within: 0.02}, sqnr-db: {min: 19}}
+  - say: It settles at {scale}, on the floor of the valley, with {clipped} clipped. That is {sqnr-db}, and no observer was needed.
+  - spotlight: loss
+  - expect: {scale: {near: 0.339, within: 0.02}, sqnr-db: {min: 19}, clipped: {min: 0.1%, max: 2%}}
 
-  - set: {optimizer: sgd, reduction: sum, learning-rate: 0.001, scale: 0.6}
-  - say: >-
-      In a real network each weight has its own gradient, but the scale's is a sum over all 16,384 of them:
-      {grad-scale}. Predict: what does plain SGD do with that, at a weight's rate of 0.001?
-  - highlight: sums
-  - expect: {grad-scale: {near: 1638, within: 60}}
+  - set: {optimizer: sgd, scale: 0.6}
+  - ask:
+      question: >-
+        Now plain SGD, from a scale of {scale}. Its gradient is a sum over all 16,384 values: {grad-scale}.
+        At the same rate of {learning-rate}, how long is the first step?
+      answer: 16.4
+      within: 10%
+      why: That is 27 times the scale itself.
+      wrong:
+        0.01: That is Adam's step. SGD multiplies the rate by the gradient.
+        low: SGD's step is the rate times the gradient.
+        high: SGD's step is the rate times the gradient.
+    notes: A weight's gradient has one term here, and the scale's has 16,384. No one rate suits both.
+  - spotlight: sums
+  - expect: {grad-scale: {near: 1638, within: 10}}
   - learn: 3
-  - say: The first step is longer than the scale itself, and the next flings it far away. It is now {scale}, and the SQNR is {sqnr-db}.
-  - highlight: loss
-  - expect: {scale: {min: 10}, sqnr-db: {max: 0.1}}
+  - say: The first step hits the floor near 0, and the next flings the scale away. After three it is {scale}, and every value rounds to 0.
+  - spotlight: sums
+  - expect: {scale: {min: 10}, codes-used: 1, flushed: 100%}
 
   - set: {grad-factor: auto, scale: 0.6}
-  - learn: 200
-  - say: LSQ therefore multiplies that gradient by 1/√(N·qmax), here {factor}. With the same rate, SGD now walks down to {scale}.
-  - highlight: loss
+  - show: {knobs: [grad-factor]}
+  - learn: 100
+  - say: >-
+      So LSQ shrinks that gradient by a gradient factor, 1/√(N·qmax), for N values and a top code of qmax.
+      Here it is {factor}. From 0.6 and at the same rate, SGD now walks down to {scale}.
+  - spotlight: loss
   - expect: {factor: {near: 0.002953, within: 0.000001}, scale: {near: 0.339, within: 0.02}}
 
-  - set: {optimizer: adam, learning-rate: 0.01, grad-factor: 1, scale: 0.6}
-  - say: "Predict: does Adam blow up as well, with the factor back at 1?"
-  - highlight: loss
+  - set: {optimizer: adam, grad-factor: 1, scale: 0.6}
+  - ask:
+      question: Back to Adam and 0.6, with the factor at 1 again. What happens?
+      choices: [It finds the valley, It is flung away too, It hardly moves]
+      answer: 1
+      why: Adam divides each gradient by its own typical size.
+      wrong:
+        2: Adam's steps are about as long as the rate, however large the gradient.
+        3: Steps of about 0.01 cover the way in a few dozen.
+  - spotlight: loss
   - learn: 100
-  - say: No, it arrives at {scale}. Adam divides each gradient by its own typical size, which cancels any constant factor.
-  - highlight: loss
+  - say: It arrives at {scale}. A constant factor cancels in Adam's division, so it is SGD that needs one.
+  - spotlight: loss
   - expect: {scale: {near: 0.339, within: 0.02}}
 
-  - set: {data: laplace, optimizer: sgd, learning-rate: 0.001, grad-factor: 1, scale: 1}
+  - set: {data: laplace, size: 65536, optimizer: sgd, scale: 1}
   - challenge:
-      task: Back to SGD, on new data. Choose a gradient factor, and then press L to let it learn its way to 15.5 dB.
-      goal: {sqnr-db: {min: 15.5}}
-      allow: [grad-factor, learn]
+      task: >-
+        SGD again, on 65,536 new values, and the factor must stay at 1. Work out a learning rate that does
+        what 0.01 would with LSQ's factor. Submitting takes 30 steps.
+      goal: {sqnr-db: {min: 15.9}}
+      allow: [learning-rate]
+      blind: true
+      then: [learn: 30]
       hints:
-        - A factor of 1 flings the scale away. Press r, and change it before you learn.
-        - Set grad-factor to auto, then let it learn for some seconds.
+        - A step is the rate times the factor times the gradient, so the rate can take the factor in.
+        - √(65,536 × 7) is about 677. Press enter to type a rate, such as 2e-3.
       solution:
-        - set: {grad-factor: auto}
-        - learn: 400
-  - highlight: loss
-  - say: A scale can be learned, but its gradient sums over the whole tensor. Under SGD, scale that sum down.
+        - set: {learning-rate: 1.5e-5}
+  - spotlight: loss
+  - say: A scale can be learned, but its gradient sums over the whole tensor. Under SGD, shrink that sum, or give the scale a rate of its own.
+  - spotlight: loss

@@ -1,62 +1,101 @@
 version: 1
 title: Quantization-aware training
 description: A real network loses its accuracy at two bits. Can training win it back?
+terms: [held-out, PTQ, QAT]
 settings: {view: train, bits: 8, symmetric: true, observer: minmax, gradient: ste}
+show: {knobs: [bits, symmetric, observer], metrics: [ptq-drop]}
 steps:
   - say: >-
-      This network reads {float-accuracy} of the digits that it has never seen. Post-training quantization
+      This network reads {float-accuracy} of some held-out digits, which it never trained on. Post-training quantization
       rounds its weights and activations as they are. At 8 bits that costs nothing.
   - highlight: networks
-  - expect: {float-accuracy: {min: 96%}, ptq-drop: {max: 0.5%}}
-  - say: "Predict: at how many bits does it break?"
+  - expect: {float-accuracy: {min: 96%}, ptq-drop: {max: 0%}}
+  - ask:
+      question: We take bits away. At how many will it first get a quarter of the digits wrong?
+      choices: [At 6, At 4, At 2]
+      answer: 3
+      why: The right digit only has to keep the top score.
+      wrong:
+        1: Six bits lose less than a point.
+        2: Four bits are noisy, and still lose only a point or two.
   - highlight: networks
-  - sweep: {setting: bits, to: 4}
-  - expect: {ptq-accuracy: {min: 95%}}
-  - sweep: {setting: bits, to: 2}
-  - say: Four bits still work, but two leave {ptq-accuracy}. The largest weight sets the scale, so most of the others round to 0.
-  - highlight: mistakes
-  - expect: {ptq-accuracy: {min: 40%, max: 55%}, weights-zeroed: {min: 50%}}
+  - sweep: {setting: bits, to: 6, seconds: 1}
+  - expect: {ptq-drop: {max: 0.9%}}
+  - sweep: {setting: bits, to: 4, seconds: 1}
+  - expect: {ptq-drop: {max: 2%}}
+  - set: {bits: 3}
+  - expect: {ptq-accuracy: {min: 90%}}
+  - sweep: {setting: bits, to: 2, seconds: 1}
+  - say: Two bits leave {ptq-accuracy}. Each layer's largest weight sets its scale, so {weights-zeroed} of the weights round to 0.
+  - spotlight: mistakes
+  - expect: {ptq-accuracy: {min: 40%, max: 55%}, weights-zeroed: {min: 80%}}
 
-  - say: "Now train on, with the rounding in the forward pass and the gradient passed straight through it. Predict: does all the accuracy come back?"
+  - show: {knobs: [gradient], metrics: [qat-drop, train-steps]}
+  - say: Quantization-aware training trains the network further, with the rounding in the forward pass. The gradient passes straight through it, so the weights can adapt to their grid.
+  - highlight: accuracy
+  - ask:
+      question: The grid still covers the extremes. How much of the lost accuracy will 200 steps win back?
+      choices: [None of it, A good part, All of it]
+      answer: 2
+      why: The weights adapt, but the grid stays coarse.
+      wrong:
+        1: The loss now sees the rounding, so the weights move to where it hurts less.
+        3: Most weights still round to 0, and can say nothing.
   - highlight: accuracy
   - train: 200
-  - say: Much of it, up to {qat-accuracy}, as the weights adapt to their grid. But observers still stretch that grid over the extremes, so it stays coarse.
+  - say: It climbs to {qat-accuracy}. But {weights-zeroed} of the weights still round to 0.
   - highlight: accuracy
   - expect: {qat-accuracy: {min: 68%, max: 91%}, weights-zeroed: {min: 50%}}
 
-  - say: "Predict: what if the loss, not an observer, picks the scales?"
+  - ask:
+      question: We start again under the rule learnable, so that the loss picks the scales. What will they do?
+      choices: [Shrink, Stay as they are, Grow]
+      answer: 1
+      why: Clipping a few values is the lesser harm.
+      wrong:
+        2: Covering the extremes is the observer's aim, and not the loss's.
+        3: They cover everything already, and even more would round to 0.
   - highlight: accuracy
   - set: {gradient: learnable}
   - train: 200
-  - say: It reaches {qat-accuracy}, at the same size. The scales have shrunk, so a few large values clip and the many small ones get levels of their own.
+  - say: It reaches {qat-accuracy}, at the same size. On average the scales are {scale-change} of what they were, so only {weights-zeroed} of the weights round to 0.
   - highlight: layers
-  - expect: {qat-accuracy: {min: 90%}, scale-change: {max: 75%}, model-bytes: 2060}
+  - expect: {qat-accuracy: {min: 90%}, scale-change: {max: 75%}, weights-zeroed: {max: 70%}, model-bytes: 2060}
 
   - set: {observer: mse, gradient: ste}
-  - say: "The mse observer clips too, and gets {ptq-accuracy} with no training. Predict: does straight-through training improve on that?"
-  - highlight: accuracy
+  - show: {knobs: [observe]}
+  - say: >-
+      The mse observer clips too, and gets {ptq-accuracy} with no training. But it only picks the first range. Under ste, while
+      observe is on, each training step moves that range toward the extremes.
+    notes: In training, the range is a moving average of the extremes, whichever observer began it. A search at every step would be slow.
+  - highlight: networks
   - expect: {ptq-accuracy: {min: 88%, max: 92%}}
-  - train: 250
-  - say: It falls, to {qat-accuracy}. In training the observers are moving averages of the extremes, and they pull the good range wide open again.
+  - ask:
+      question: What will 200 such steps do to that accuracy?
+      choices: [Raise it, Leave it, Lower it]
+      answer: 3
+      why: They undo the clipping.
+      wrong:
+        1: The weights do adapt, but their grid grows coarser faster.
+        2: The range does not stay where mse put it.
+  - highlight: accuracy
+  - train: 200
+  - say: It falls to {qat-accuracy}. The scales have grown to {scale-change} of what mse chose.
   - highlight: accuracy
   - expect: {qat-accuracy: {max: 88%}, scale-change: {min: 150%}}
-  - restart-training
-  - set: {observe: false}
-  - train: 100
-  - say: With the observers frozen, the range stays and the weights settle into it. That gives {qat-accuracy}.
-  - highlight: accuracy
-  - expect: {qat-accuracy: {min: 92%}, scale-change: {near: 100%, within: 0.01%}}
 
-  - set: {observer: minmax, observe: true, train-rate: 0}
+  - set: {observer: minmax}
   - challenge:
-      task: Back to {ptq-accuracy}, and now the weights may not move at all. Reach 80 % anyway. N takes 100 steps.
-      goal: {qat-accuracy: {min: 80%}}
-      allow: [gradient, observe, train, restart-training]
+      task: Back to {ptq-accuracy}, and this time the scales cannot be learned. Set up a run that does well all the same. Submitting trains for 100 steps.
+      goal: {qat-accuracy: {min: 92%}, model-bytes: {max: 2100}}
+      allow: [observer, observe, bits, symmetric]
+      then: [train: 100]
       hints:
-        - With the weights held still, what else can learn?
-        - Set gradient to lsq or learnable, then train.
+        - It takes two changes. Start from a good range, and keep it.
+        - Which observer clipped well, and which knob let training undo that?
       solution:
-        - set: {gradient: lsq}
-        - train: 100
+        - set: {observer: mse, observe: false}
   - highlight: accuracy
-  - say: At eight bits, quantize after training. At two, most of the loss comes from the choice of range, and training wins back much of the rest.
+  - say: A good range, frozen, gives {qat-accuracy}. At eight bits, quantize after training. At two, the range matters most, and training wins back much of the rest.
+  - highlight: accuracy
+  - expect: {scale-change: {near: 100%, within: 0.01%}}

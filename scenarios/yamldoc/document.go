@@ -59,6 +59,8 @@ func (r *Reader) Document(name, text string) *yaml.Node {
 var (
 	syntaxLine    = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
 	unquotedProse = regexp.MustCompile(`^\s*-?\s*(?:say|title|description|task|question|why|notes|low|high|[0-9.]+): +([{\[*%@` + "`" + `].*|[^"'|>].*: .*)$`)
+	// unquotedQuestion finds text with a question mark between braces or brackets.
+	unquotedQuestion = regexp.MustCompile(`^\s*-?\s*[\w-]+: +[{\[](?:"[^"]*"|'[^']*'|[^"'#])*?([^\s"'#{\[,:][^"#{\[,:]*\?)`)
 )
 
 // syntaxMistake adds to the parser's message the usual cause, where it sees one.
@@ -74,6 +76,10 @@ func (r *Reader) syntaxMistake(err error) {
 		text := r.lines[i]
 		if prose := unquotedProse.FindStringSubmatchIndex(text); prose != nil {
 			r.Add(Place{i + 1, prose[2] + 1}, "put this text in quotes: YAML gives a leading brace, or a colon and a space, a meaning")
+			return
+		}
+		if prose := unquotedQuestion.FindStringSubmatchIndex(text); prose != nil {
+			r.Add(Place{i + 1, prose[2] + 1}, "put this text in quotes: between braces or brackets, YAML gives a question mark a meaning")
 			return
 		}
 		if tab := strings.IndexByte(text, '\t'); tab >= 0 && strings.TrimSpace(text[:tab]) == "" && strings.TrimSpace(text) != "" {
