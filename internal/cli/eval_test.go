@@ -137,3 +137,18 @@ func TestAStoppedEvalPrintsNothing(t *testing.T) {
 		t.Errorf("exit status %d: %s", status, &out)
 	}
 }
+
+func TestEvalTakesTheMethods(t *testing.T) {
+	kl := func(settings string) float64 {
+		return figuresOf(t, succeed(t, nil, evalCall("story-model --json --layers layers.0. --windows 12 "+settings)...)).KL
+	}
+	const weights, inputs = "--bits 3 --group 32", "--axis 0 --activation-bits 6 --activation-scale static"
+	for plain, remedies := range map[string][]string{weights: {"--algorithm gptq"}, inputs: {"--smooth 0.5", "--rotate"}} {
+		before := kl(plain)
+		for _, remedy := range remedies {
+			if after := kl(plain + " " + remedy); !(after < 0.8*before) {
+				t.Errorf("%s: KL goes from %v to %v", remedy, before, after)
+			}
+		}
+	}
+}

@@ -42,6 +42,7 @@ func Eval(h Host) *cobra.Command {
 			"MODEL is story-model, a Hugging Face folder, a GGUF file or hf://OWNER/NAME. As in llama.cpp's perplexity tool, the text is cut into windows, and the second half of each is scored.",
 		Example: `quantscope eval story-model --bits 4 --axis 0
 quantscope eval hf://HuggingFaceTB/SmolLM2-135M --bits 4 --group 32 --text book.txt
+quantscope eval story-model --bits 3 --group 32 --algorithm gptq --observer mse
 quantscope eval model-folder --axis 0 --activation-bits 8 --by-layer --windows 1
 quantscope eval model-F16.gguf --against model-Q4_K_M.gguf --json`,
 		RunE: func(cmd *cobra.Command, args []string) error { return e.main(h, cmd, args) },

@@ -46,7 +46,7 @@ type Host struct {
 // addSettings adds those that decide a model's figures.
 func (h Host) addSettings(cmd *cobra.Command) {
 	h.AddSettings(cmd, func(s lab.Setting) bool {
-		return slices.Contains([]string{"backend", "observer", "averaging", "percentile"}, s.Name) ||
+		return slices.Contains([]string{"backend", "observer", "averaging", "percentile", "algorithm", "smooth", "rotate"}, s.Name) ||
 			(s.Section == "Grid" || s.Section == language.Section) && !slices.Contains([]string{"model", "scale", "zero-point"}, s.Name)
 	})
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]cobra.Completion{story.Name}, cobra.ShellCompDirectiveDefault)

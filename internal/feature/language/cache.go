@@ -46,7 +46,8 @@ type cache struct {
 	writers     [2]job.Runner[writingKey, int32]
 	buildUps    job.Runner[key, []float64]
 	trials      job.Runner[key, trial]
-	progress    atomic.Int32 // of the running one, in percent
+	progress    atomic.Int32        // of the running one, in percent
+	ready       atomic.Pointer[key] // what the engine has followed; nil while it is on its way
 
 	shown *Charts // the last on a live screen, which stays until there is better
 }

@@ -110,7 +110,7 @@ func (s state) follow(env *lab.Env, c lab.Change) error {
 	if c.Before != nil && !c.Given.Any("token", "layer") && (c.Given.Any("text", "context", "windows") || s.subject() != stateOf(c.Before).subject()) {
 		s.Token, s.Layer = lab.Optional[int]{}, Auto
 	}
-	if s.View != View || !c.Given.Any("layers", "axis", "text", "calibration", "context", "prompt", "layer", "token", "activation-scale") {
+	if s.View != View || !c.Given.Any("layers", "axis", "text", "calibration", "context", "prompt", "layer", "token", "activation-scale", "algorithm", "smooth") {
 		return nil
 	}
 	if _, err := lab.Cache[cache](env).open(floatSide, s.subject(), env.Dir); err != nil {

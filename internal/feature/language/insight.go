@@ -15,6 +15,8 @@ func insight(c *Charts) string {
 		return safetext.Line(c.Unavailable) + "."
 	case s == nil:
 		return fmt.Sprintf("Running %s on %s tokens, in float and quantized.", c.Model, numfmt.Count(c.Windows*c.Context))
+	case s.Stale && c.Doing == Fitting:
+		return fmt.Sprintf("Fitting %s to the calibration text. The faint figures are still those of %s.", c.Label, s.Label)
 	case s.Stale:
 		return fmt.Sprintf("Scoring %s. The faint figures are still those of %s.", c.Label, s.Label)
 	case !numfmt.Finite(s.KL().Mean):

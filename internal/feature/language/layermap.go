@@ -116,6 +116,19 @@ func (e *engine) weightSQNR(layer int) (float64, error) {
 	float, rounded := e.model.Layers[layer].Weight, e.side.Only(e.model, layer).Weights[layer]
 	signal, noise := make([]device.ColumnSums, float.Cols), make([]device.ColumnSums, float.Cols)
 	kernels := compute.KernelsOf(e.model.Device)
+	if t := e.quantized.Transform(e.model.Layers[layer]); e.side.Model == e.model && !t.IsIdentity() {
+		memory, rounder := compute.NewArena(e.model.Device), ptq.NewRounder(e.model.Device)
+		defer memory.Free()
+		defer rounder.Free()
+		restored := memory.Matrix(float.Rows, float.Cols)
+		if memory.Err != nil {
+			return 0, memory.Err
+		}
+		if err := cmp.Or(kernels.Copy(restored.Data, rounded.Data), rounder.RestoreWeight(restored, t)); err != nil {
+			return 0, err
+		}
+		rounded = restored
+	}
 	err := cmp.Or(kernels.SumColumns(signal, float, device.Matrix{}), kernels.SumColumns(noise, rounded, float))
 	return ptq.SQNR(signal, noise), err
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/quantscope/quantscope/quant"
 )
 
+// Fitting is [Charts.Doing] while methods and static scales are fitted to the calibration text.
+const Fitting = "fitting"
+
 // measuring is one snapshot in the making.
 type measuring struct {
 	state
@@ -73,6 +76,9 @@ func (s state) chart(env *lab.Env) (*Charts, error) {
 	c.BuildUp = cmp.Or(m.buildUp(), staleCopy(last.BuildUp))
 	c.Map = m.layerMap(last.Map)
 	c.Doing, c.Progress = m.waiting, float64(m.cache.progress.Load())/100
+	if c.Doing != "" && m.isFitting() {
+		c.Doing = Fitting
+	}
 	if env.Polling && m.err == nil {
 		m.cache.shown = c
 	}
@@ -95,9 +101,13 @@ func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, t task[T])
 		defer c.engine.Unlock()
 		c.progress.Store(0)
 		ctx = job.WithProgress(ctx, func(done, total int) { c.progress.Store(int32(100 * float64(done) / float64(max(total, 1)))) })
+		if c.engine.followed != p.key {
+			c.ready.Store(nil)
+		}
 		if err := c.engine.follow(ctx, p); err != nil {
 			return err
 		}
+		c.ready.Store(&p.key)
 		return t.work(ctx, &c.engine, from, emit)
 	}
 	mode := job.Poll
@@ -106,7 +116,7 @@ func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, t task[T])
 	}
 	results, finished, err := r.Run(m.env.Ctx, k, mode, 0, work)
 	if err == nil && !finished && mode == job.Poll {
-		if c.pauseAllBut(r); t.brief || !m.env.Polling {
+		if c.pauseAllBut(r); t.brief && !m.isFitting() || !m.env.Polling {
 			// The runner counts results, which say less than the job's own progress.
 			report := job.WithProgress(m.env.Ctx, func(int, int) { _ = job.Step(m.env.Ctx, int(c.progress.Load()), 100) })
 			results, finished, err = r.Run(report, k, job.Wait, 0, work)
@@ -117,6 +127,12 @@ func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, t task[T])
 	}
 	m.err = cmp.Or(m.err, err)
 	return results, finished
+}
+
+// isFitting reports whether the calibration text has yet to be run, which any job does first.
+func (m *measuring) isFitting() bool {
+	ready := m.cache.ready.Load()
+	return m.recipe.NeedsCalibration() && (ready == nil || *ready != m.key)
 }
 
 // isBrief reports whether the model runs so many tokens before a screen could show its progress.
@@ -137,7 +153,7 @@ func eachBatch(ctx context.Context, e *engine, from int, work func(ctx context.C
 // scores is nil until a batch has been scored.
 func (m *measuring) scores() *Scores {
 	batches, finished := run(m, &m.cache.scores, m.key, task[[]device.TokenScore]{
-		doing: "scoring", brief: m.isBrief(len(m.cut.Tokens)) && !m.recipe.NeedsCalibration() && !m.Observer.Searches(),
+		doing: "scoring", brief: m.isBrief(len(m.cut.Tokens)) && !m.Observer.Searches(),
 		work: func(ctx context.Context, e *engine, from int, emit func([]device.TokenScore)) error {
 			return eachBatch(ctx, e, from, func(ctx context.Context, batch int) error {
 				c, err := e.compare(ctx, batch)

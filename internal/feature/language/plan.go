@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quantscope/quantscope/internal/feature/diff"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -143,6 +144,9 @@ func Label(shared *lab.State) string {
 		words[0] = "float weights"
 	case s.Layers != Blocks:
 		words = append(words, "layers "+dataset.Label(s.Layers))
+	}
+	if how := method.Describe(method.Of(shared)); how != "" && s.Layers != NoLayers {
+		words = append(words, how)
 	}
 	if s.ActivationBits.Set && s.Layers != NoLayers {
 		words = append(words, fmt.Sprintf("A%d %s", s.ActivationBits.Value, s.ActivationScale))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/lm"
@@ -20,6 +21,7 @@ func Recipe(s *lab.State, m *transformer.Model) (lm.Recipe, error) {
 	if !s.FakeQuant {
 		return r, nil
 	}
+	r.Method = method.Of(s)
 	for _, l := range chosenLayers(own.Layers, m) {
 		if _, err := choice.Format.Granularity(choice.Granularity).Sets(l.Shape); err != nil {
 			return r, lab.UsageErrorf("%s cannot be quantized: %v", l.Name, err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
@@ -88,8 +89,10 @@ func unused(shared *lab.State, setting lab.Setting) string {
 		return ""
 	case against:
 		return "the quantized side is the model that against names"
-	case name.Any("calibration") && !static:
-		return "only static activations are calibrated"
+	case name.Any("calibration") && !static && !method.Of(shared).NeedsInputs():
+		return "only static activations, gptq, awq and smooth are calibrated"
+	case name.Any("algorithm", "smooth", "rotate"):
+		return ""
 	case name.Any("symmetric", "signed") && (s.ActivationBits.Set || s.KVBits.Set),
 		name.Any("observer") && static, name.Any("averaging") && static && s.Observer.Averages(), name.Any("percentile") && static && s.Observer == quant.Percentile:
 		return ""

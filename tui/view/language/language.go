@@ -21,7 +21,7 @@ var View = &panel.View{
 	Panels:  []string{"float", "quantized", "passage", "predictions", "scores", "map", "build-up"},
 	Main:    []string{"float", "quantized", "passage", "predictions", "map", "scores"},
 	Layouts: layouts,
-	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "layers", "activation-bits", "kv-bits"},
+	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "algorithm", "smooth", "rotate", "layers", "activation-bits", "kv-bits"},
 	Also: []string{
 		"activation-scale", "percentile", "averaging", "reduce-range", "float-zero-point", "qmin", "qmax", "fake-quant",
 		"against", "text", "calibration", "context", "windows", "temperature", "new-tokens", "seed",

@@ -75,7 +75,7 @@ func (s *scene) passagePanel() panel.Block {
 		mean, tokens := withError(scores.KL()), numfmt.Plural(scores.Tokens, "token", "tokens")
 		p.Notes = []string{"mean " + mean + " nats over " + tokens, "mean " + mean + " · " + tokens, mean + " · " + tokens, mean}
 	}
-	p.Notes = s.notes([]string{"scoring"}, p.Notes...)
+	p.Notes = s.notes([]string{language.Fitting, "scoring"}, p.Notes...)
 	p.Draw = func(r canvas.Rect) {
 		if c.Scores == nil {
 			s.sayWaiting(r)

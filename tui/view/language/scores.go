@@ -42,7 +42,7 @@ func (s *scene) scoresPanel() panel.Block {
 	if s.Pinned != nil {
 		p.Notes = append([]string{"pinned: " + s.Pinned.Label}, p.Notes...)
 	}
-	p.Notes = s.notes([]string{"scoring"}, p.Notes...)
+	p.Notes = s.notes([]string{language.Fitting, "scoring"}, p.Notes...)
 	p.Draw = func(r canvas.Rect) {
 		if scores == nil {
 			s.sayWaiting(r)
