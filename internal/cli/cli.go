@@ -23,6 +23,7 @@ import (
 
 	"github.com/quantscope/quantscope/cudabackend"
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/cli/checkpointcmd"
 	"github.com/quantscope/quantscope/internal/cli/lmcmd"
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -37,8 +38,8 @@ var commands = []func(*app) *cobra.Command{
 	(*app).playCommand,
 	(*app).quantizeCommand,
 	(*app).observeCommand,
-	(*app).reportCommand,
-	(*app).diffCommand,
+	hosted(checkpointcmd.Report),
+	hosted(checkpointcmd.Diff),
 	onModel(lmcmd.Eval),
 	(*app).benchCommand,
 	(*app).doctorCommand,

@@ -160,3 +160,11 @@ func tensorsOf(data, prefix, lead string) ([]cobra.Completion, cobra.ShellCompDi
 func isPrintable(name string) bool {
 	return safetext.Line(name) == name && !strings.ContainsAny(name, "$`<>")
 }
+
+// completeCheckpoint offers the built-in checkpoints, files and tensors.
+func completeCheckpoint(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	words, directive := completeData(cmd, args, typed)
+	return slices.DeleteFunc(words, func(word cobra.Completion) bool {
+		return slices.ContainsFunc(dataset.Sources(), func(s dataset.Source) bool { return word == cobra.CompletionWithDesc(s.Name, s.Help) })
+	}), directive
+}

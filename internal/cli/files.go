@@ -90,20 +90,6 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(statA, statB)
 }
 
-// oneOutputForm refuses two of the named switches, which would share stdout.
-func oneOutputForm(cmd *cobra.Command, names ...string) error {
-	var given []string
-	for _, name := range names {
-		if on, _ := cmd.Flags().GetBool(name); on {
-			given = append(given, "--"+name)
-		}
-	}
-	if len(given) > 1 {
-		return usageErrorf("%s exclude each other: each is the whole output", strings.Join(given, " and "))
-	}
-	return nil
-}
-
 // stateFiles are the flags that load and save a FakeQuantize module.
 type stateFiles struct{ load, save string }
 

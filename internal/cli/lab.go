@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -57,7 +58,6 @@ quantscope quantize weights.npy --bits 4   # the numbers alone`,
 }
 
 const (
-	asciiHelp     = "Draws with ASCII characters only."
 	loadStateHelp = "Starts from the state_dict of a FakeQuantize module. FILE:MODULE takes one from a checkpoint."
 )
 
@@ -79,7 +79,7 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 		if listed, err := r.listIfSeveral(data); listed || err != nil {
 			return err
 		}
-		return usageErrorf("the lab needs a terminal; for plain text, run: quantscope quantize %s --plot", shellWord(data))
+		return usageErrorf("the lab needs a terminal; for plain text, run: quantscope quantize %s --plot", host.ShellWord(data))
 	}
 	newcomer, bare := isNewcomer(), r.isBare()
 	if bare {
@@ -153,19 +153,8 @@ func (a *app) listIfSeveral(data string) (listed bool, err error) {
 		return true, err
 	}
 	largest := slices.MaxFunc(tensors, func(a, b tensorfile.Info) int { return a.Len() - b.Len() })
-	a.notef("the file holds %d tensors; open one, as in: quantscope %s", len(tensors), shellWord(file.Path()+":"+largest.Name))
+	a.notef("the file holds %d tensors; open one, as in: quantscope %s", len(tensors), host.ShellWord(file.Path()+":"+largest.Name))
 	return true, nil
-}
-
-// shellWord quotes text, if need be, for a command that the user may paste.
-func shellWord(text string) string {
-	plain := func(r rune) bool {
-		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_-./:+,", r)
-	}
-	if text != "" && strings.TrimFunc(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 var themes = []string{"auto", "dark", "light"}
@@ -183,7 +172,7 @@ func (a *app) screenOptions(o tui.Options) tui.Options {
 func addLookFlags(cmd *cobra.Command, look *terminal.Look) {
 	theme := themeValue{&look.Theme}
 	_ = theme.Set(os.Getenv("QUANTSCOPE_THEME")) // anything else is auto
-	cmd.Flags().BoolVar(&look.ASCII, "ascii", false, asciiHelp)
+	cmd.Flags().BoolVar(&look.ASCII, "ascii", false, host.ASCIIHelp)
 	cmd.Flags().Var(theme, "theme", "Colours for a dark or a light background; auto asks the terminal. QUANTSCOPE_THEME sets the default.")
 	_ = cmd.RegisterFlagCompletionFunc("theme", cobra.FixedCompletions(themes, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/observe"
@@ -54,7 +55,7 @@ python train.py | quantscope observe - --json`,
 	flags.IntVar(&r.batches, "batches", 0, "Stops after `N` batches. By default: all of a file or a feed, or 100 of a built-in source.")
 	flags.BoolVar(&r.json, "json", false, "Prints one JSON object a batch, as it is observed.")
 	flags.BoolVar(&r.plot, "plot", false, "Prints the charts at the end instead, as plain text.")
-	flags.BoolVar(&r.ascii, "ascii", false, asciiHelp)
+	flags.BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
 	r.state.addFlags(cmd)
 	r.settings = addSettingFlags(cmd, withoutAScreen)
 	return cmd
@@ -110,7 +111,7 @@ func (r *observeRun) check(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("batches") && r.batches < 1 {
 		return usageErrorf("batches must be 1 or more, not %d", r.batches)
 	}
-	if err := oneOutputForm(cmd, "json", "plot"); err != nil {
+	if err := host.OneOutputForm(cmd, "json", "plot"); err != nil {
 		return err
 	}
 	knobs, err := feature.All.Resolve(r.settings.given...)

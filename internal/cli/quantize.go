@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/method"
@@ -46,7 +47,7 @@ quantscope quantize '[0.5, -1.25, 3]' --python`,
 	flags.BoolVar(&r.json, "json", false, "Prints one JSON object.")
 	flags.BoolVar(&r.plot, "plot", false, "Prints the charts too, as plain text. --view picks them.")
 	flags.BoolVar(&r.python, "python", false, "Prints a PyTorch script that reproduces the result.")
-	flags.BoolVar(&r.ascii, "ascii", false, asciiHelp)
+	flags.BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
 	addFileFlag(cmd, &r.out, "out", "Writes the output, the codes, the mask and the parameters as .npz or .safetensors; as .npy, the output alone.")
 	addFileFlag(cmd, &r.upstream, "upstream", "Passes this gradient back: FILE or FILE:TENSOR, with the shape of the data.")
 	_ = cmd.RegisterFlagCompletionFunc("upstream", completeTensor)
@@ -119,7 +120,7 @@ func (r *quantizeRun) check(cmd *cobra.Command, args []string) error {
 	if err := r.settings.requireData(cmd, args); err != nil {
 		return err
 	}
-	if err := oneOutputForm(cmd, "json", "plot", "python"); err != nil {
+	if err := host.OneOutputForm(cmd, "json", "plot", "python"); err != nil {
 		return err
 	}
 	if r.out != "" && r.state.save != "" && sameFile(r.out, r.state.save) {

@@ -67,7 +67,7 @@ func TestAReportIsOfTheModel(t *testing.T) {
 		t.Errorf("codes are scored: %v, with the notes %q", codes, r.Notes)
 	}
 	for name, stays := range map[string]bool{"fc.bias": true, "bn.running_var": true, "fc.weight": false} {
-		if choice := r.line(name)["cheapest"].(map[string]any)["choice"]; (choice == asStored) != stays {
+		if choice := r.line(name)["cheapest"].(map[string]any)["choice"]; (choice == "as stored") != stays {
 			t.Errorf("the advice for %s is %v", name, choice)
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature"
@@ -26,22 +26,8 @@ import (
 	"github.com/quantscope/quantscope/quant"
 )
 
-// Host is what the command line lends to one command.
-type Host struct {
-	Ctx       context.Context // cancelled by Ctrl-C
-	Stderr    io.Writer
-	Notef     func(format string, args ...any)
-	PrintText func(text string, ascii bool)
-	PrintJSON func(v any) error
-	// Download passes over all but hf:// addresses.
-	Download func(specs ...string) error
-	Device   func(backend string) (*quant.Device, error)
-
-	// AddSettings gives the command flags for some of the lab's settings, and Given returns those that were used.
-	AddSettings  func(cmd *cobra.Command, keep func(lab.Setting) bool)
-	Given        func() []lab.Assignment
-	WarnOfUnused func(*lab.State)
-}
+// Host adds what these commands share.
+type Host struct{ host.Host }
 
 // addSettings adds those that decide a model's figures.
 func (h Host) addSettings(cmd *cobra.Command) {

@@ -1,4 +1,4 @@
-package cli
+package checkpointcmd
 
 import (
 	"fmt"
@@ -27,14 +27,14 @@ func (r *reportRun) surveyQuantizers(f *findings, file *tensorfile.File, tensor 
 		return nil
 	}
 	var named lab.Names
-	for _, a := range r.settings.given {
+	for _, a := range r.Given() {
 		named = append(named, a.Name)
 	}
 	c := qat.NewCheckpoint(file.Tensors(), file)
 	names := slices.DeleteFunc(slices.Clone(c.Names()), func(name string) bool { return !f.display.Shows(name) })
-	progress := output.NewProgress(r.stderr)
+	progress := output.NewProgress(r.Stderr)
 	defer progress.Clear()
-	return c.Survey(r.ctx, names, module.Given(qat.Given{}, &f.settings.Knobs, named), func(found qat.Finding) {
+	return c.Survey(r.Ctx, names, module.Given(qat.Given{}, &f.settings.Knobs, named), func(found qat.Finding) {
 		f.quantizers = append(f.quantizers, &found)
 		progress.Show(float64(len(f.quantizers))/float64(len(names)), len(f.quantizers), len(names), "quantizers")
 	})

@@ -1,4 +1,5 @@
-package cli
+// Package checkpointcmd holds the commands that measure whole checkpoints.
+package checkpointcmd
 
 import (
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature"
@@ -23,8 +25,7 @@ import (
 )
 
 type reportRun struct {
-	*app
-	settings         *settingFlags
+	host.Host
 	json, csv, ascii bool
 	minSQNR          float64
 }
@@ -43,8 +44,9 @@ type findings struct {
 	quantizers           quantizerFindings
 }
 
-func (a *app) reportCommand() *cobra.Command {
-	r := &reportRun{app: a}
+// Report returns the command.
+func Report(h host.Host) *cobra.Command {
+	r := &reportRun{Host: h}
 	cmd := &cobra.Command{
 		Use:   "report FILE [settings]",
 		Short: "Measure every tensor of a checkpoint",
@@ -55,15 +57,15 @@ quantscope report model.gguf --format nf4 --filter weight --csv
 quantscope report model-folder --symmetric --min-sqnr 20
 quantscope report last.ckpt --roles ema
 quantscope report toy-model --bits 4    # built in, and synthetic`,
-		ValidArgsFunction: completeDataArgument,
+		ValidArgsFunction: h.CompleteData,
 		RunE:              r.run,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&r.json, "json", false, "Prints one JSON object, with every tensor in the file's order unless --roles or --sort is given.")
 	flags.BoolVar(&r.csv, "csv", false, "Prints CSV, in the same order.")
 	flags.Float64Var(&r.minSQNR, "min-sqnr", 0, "Names each weight's cheapest choice that reaches `DB`, overall and at the median row.")
-	flags.BoolVar(&r.ascii, "ascii", false, asciiHelp)
-	r.settings = addSettingFlags(cmd, func(s lab.Setting) bool {
+	flags.BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
+	r.AddSettings(cmd, func(s lab.Setting) bool {
 		return s.Section == "Grid" || slices.Contains([]string{
 			"data", "backend", "observer", "averaging", "percentile", "observe", "gradient", "filter", "roles", "sort", "reverse",
 		}, s.Name)
@@ -74,7 +76,7 @@ quantscope report toy-model --bits 4    # built in, and synthetic`,
 func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	f, err := r.plan(cmd, args)
 	if err == nil {
-		err = r.download(f.settings.Data)
+		err = r.Download(f.settings.Data)
 	}
 	if err != nil {
 		return err
@@ -89,28 +91,28 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	forPrograms := r.json || r.csv
-	if err := r.measure(f, forPrograms && !r.settings.has("roles")); err != nil {
+	if err := r.measure(f, forPrograms && !r.Has("roles")); err != nil {
 		return err
 	}
 	if err := r.surveyQuantizers(f, file, name); err != nil {
 		return err
 	}
 	order := f.display.Sort
-	if forPrograms && !r.settings.has("sort") {
+	if forPrograms && !r.Has("sort") {
 		order = checkpoint.ByFile
 	}
 	order.Sort(f.lines, f.display.Reverse)
 	f.tensors, f.rest = f.display.Roles.Split(f.lines)
 	switch {
 	case r.json:
-		err = r.printJSON(f.asJSON())
+		err = r.PrintJSON(f.asJSON())
 	case r.csv:
 		for _, warning := range f.warnings() {
-			r.notef("note: %s", warning)
+			r.Notef("note: %s", warning)
 		}
-		err = f.writeCSV(r.stdout)
+		err = f.writeCSV(r.Stdout)
 	default:
-		r.printText(f.asText(r.width(math.MaxInt))+f.quantizers.asText(r.width(math.MaxInt)), r.ascii)
+		r.PrintText(f.asText(r.Columns(math.MaxInt))+f.quantizers.asText(r.Columns(math.MaxInt)), r.ascii)
 	}
 	if err == nil && checkpoint.Sum(f.tensors).Tensors == 0 {
 		err = fmt.Errorf("no tensor of %s could be measured", f.file)
@@ -120,19 +122,19 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 
 // plan refuses a wrong call before any work.
 func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
-	if len(args) == 0 && !r.settings.has("data") {
-		return nil, usageErrorf("report needs a FILE, as in: quantscope report model.safetensors --bits 4")
+	if len(args) == 0 && !r.Has("data") {
+		return nil, lab.UsageErrorf("report needs a FILE, as in: quantscope report model.safetensors --bits 4")
 	}
-	if err := errors.Join(r.settings.takeData(args), oneOutputForm(cmd, "json", "csv")); err != nil {
+	if err := errors.Join(r.TakeData(args), host.OneOutputForm(cmd, "json", "csv")); err != nil {
 		return nil, err
 	}
-	resolved, err := feature.All.Resolve(r.settings.given...)
+	resolved, err := feature.All.Resolve(r.Given()...)
 	if err != nil {
 		return nil, err
 	}
 	settings := tensor.StateOf(resolved)
 	if slices.Contains(dataset.SourceNames(), settings.Data) || tensorfile.IsFeed(settings.Data) {
-		return nil, usageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", dataset.ToyModel, shellWord(settings.Data))
+		return nil, lab.UsageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", dataset.ToyModel, host.ShellWord(settings.Data))
 	}
 	f := &findings{settings: settings, display: model.DisplayOf(resolved), Survey: checkpoint.Survey{Choice: tensor.ChoiceOf(settings.Knobs), Adjust: settings.Adjustment()}}
 	if err := r.checkTyped(f); err != nil {
@@ -140,7 +142,7 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 	}
 	if cmd.Flags().Changed("min-sqnr") {
 		if !numfmt.Finite(r.minSQNR) {
-			return nil, usageErrorf("--min-sqnr takes a number of decibels, not %v", r.minSQNR)
+			return nil, lab.UsageErrorf("--min-sqnr takes a number of decibels, not %v", r.minSQNR)
 		}
 		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: tensor.BaseChoice(settings.Knobs)}
 	}
@@ -151,25 +153,23 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 // warnOfIgnored knows that --min-sqnr chooses the format itself, and takes the settings of an integer grid whatever --format is.
 func (r *reportRun) warnOfIgnored(f *findings, resolved *lab.State) {
 	if f.Target == nil {
-		r.warnOfUnused(r.settings, resolved)
+		r.WarnOfUnused(resolved)
 		return
 	}
-	heeded, integer := &settingFlags{}, resolved.Clone()
-	for _, given := range r.settings.given {
-		if slices.Contains(strings.Fields("bits format axis group qmin qmax reduce-range scale zero-point observe"), given.Name) {
-			r.notef("warning: --%s has no effect on the choices of --min-sqnr, which tries every width, granularity and format", given.Name)
-		} else {
-			heeded.set(given.Name, given.Value)
+	chosen, integer := strings.Fields("bits format axis group qmin qmax reduce-range scale zero-point observe"), resolved.Clone()
+	for _, given := range r.Given() {
+		if slices.Contains(chosen, given.Name) {
+			r.Notef("warning: --%s has no effect on the choices of --min-sqnr, which tries every width, granularity and format", given.Name)
 		}
 	}
-	if r.settings.has("preset") {
-		r.notef("warning: of --preset, the choices of --min-sqnr take only the observer, the symmetry and the signedness")
+	if r.Has("preset") {
+		r.Notef("warning: of --preset, the choices of --min-sqnr take only the observer, the symmetry and the signedness")
 	}
 	if base := f.Target.Base; base.Per(quant.PerChannel(0)).Method != base.Method {
-		r.notef("warning: the observer %v works per tensor only, so the other choices of --min-sqnr use minmax", base.Method)
+		r.Notef("warning: the observer %v works per tensor only, so the other choices of --min-sqnr use minmax", base.Method)
 	}
 	integer.Format = quant.Int
-	r.warnOfUnused(heeded, integer)
+	r.WarnOfUnused(integer, chosen...)
 }
 
 // warnings are the sentences that every form of the report carries.
@@ -183,9 +183,10 @@ func (f *findings) warnings() []string {
 
 // checkTyped tries typed parameters that are one number each: they suit every tensor or none.
 func (r *reportRun) checkTyped(f *findings) error {
-	scale, _ := r.settings.lookUp("scale")
-	zeroPoint, _ := r.settings.lookUp("zero-point")
-	if f.Adjust == nil || strings.Contains(scale+zeroPoint, ",") {
+	isList := func(a lab.Assignment) bool {
+		return (a.Name == "scale" || a.Name == "zero-point") && strings.Contains(a.Value, ",")
+	}
+	if f.Adjust == nil || slices.ContainsFunc(r.Given(), isList) {
 		return nil
 	}
 	_, err := f.Adjust(quant.Params{Format: f.Choice.Format, Grid: f.settings.Grid(), Scale: []float32{1}, ZeroPoint: []float32{0}})
@@ -222,7 +223,7 @@ func (f *findings) choose(file *tensorfile.File, name string) error {
 
 // measure fills in the lines in the scope, or all of them. It moves to the CPU if the GPU fails, unless the backend is cuda.
 func (r *reportRun) measure(f *findings, all bool) (err error) {
-	if f.Device, err = r.device(f.settings.Backend); err != nil {
+	if f.Device, err = r.Device(f.settings.Backend); err != nil {
 		return err
 	}
 	var done, values, allValues int
@@ -234,7 +235,7 @@ func (r *reportRun) measure(f *findings, all bool) (err error) {
 	for _, t := range wanted {
 		tensors, allValues = append(tensors, *t), allValues+t.Len()
 	}
-	progress := output.NewProgress(r.stderr)
+	progress := output.NewProgress(r.Stderr)
 	defer progress.Clear()
 	emit := func(t checkpoint.Tensor) {
 		*wanted[done] = t
@@ -244,12 +245,12 @@ func (r *reportRun) measure(f *findings, all bool) (err error) {
 			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
 		}
 	}
-	err = f.Run(r.ctx, tensors, emit)
+	err = f.Run(r.Ctx, tensors, emit)
 	if errors.As(err, new(*device.Error)) && f.settings.Backend != "cuda" {
 		progress.Clear()
-		r.notef("the GPU failed (%v), so the report carries on with the CPU", err)
+		r.Notef("the GPU failed (%v), so the report carries on with the CPU", err)
 		f.Device = quant.CPU()
-		err = f.Run(r.ctx, tensors[done:], emit)
+		err = f.Run(r.Ctx, tensors[done:], emit)
 	}
 	f.lines = slices.DeleteFunc(f.lines, func(t *checkpoint.Tensor) bool { return t.Skipped != "" })
 	checkpoint.MarkCopies(f.lines)

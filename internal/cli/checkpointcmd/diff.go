@@ -1,4 +1,4 @@
-package cli
+package checkpointcmd
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/model"
@@ -20,8 +21,7 @@ import (
 )
 
 type diffRun struct {
-	*app
-	settings    *settingFlags
+	host.Host
 	json, ascii bool
 }
 
@@ -32,8 +32,9 @@ type comparison struct {
 	lines []*diff.Line // those that were measured; the others are added to Unread
 }
 
-func (a *app) diffCommand() *cobra.Command {
-	r := &diffRun{app: a}
+// Diff returns the command.
+func Diff(h host.Host) *cobra.Command {
+	r := &diffRun{Host: h}
 	cmd := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Show what B's quantization did to A",
@@ -47,36 +48,36 @@ quantscope model-folder --against model-Q4_K_M.gguf    # the same in the lab`,
 			if len(args) > 1 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
 			}
-			return completeCheckpoint(cmd, args, typed)
+			return h.CompleteCheckpoint(cmd, args, typed)
 		},
 		RunE: r.run,
 	}
 	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one JSON object, with the tensors in A's order unless --sort is given.")
-	cmd.Flags().BoolVar(&r.ascii, "ascii", false, asciiHelp)
-	r.settings = addSettingFlags(cmd, func(s lab.Setting) bool { return slices.Contains([]string{"filter", "sort", "reverse"}, s.Name) })
+	cmd.Flags().BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
+	r.AddSettings(cmd, func(s lab.Setting) bool { return slices.Contains([]string{"filter", "sort", "reverse"}, s.Name) })
 	return cmd
 }
 
 func (r *diffRun) run(_ *cobra.Command, args []string) error {
 	if len(args) != 2 {
-		return usageErrorf("diff takes a checkpoint and its quantized copy, as in: quantscope diff %s %s", dataset.ToyModel, dataset.QuantizedToyModel)
+		return lab.UsageErrorf("diff takes a checkpoint and its quantized copy, as in: quantscope diff %s %s", dataset.ToyModel, dataset.QuantizedToyModel)
 	}
-	resolved, err := feature.All.Resolve(r.settings.given...)
+	resolved, err := feature.All.Resolve(r.Given()...)
 	if err != nil {
 		return err
 	}
 	display := model.DisplayOf(resolved)
 	if display.Sort == checkpoint.ByFlushed || display.Sort == checkpoint.ByOutlier {
-		return usageErrorf("diff sorts by median, sqnr, wiped, size, name or file, not by %s", display.Sort)
+		return lab.UsageErrorf("diff sorts by median, sqnr, wiped, size, name or file, not by %s", display.Sort)
 	}
-	if err := r.download(args...); err != nil {
+	if err := r.Download(args...); err != nil {
 		return err
 	}
 	var files [2]*tensorfile.File
 	var named [2]string
 	for i, spec := range args {
 		if dataset.IsSource(spec) || tensorfile.IsFeed(spec) {
-			return usageErrorf("diff takes two files, and %s is none", shellWord(spec))
+			return lab.UsageErrorf("diff takes two files, and %s is none", host.ShellWord(spec))
 		}
 		if files[i], named[i], err = dataset.Open(spec, ""); err != nil {
 			return err
@@ -87,13 +88,13 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 	if err := r.compare(c, named[0], named[1], display); err != nil {
 		return err
 	}
-	if r.json && !r.settings.has("sort") {
+	if r.json && !r.Has("sort") {
 		display.Sort = checkpoint.ByFile
 	}
 	if diff.Sort(c.lines, display.Sort, display.Reverse); r.json {
-		err = r.printJSON(c.asJSON())
+		err = r.PrintJSON(c.asJSON())
 	} else {
-		r.printText(c.asText(r.width(math.MaxInt)), r.ascii)
+		r.PrintText(c.asText(r.Columns(math.MaxInt)), r.ascii)
 	}
 	if err == nil && len(c.lines) == 0 {
 		err = fmt.Errorf("no tensor of %s could be compared with one of %s", args[0], args[1])
@@ -103,12 +104,12 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 
 // compare takes the names that follow the two files' colons, if any.
 func (r *diffRun) compare(c *comparison, first, second string, display model.Display) (err error) {
-	progress := output.NewProgress(r.stderr)
+	progress := output.NewProgress(r.Stderr)
 	defer progress.Clear()
 	if second != "" || first != "" && len(c.Second.Tensors()) == 1 {
 		c.Matching, err = diff.MatchTensors(c.Files, first, second)
 	} else if _, err = c.First.Find(first); err == nil || first == "" {
-		c.Matching, err = diff.Match(job.WithProgress(r.ctx, func(done, total int) {
+		c.Matching, err = diff.Match(job.WithProgress(r.Ctx, func(done, total int) {
 			progress.Show(float64(done)/float64(max(total, 1)), 100*done/max(total, 1), 100, "steps of pairing")
 		}), c.Files)
 	}
@@ -120,7 +121,7 @@ func (r *diffRun) compare(c *comparison, first, second string, display model.Dis
 	for i := range c.Pairs {
 		allValues += c.Pairs[i].Len()
 	}
-	return diff.Measure(r.ctx, c.Files, c.Pairs, func(l diff.Line) {
+	return diff.Measure(r.Ctx, c.Files, c.Pairs, func(l diff.Line) {
 		done, values = done+1, values+l.Len()
 		progress.Show(float64(values)/float64(max(allValues, 1)), done, len(c.Pairs), "tensors")
 		if l.Measured {
@@ -129,12 +130,4 @@ func (r *diffRun) compare(c *comparison, first, second string, display model.Dis
 			c.Unread = append(c.Unread, tensorfile.Skipped{Name: l.Name, Reason: l.Skipped})
 		}
 	})
-}
-
-// completeCheckpoint offers the built-in checkpoints, files and tensors.
-func completeCheckpoint(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	words, directive := completeData(cmd, args, typed)
-	return slices.DeleteFunc(words, func(word cobra.Completion) bool {
-		return slices.ContainsFunc(dataset.Sources(), func(s dataset.Source) bool { return word == cobra.CompletionWithDesc(s.Name, s.Help) })
-	}), directive
 }
