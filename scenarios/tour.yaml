@@ -3,10 +3,10 @@ title: A tour of quantscope
 description: Three minutes that run by themselves.
 settings: {data: gaussian, bits: 8, symmetric: true, observer: minmax}
 steps:
-  - say: This is quantscope, an oscilloscope for neural-network quantization. The input chart counts a tensor's values, and the output chart shows what {bits} bits make of them.
+  - say: This is quantscope, an oscilloscope for neural-network quantization. The input is a tensor, and the output is what {bits} bits make of it.
   - highlight: input
   - sweep: {setting: bits, to: 4, seconds: 4}
-  - say: At four bits there are {levels} levels left. The signal is {sqnr-db} above the error, which is the SQNR on screen.
+  - say: At four bits there are {levels} levels left, and the signal is {sqnr-db} above the error.
   - highlight: output
   - expect: {levels: 16}
   - pin
@@ -22,34 +22,34 @@ steps:
   - unpin
   - set: {view: observe, data: drifting, symmetric: false, observe: true, observer: moving-average, averaging: 0.1}
   - stream: 120
-  - say: In training, an observer picks the range as batches stream by. This moving average follows the drifting data, and makes up half of a lag in {half-life} batches.
+  - say: In training, an observer picks the range as batches stream by. This moving average follows the drifting data.
   - spotlight: range
-  - expect: {half-life: {near: 6.58, within: 0.01}}
+  - expect: {clipped: {max: 0.1%}, sqnr-db: {min: 15}}
   - set: {data: gaussian, race: all}
   - stream: 5
   - outlier: 1000
-  - say: Observers can race. After one huge value, minmax covers it and has {held-out-db.minmax} left for ordinary data. percentile clips it, and keeps {held-out-db.percentile}.
+  - say: Observers can race. After one huge value, minmax has {held-out-db.minmax} left for ordinary data, while percentile keeps {held-out-db.percentile}.
   - highlight: race
   - expect: {held-out-db.minmax: {max: 0.1}, held-out-db.percentile: {min: 15}}
 
   - set: {race: none, view: gradients, data: laplace, symmetric: true, scale: 1.5}
-  - say: Gradients pass through the rounding as if it were not there, and the scale gets one too.
-  - highlight: grad-scale
+  - say: Gradients pass through the rounding as if it were not there, so the scale can be learned.
+  - spotlight: loss
   - learn: 120
-  - say: So the scale can be learned. In {steps} steps, Adam has walked it down the loss curve to {scale}.
-  - highlight: loss
+  - say: In {steps} steps, Adam has walked it down the loss curve to {scale}.
+  - spotlight: loss
   - expect: {sqnr-db: {min: 15.5}}
   - say: Weights have a harder time. One whose best value lies between two levels never settles, and flips {flips} times in 100 steps.
   - spotlight: weight
   - expect: {flips: {near: 40, within: 2}}
 
   - set: {view: inspect, bits: 8, scale: 0.1, value: 1.55}
-  - say: Any value can be followed through PyTorch's formula, bit by bit. This one gets code {code}, where dividing by the scale would give {code-dividing}.
+  - say: Any value can be followed through PyTorch's formula. This one gets code {code}, where dividing by the scale would give {code-dividing}.
   - highlight: formula
   - expect: {code: 16, code-dividing: 15}
 
   - set: {view: channels, value: none, data: uneven-channels, bits: 4, observe: true, observer: minmax}
-  - say: A weight matrix can have rows, or channels, of very different sizes. With one scale for all, {wiped-channels} of these 32 become all zeros.
+  - say: A matrix's rows, or channels, can differ greatly in size. With one scale for all, {wiped-channels} of these 32 become all zeros.
   - highlight: error
   - expect: {wiped-channels: {min: 12}}
   - set: {axis: 0}
@@ -57,12 +57,12 @@ steps:
   - highlight: schemes
   - expect: {median-channel-db: {min: 16}, wiped-channels: 0}
 
-  - set: {view: quantize, data: gaussian, axis: none, format: nf4}
+  - set: {view: quantize, data: gaussian, axis: none, format: nf4, zoom: 1.5}
   - say: Block formats give each few dozen values a scale. This one, nf4, puts its levels where a bell curve has its values, for {sqnr-db} at {bits-per-value} bits.
   - highlight: transfer
   - expect: {bits-per-value: 4.5, sqnr-db: {min: 20}}
 
-  - set: {view: model, data: toy-model, format: int, sort: median, tensor: mlp.down.weight}
+  - set: {view: model, data: toy-model, zoom: 1, format: int, sort: median, tensor: mlp.down.weight}
   - say: Open a whole checkpoint, and its tensors are ranked, the worst first. At four bits, {tensor-wiped-rows} rows of this one become all zeros.
   - highlight: tensors
   - expect: {tensor-wiped-rows: 63}
@@ -81,7 +81,7 @@ steps:
   - expect: {qat-accuracy: {min: 90%}}
 
   - set: {view: language, bits: 4, sensitivity: false}
-  - say: Last, a small language model beside its 4-bit copy. Their texts soon part, for they agree on only {top1-agreement} of their first choices for the next word piece.
+  - say: Last, a small language model beside its 4-bit copy. They agree on only {top1-agreement} of their predictions, so their texts soon part.
   - highlight: quantized
   - expect: {top1-agreement: {min: 55%, max: 80%}, shared-tokens: {max: 30}}
 
