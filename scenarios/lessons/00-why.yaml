@@ -1,7 +1,7 @@
 version: 1
 title: Why quantize?
 description: What a model's numbers cost in memory and time, and what fewer bits can hold.
-terms: [memory bandwidth, exponent, mantissa, bf16, fp16, FP8, quantization]
+terms: [memory bandwidth, exponent, mantissa, bf16, fp16, FP8, quantization, PTQ]
 # The 448 makes FP8's multiplier exactly 1.
 settings: {data: "[3.3, 99, 448]", format: fp8-e4m3, view: inspect}
 show: {knobs: [], metrics: []}
@@ -82,10 +82,11 @@ steps:
   - expect: {x: 99, y: 96}
 
   - set: {view: train, format: int, bits: 8, symmetric: true, observer: minmax, activations: false}
-  - show: {knobs: [bits], metrics: [model-bytes, compression]}
+  - show: {knobs: [bits], metrics: [model-bytes]}
   - say: >-
-      Does that matter? This small network reads handwritten digits, and in float32 it gets {float-accuracy} right.
-      With its weights rounded to 8 bits it gets {ptq-accuracy}, and is {compression} smaller.
+      Does that matter? This small network reads handwritten digits, and in float32 it gets {float-accuracy} right. Below
+      that, its finished weights are rounded to 8 bits: post-training quantization. It is as good, and {compression} smaller.
+    notes: A few tenths of a point are one test digit, and so luck. The third row is for the lesson qat.
   - spotlight: networks
   - expect: {float-accuracy: {min: 96%}, ptq-drop: {near: 0, within: 0.01}, compression: {near: 3.8, within: 0.05}}
   - ask:
@@ -98,7 +99,7 @@ steps:
         3: The errors go both ways, and much of them cancels in a layer's sums.
   - spotlight: networks
   - set: {bits: 4}
-  - say: It gets {ptq-accuracy}, from {model-bytes}. Networks bear a lot of rounding, up to a point. Now it is your turn to find that point.
+  - say: It gets {ptq-accuracy}, from {model-bytes}. Networks bear a lot of rounding, up to a point. Next you turn the knob yourself, and see which digits that costs.
   - spotlight: networks
   - expect: {ptq-accuracy: {min: 95%}, model-bytes: 3668}
 
@@ -116,7 +117,7 @@ steps:
       solution:
         - set: {bits: 3}
     notes: Afterwards turn down to 2 bits, where about half of the digits are lost.
-  - spotlight: networks
+  - spotlight: mistakes
   - say: Fewer bits make a model smaller and faster, and at some point worse. The rest of this course is about moving that point.
   - spotlight: networks
   - expect: {model-bytes: 2860}

@@ -38,14 +38,14 @@ steps:
   - expect: {codes-used: 4, grid-max: 1.5, clipped: {near: 4%, within: 0.3%}}
   - ask:
       question: The MSE is {mse}. Which zero point covers the most of that tail, at the same scale?
-      choices: [The least code, The middle code, The greatest code]
+      choices: [The least code, A middle code, The greatest code]
       answer: 1
       why: Then every other code lies above 0.
       wrong:
         2: That is where it is now, with half of the codes below 0.
         3: Then 0 is the top level, and every other one is negative.
   - highlight: input
-  - expect: {mse: {min: 0.024}}
+  - expect: {mse: {near: 0.032, within: 0.001}}
   - sweep: {setting: zero-point, to: 0, seconds: 3}
   - say: A lower zero point slides the grid to the right. It now ends at {grid-max}, all {codes-used} codes are used, and the MSE is down to {mse}.
   - highlight: input

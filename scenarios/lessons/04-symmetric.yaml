@@ -33,14 +33,13 @@ steps:
   - set: {data: post-relu, symmetric: false, log-counts: true, zoom: 0.5, center: 4.25}
   - pin
   - ask:
-      question: These activations come from a ReLU. An affine grid gives them {sqnr-db}. How many decibels will a symmetric one lose?
-      answer: 6
+      question: These activations come from a ReLU. An affine grid gives them {sqnr-db}. What will a symmetric one give?
+      metric: sqnr-db
       within: 1
       wrong:
-        -6: Right size, but a loss of -6 would be a gain.
-        3: The scale doubles, and the MSE goes with its square.
-        low: It has to reach as far below 0 as above, so the scale doubles.
-        high: The scale only doubles, as it does with one bit less.
+        18.7: The scale doubles, and the MSE goes with its square.
+        low: The scale only doubles, as it does with one bit less.
+        high: It has to reach as far below 0 as above, so the scale doubles.
   - highlight: input
   - expect: {data-min: 0, zero-point: 0}
   - set: {symmetric: true}

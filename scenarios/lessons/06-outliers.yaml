@@ -56,6 +56,7 @@ steps:
   - spotlight: race
   - outlier: 1000
   - say: percentile clips the outlier, and gets {race-db.percentile}. That one squared error outweighs all the other values together. So mse covers the outlier, as minmax does.
+    notes: The range of mse ends past 1000. Any range that puts a level on the outlier scores about the same.
   - spotlight: race
   - expect: {race-db.minmax: {min: 11}, race-db.mse: {min: 11}, race-db.percentile: {max: 1}}
   - say: >-

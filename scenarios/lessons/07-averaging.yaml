@@ -26,7 +26,7 @@ steps:
   - spotlight: range
   - expect: {max: {max: 5.4}, data-max: 40, sqnr-db: {near: 11.5, within: 0.3}, clipping-share: {min: 95%}}
   - stream: 1
-  - say: But the next batch is back at {sqnr-db}. The outlier spoiled its own batch, and left the grid almost as it was.
+  - say: But the next batch is nearly back, at {sqnr-db}. The outlier spoiled its own batch, and left the grid almost as it was.
   - spotlight: range
   - expect: {sqnr-gain-db: {min: -0.6, max: 0}}
 
@@ -37,7 +37,7 @@ steps:
   - spotlight: range
   - expect: {max: 40}
   - ask:
-      question: Ordinary batches reach about 4. How many will it take to bring the top half way back, from 40 to 22?
+      question: Ordinary batches reach about 4. How many will it take for the top to come half way back, from 40 to 22?
       choices: [About 7, About 50, About 70, About 700]
       answer: 3
       wrong:
@@ -77,7 +77,7 @@ steps:
   - spotlight: range
   - ask:
       question: We freeze now, while the data still drifts. What happens over the next 80 batches?
-      choices: [Much of the data gets clipped, The range follows more slowly, The range widens to fit]
+      choices: [Much data gets clipped, The range follows more slowly, The range widens to fit]
       answer: 1
       wrong:
         2: That is a smaller averaging constant. A frozen range does not move at all.

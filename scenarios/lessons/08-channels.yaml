@@ -20,8 +20,8 @@ steps:
   - spotlight: ranges
   - expect: {sqnr-db: {min: 8}}
   - say: >-
-      Rank the rows by SQNR, and the middle one, the median row, gets {median-channel-db}. {wiped-channels} rows are wiped: they have become
-      all zeros. The widest rows set the scale, and hide the loss in the total.
+      Each bar is a row's error, and at 100 % that is as large as the row. In all, {wiped-channels} rows are wiped: they have become
+      all zeros. So the median row, the middle one by SQNR, gets {median-channel-db}. The total hides that.
     notes: A wiped row is an output that no longer depends on the input.
   - spotlight: error
   - expect: {median-channel-db: {max: 0.5}, wiped-channels: {min: 12}}
@@ -67,8 +67,10 @@ steps:
   - spotlight: ranges
   - set: {group: 8}
   - pin
+  - say: The scales now take as much room as the codes. That doubles the size, and gives {sqnr-db}.
+  - spotlight: schemes
   - ask:
-      question: Groups of 8 give {sqnr-db}. For the same size, we could have 7-bit codes in groups of 32. Which is better?
+      question: For the same size, we could have 7-bit codes in groups of 32. Which is better?
       choices: [4 bits in groups of 8, 7 bits in groups of 32, They are about equal]
       answer: 2
       wrong:

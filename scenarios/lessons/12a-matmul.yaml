@@ -14,7 +14,7 @@ steps:
   - set: {data: "[0.4, -0.2, 0.1]", symmetric: true, scale: 0.01, zero-point: 0}
   - say: >-
       Here is one row of its weights, on a symmetric grid with a scale of {scale}. In floats, the output is
-      1 × 0.4 + -0.5 × -0.2 + 3 × 0.1 = 0.8. The integers have to match that.
+      1 × 0.4 + (-0.5) × (-0.2) + 3 × 0.1 = 0.8, and the integers have to match that. The tiny errors here are float32's own.
   - spotlight: table
   - expect: {code: 40}
 
@@ -25,8 +25,8 @@ steps:
         1400: That leaves the zero point in. The inputs count as 10, -5 and 30.
         600: The second product is -5 × -20, which is positive.
         0.8: That is the float. Multiply the codes.
-        low: It is 10 × 40 + -5 × -20 + 30 × 10.
-        high: It is 10 × 40 + -5 × -20 + 30 × 10.
+        low: It is 10 × 40 + (-5) × (-20) + 30 × 10.
+        high: It is 10 × 40 + (-5) × (-20) + 30 × 10.
   - spotlight: table
   - ask:
       question: The inputs' scale is 0.1, and the weights' is 0.01. What is one unit of that sum worth?
@@ -58,11 +58,11 @@ steps:
   - set: {data: "[0.4, -0.2, 0.1]", bits: 8, scale: 0.01, zero-point: 0, index: 0}
   - ask:
       question: Fast code leaves the zero point in, gets 1,400, and then takes off 600. That is the zero point, 20, times what?
-      choices: [The sum of the weights' codes, The first input's code, The number of products]
+      choices: [The weights' codes added up, The inputs' codes added up, The largest of the weights' codes]
       answer: 1
       wrong:
-        2: That is 30 by chance. The extra 20 in each input was multiplied by a weight.
-        3: The extra 20 in each input was multiplied by a weight.
+        2: Those make 95. The extra 20 in each input was multiplied by a weight.
+        3: That is 40. Every weight met an extra 20, not just the largest.
   - spotlight: table
   - say: >-
       40 − 20 + 10 is known before any input comes, so this correction is nearly free. A zero point on the weights
@@ -110,7 +110,7 @@ steps:
       task: >-
         Over many inputs, the first row's sum runs from -500 to 4,600, before its correction of 600. Its scale is 0.001.
         Work out the output's scale and zero point, so that 0 to 255 just cover it.
-      goal: {clipped: 0, mse: {max: 0.00005}}
+      goal: {clipped: 0, sqnr-db: {min: 50}}
       allow: [scale, zero-point]
       blind: true
       then:
