@@ -30,5 +30,5 @@ picture() {
 
 mkdir -p docs/pictures
 picture lab 150x38 "--backend cpu --symmetric --scale 0.27 --bits 4 --zoom 1.3" Down
-picture lesson 100x28 "learn clipping --backend cpu" Space Space Space Space
+picture lesson 100x28 "learn clipping --backend cpu" Space 2 Space Space Space
 picture train 132x40 "--backend cpu --bits 2 --gradient lsq --view train" ':train 1000'

@@ -86,7 +86,7 @@ steps:
   - say: >-
       Does that matter? This small network reads handwritten digits, and in float32 it gets {float-accuracy} right. Below
       that, its finished weights are rounded to 8 bits: post-training quantization. It is as good, and {compression} smaller.
-    notes: A few tenths of a point are one test digit, and so luck. The third row is for the lesson qat.
+    notes: A few tenths of a point are one test digit, and so luck. The third row is for a later lesson, on training.
   - spotlight: networks
   - expect: {float-accuracy: {min: 96%}, ptq-drop: {near: 0, within: 0.01}, compression: {near: 3.8, within: 0.05}}
   - ask:

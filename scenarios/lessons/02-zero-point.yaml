@@ -3,7 +3,7 @@ title: The zero point and the exact zero
 description: How the grid slides along the data, and why it slides in whole steps.
 terms: [zero point, qmin, qmax]
 settings: {data: post-relu, bits: 3, scale: 0.5, zero-point: 4, log-counts: true, zoom: 0.7, center: 5}
-show: {knobs: [zero-point, scale, bits], metrics: [mse, clipped, codes-used]}
+show: {knobs: [zero-point, scale], metrics: [mse, clipped, codes-used]}
 steps:
   - say: >-
       These are activations after a ReLU: none is negative. The counts are on a log scale, to show the thin tail.

@@ -2,7 +2,7 @@ version: 1
 title: Clipping against rounding
 description: Why the best grid does not cover all of the data.
 settings: {data: gaussian, bits: 4, symmetric: true, scale: 0.65, zero-point: 0}
-show: {knobs: [scale, bits], metrics: [sqnr-db, clipped]}
+show: {knobs: [scale], metrics: [sqnr-db, clipped]}
 steps:
   - say: This grid covers every value. Nothing is clipped, so all of the error comes from rounding, and the SQNR is {sqnr-db}.
   - spotlight: input
@@ -47,6 +47,7 @@ steps:
 
   - unpin
   - set: {observer: mse, observe: true}
+  - show: {knobs: [bits]}
   - ask:
       question: At four bits, the best scale clips {clipped} of the values. How much does the best one clip at eight bits?
       choices: [Far more, About the same, Far less]

@@ -3,7 +3,7 @@ title: The straight-through estimator
 description: How a gradient gets through a staircase.
 terms: [dequantize, fake quantization, STE]
 settings: {data: gaussian, bits: 3, symmetric: true, scale: 0.5, zero-point: 0, gradient: ste}
-show: {knobs: [scale, bits], metrics: [sqnr-db, clipped]}
+show: {knobs: [scale], metrics: [sqnr-db, clipped]}
 steps:
   - say: >-
       A network can train with its rounding in place. Each value is quantized and at once dequantized: turned back
