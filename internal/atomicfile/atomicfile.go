@@ -1,4 +1,4 @@
-// Package atomicfile writes a file completely or not at all.
+// Package atomicfile writes a file or a folder completely or not at all.
 package atomicfile
 
 import (
@@ -105,8 +105,9 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 // unfinished holds the temporary files that exist.
 var unfinished = struct {
 	sync.Mutex
-	files map[*os.File]bool
-}{files: map[*os.File]bool{}}
+	files   map[*os.File]bool
+	folders map[string]bool
+}{files: map[*os.File]bool{}, folders: map[string]bool{}}
 
 func createTemporary(dir string) (*os.File, error) {
 	unfinished.Lock()
@@ -131,6 +132,9 @@ func Abandon() {
 	unfinished.Lock()
 	for temp := range unfinished.files {
 		discard(temp)
+	}
+	for temp := range unfinished.folders {
+		discardFolder(temp)
 	}
 }
 

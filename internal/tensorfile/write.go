@@ -17,12 +17,24 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
-// Array is a tensor to write. Data is a []float32, []float64, []int32, []int64, []uint8 or []bool
+// Array is a tensor to write. Data is a []float32, []float64, []int32, []int64, []uint8, []bool or [Raw]
 // in row-major order. An empty shape is a scalar.
 type Array struct {
 	Name  string
 	Shape []int
 	Data  any
+}
+
+// Raw is little-endian values of a type that goes by its safetensors name, such as BF16. Only that format takes it.
+type Raw struct {
+	DType string
+	Bytes []byte
+}
+
+// Bytes returns the size of the data.
+func (a Array) Bytes() int64 {
+	e, _ := encode(a)
+	return int64(e.width) * int64(e.values)
 }
 
 // encoded is an Array that has been checked, with its type's names in both formats.
@@ -47,6 +59,12 @@ func encode(a Array) (encoded, error) {
 		return encodeAs(a, data, "|u1", "U8")
 	case []bool:
 		return encodeAs(a, data, "|b1", "BOOL")
+	case Raw:
+		t := safetensorsTypes[data.DType]
+		if n, err := count(a.Shape); err != nil || t == nil || n*t.BlockBytes != len(data.Bytes) {
+			return encoded{}, fmt.Errorf("array %q has %d bytes, which do not fill shape %v with %s", a.Name, len(data.Bytes), a.Shape, data.DType)
+		}
+		return encoded{a, "", data.DType, t.BlockBytes, len(data.Bytes) / t.BlockBytes, func(w io.Writer) error { _, err := w.Write(data.Bytes); return err }}, nil
 	}
 	return encoded{}, fmt.Errorf("array %q has the unsupported type %T", a.Name, a.Data)
 }

@@ -23,6 +23,8 @@ type Tensor struct {
 	Transposed bool
 	// Heads, unless 0, is the number of attention heads whose rows the file interleaves.
 	Heads int
+	// FusedHeads, unless 0, is the number of heads whose q, k and v the file keeps together.
+	FusedHeads int
 	// Offset is what the file has added to every value.
 	Offset float32
 	// Experts, if not nil, are the tensors that this one is a stack of.
@@ -65,6 +67,9 @@ func (t Tensor) Read(dst []float32, file Source) (_ []float32, err error) {
 	}
 	if t.Heads > 0 && len(values) > 0 {
 		deinterleave(values, t.Shape[0], t.Heads)
+	}
+	if t.FusedHeads > 0 {
+		copy(values, strided.TransposeRuns(values, t.FusedHeads, 3))
 	}
 	if t.Offset != 0 {
 		for i := range values {

@@ -217,6 +217,11 @@ func (q *Quantized) calibrate(ctx context.Context, config quant.ObserverConfig, 
 	return err
 }
 
+// StaticInput returns the parameters of a layer's input, after a recipe with static activations.
+func (q *Quantized) StaticInput(l *transformer.Layer) (quant.Params, error) {
+	return q.static[l.Shares].Params()
+}
+
 func (q *Quantized) forgetRanges() {
 	for _, quantizer := range q.static {
 		quantizer.Free()

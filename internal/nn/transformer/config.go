@@ -125,6 +125,9 @@ func ParseConfig(text []byte) (Config, error) {
 	if !ok {
 		return Config{}, errors.New("there is no model_type, so the architecture is unknown")
 	}
+	if architecture == "gpt_bigcode" && keys["multi_query"] == false { // GPT-2 with Linear layers, as export writes it
+		architecture = "gpt2"
+	}
 	h := huggingFace{Epsilon: 1e-6, Theta: 10000, GPTBlocks: 12, GPTWidth: 768, GPTHeads: 12, GPTContext: 1024, GPTEpsilon: 1e-5}
 	if err := cmp.Or(checkArchitecture(architecture), checkFixedKeys(keys), json.Unmarshal(text, &h)); err != nil {
 		return Config{}, err
@@ -139,10 +142,10 @@ func ParseConfig(text []byte) (Config, error) {
 			return Config{}, unsupported("layer_types", kind)
 		}
 	}
-	if h.Type == "gpt2" {
+	if architecture == "gpt2" {
 		width := cmp.Or(h.Width, h.GPTWidth) // transformers lets the other models' names override GPT-2's
 		c := Config{
-			Architecture: h.Type, Vocabulary: cmp.Or(h.Vocabulary, 50257), Tied: h.Tied == nil || *h.Tied,
+			Architecture: architecture, Vocabulary: cmp.Or(h.Vocabulary, 50257), Tied: h.Tied == nil || *h.Tied,
 			Blocks: cmp.Or(h.Blocks, h.GPTBlocks), Width: width, MLPWidth: cmp.Or(h.GPTMLPWidth, 4*width),
 			Heads: cmp.Or(h.Heads, h.GPTHeads), MaxContext: cmp.Or(h.MaxContext, h.GPTContext), Epsilon: h.GPTEpsilon,
 		}

@@ -27,6 +27,8 @@ type Layer struct {
 	Index, Block int
 	// Shares is the first layer that reads the same input, which may be this one.
 	Shares *Layer
+	// Norm, in a block's first layer to read a norm's output, names that module.
+	Norm string
 
 	Weight device.Matrix // once loaded
 	bias   device.Buffer
@@ -74,6 +76,14 @@ func (m *Model) Embedding() *Layer { return m.Layers[0] }
 // Head returns the last layer. Its Tied is set if its weight is the embedding's.
 func (m *Model) Head() *Layer { return m.Layers[len(m.Layers)-1] }
 
+// Tensors lists all that the model reads from its file, without a tied head.
+func (m *Model) Tensors() (tensors []names.Tensor) {
+	for _, t := range m.tensors {
+		tensors = append(tensors, t.Tensor)
+	}
+	return tensors
+}
+
 // buffers are in some checkpoints, though they follow from the configuration.
 var buffers = regexp.MustCompile(`\.attn\.(masked_)?bias$|inv_freq$|^` + ropeFactors + `$`)
 
@@ -120,6 +130,7 @@ func (m *Model) listGPT2() {
 		m.norm(&b.mlpNorm, in+"ln_2", w)
 		b.up = m.layer(i, "up", in+"mlp.c_fc", m.MLPWidth, w)
 		b.down = m.layer(i, "down", in+"mlp.c_proj", w, m.MLPWidth)
+		b.q.Norm, b.up.Norm = in+"ln_1", in+"ln_2"
 	}
 	m.part = m.Blocks
 	m.norm(&m.finalNorm, "ln_f", w)
@@ -145,6 +156,7 @@ func (m *Model) listLlama() {
 		b.up = m.layer(i, "up", in+"mlp.up_proj", m.MLPWidth, w)
 		b.down = m.layer(i, "down", in+"mlp.down_proj", w, m.MLPWidth)
 		b.k.Shares, b.v.Shares, b.up.Shares = b.q, b.q, b.gate
+		b.q.Norm, b.gate.Norm = in+"input_layernorm", in+"post_attention_layernorm"
 	}
 	m.part = m.Blocks
 	m.norm(&m.finalNorm, "norm", w)

@@ -1,0 +1,157 @@
+package export
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/internal/textfile"
+)
+
+type object = map[string]any
+
+// shards writes tensors as they come, in safetensors files of about limit bytes.
+type shards struct {
+	folder             string
+	limit, held, total int64
+	waiting            []tensorfile.Array
+	written            [][]string // each file's tensors
+}
+
+func (s *shards) add(arrays []tensorfile.Array) error {
+	if s.held >= s.limit {
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	for _, a := range arrays {
+		s.waiting, s.held = append(s.waiting, a), s.held+a.Bytes()
+	}
+	return nil
+}
+
+// unnamed is a file's path until their number is known.
+func (s *shards) unnamed(i int) string { return filepath.Join(s.folder, fmt.Sprint("shard", i)) }
+
+func (s *shards) flush() error {
+	err := atomicfile.Write(s.unnamed(len(s.written)), func(w io.Writer) error {
+		return tensorfile.WriteSafetensors(w, s.waiting, map[string]string{"format": "pt"})
+	})
+	var names []string
+	for _, a := range s.waiting {
+		names = append(names, a.Name)
+	}
+	s.written, s.total, s.waiting, s.held = append(s.written, names), s.total+s.held, nil, 0
+	return err
+}
+
+func (s *shards) finish() error {
+	if err := s.flush(); err != nil {
+		return err
+	}
+	if len(s.written) == 1 {
+		return os.Rename(s.unnamed(0), filepath.Join(s.folder, "model.safetensors"))
+	}
+	homes := map[string]string{}
+	for i, names := range s.written {
+		file := fmt.Sprintf("model-%05d-of-%05d.safetensors", i+1, len(s.written))
+		if err := os.Rename(s.unnamed(i), filepath.Join(s.folder, file)); err != nil {
+			return err
+		}
+		for _, name := range names {
+			homes[name] = file
+		}
+	}
+	return writeJSON(s.folder, "model.safetensors.index.json", object{"metadata": object{"total_size": s.total}, "weight_map": homes})
+}
+
+func writeJSON(folder, name string, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(filepath.Join(folder, name), append(text, '\n'))
+}
+
+func (e *Export) writeConfig(folder string) error {
+	text, err := textfile.Read(e.source.Folder, "config.json", 16<<20)
+	var config object
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber() // transformers tells 10000.0 from 10000
+	if err := cmp.Or(err, decoder.Decode(&config)); err != nil {
+		return err
+	}
+	delete(config, "compression_config")
+	maps.Copy(config, object{"dtype": e.dtype, "torch_dtype": e.dtype, "tie_word_embeddings": e.tied, "quantization_config": e.quantizationConfig()})
+	if e.bigCode {
+		maps.Copy(config, object{"model_type": "gpt_bigcode", "architectures": []string{"GPTBigCodeForCausalLM"}, "multi_query": false})
+	}
+	return writeJSON(folder, "config.json", config)
+}
+
+// quantizationConfig has a group for each scheme, which names its layers.
+func (e *Export) quantizationConfig() object {
+	type group struct {
+		scheme
+		Targets []string `json:"targets"`
+	}
+	byScheme, groups, format := map[scheme]*group{}, map[string]*group{}, ""
+	ignore := []string{}
+	for _, l := range e.source.Outline.Layers {
+		s, quantized := e.schemes[l.Index]
+		if !quantized {
+			if l.Index > 0 { // the embedding is no Linear
+				ignore = append(ignore, e.wrapped(module(l)))
+			}
+			continue
+		}
+		if byScheme[s] == nil {
+			byScheme[s] = &group{scheme: s}
+			groups[fmt.Sprint("group_", len(groups))] = byScheme[s]
+		}
+		byScheme[s].Targets = append(byScheme[s].Targets, e.wrapped(module(l)))
+		if format = cmp.Or(format, s.Format); format != s.Format {
+			format = "mixed-precision"
+		}
+	}
+	if _, embedding := e.schemes[0]; len(groups) == 1 && !embedding { // the form that every runtime knows
+		groups["group_0"].Targets = []string{"Linear"}
+	}
+	return object{"quant_method": "compressed-tensors", "quantization_status": "compressed", "format": format, "config_groups": groups, "ignore": ignore}
+}
+
+// companions are what a model needs beside its weights and config.json, and its licence.
+var companions = []string{
+	"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json",
+	"chat_template.jinja", "chat_template.json", "generation_config.json", "LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE",
+}
+
+func (e *Export) copyCompanions(folder string) error {
+	var copied []string
+	for _, name := range companions {
+		contents, err := fs.ReadFile(e.source.Folder, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err == nil {
+			err = atomicfile.WriteBytes(filepath.Join(folder, name), contents)
+		}
+		if copied = append(copied, name); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(copied, "tokenizer_config.json") || !slices.Contains(copied, "tokenizer.json") {
+		return nil
+	}
+	// Or transformers would take the architecture's usual tokenizer, whatever tokenizer.json says.
+	return writeJSON(folder, "tokenizer_config.json", object{"tokenizer_class": "PreTrainedTokenizerFast"})
+}
