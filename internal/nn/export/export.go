@@ -80,7 +80,9 @@ func (e *Export) choose(l *transformer.Layer) (err error) {
 	}
 	var inputs arguments
 	if e.recipe.Inputs[l.Index] {
-		inputs = inputsOf(e.recipe)
+		if inputs, err = inputsOf(e.recipe); err != nil {
+			return err
+		}
 	}
 	s, err := schemeOf(c, l.Shape, inputs, rescalesRows(e.recipe, e.source.Outline, l))
 	if l.Kind == "embedding" && err == nil { // transformers fails on one that is packed

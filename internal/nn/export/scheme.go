@@ -43,17 +43,24 @@ func Exact(f quant.Format) bool { return f == quant.Int || f == quant.FP8E4M3 }
 
 func isFP4(f quant.Format) bool { return f == quant.NVFP4 || f == quant.MXFP4 }
 
-// integers counts the fused observer as affine, since it is for a range of one sign.
+// integers stores a zero point for two symmetric cases: an unsigned grid with its longer
+// side above the centre, and the fused observer, which is affine for a range of one sign.
 func integers(c quant.ObserverConfig) arguments {
-	return arguments{Bits: c.Grid.Bits(), Type: "int", Symmetric: c.Symmetric && c.Method != quant.Fused}
+	fits := 2*(c.Grid.Max-c.Grid.Center()) < 1<<c.Grid.Bits()
+	return arguments{Bits: c.Grid.Bits(), Type: "int", Symmetric: c.Symmetric && fits && c.Method != quant.Fused}
 }
 
-func inputsOf(r lm.Recipe) arguments {
+func inputsOf(r lm.Recipe) (arguments, error) {
 	a := integers(r.Activations)
-	if a.Strategy = "tensor"; !r.Static {
-		a.Strategy, a.Dynamic, a.Symmetric = "token", true, r.Activations.Symmetric
+	if a.Strategy = "tensor"; r.Static {
+		return a, nil
 	}
-	return a
+	r.Activations.Method = quant.MinMax
+	a = integers(r.Activations)
+	if a.Strategy, a.Dynamic = "token", true; a.Symmetric != r.Activations.Symmetric {
+		return a, errors.New("activations on a symmetric grid that is not signed")
+	}
+	return a, nil
 }
 
 // schemeOf is for a weight of this shape. If its rows are rescaled, each needs scales of its own.
