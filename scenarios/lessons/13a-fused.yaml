@@ -3,9 +3,9 @@ title: The fused observer and learnable
 description: Where PyTorch's training operators follow rules of their own.
 terms: [fused observer, learnable, learnable-2020]
 settings: {data: "[-1, -0.3, 0.2, 1]", size: 16384, bits: 8, symmetric: true, observer: moving-average, view: observe}
-show: {knobs: [observer, bits, symmetric], metrics: []}
+show: {knobs: [observer, symmetric], metrics: []}
 steps:
-  - say: This is PyTorch's moving average, which is written in Python. On data from -1 to 1, it gives the scale 1/127.5 = {scale}.
+  - say: This is PyTorch's moving average, which is written in Python. At eight bits, on data from -1 to 1, it gives the scale 1/127.5 = {scale}.
   - spotlight: formula
   - expect: {scale: {near: 0.00784314, within: 0.00000001}}
   - set: {observer: fused}
@@ -34,7 +34,7 @@ steps:
   - set: {data: post-relu, bits: 4, observer: moving-average, view: quantize}
   - show: {knobs: [zero-point], metrics: [sqnr-db, codes-used]}
   - ask:
-      question: Activations after a ReLU use only {codes-used} of these {levels} symmetric codes. What does the fused observer do with them?
+      question: At four bits, activations after a ReLU use only {codes-used} of these {levels} symmetric codes. What does the fused observer do with them?
       choices: [It drops the symmetry, It does the same, It stops with an error]
       answer: 1
       why: It centres the grid only if the data has both signs.
@@ -51,7 +51,7 @@ steps:
 
   - unpin
   - set: {data: gaussian, symmetric: false, signed: true, scale: 1, zero-point: 0, gradient: learnable, view: inspect, value: 9}
-  - show: {knobs: [scale, gradient, value]}
+  - show: {knobs: [gradient, value, scale]}
   - say: >-
       PyTorch's way to train a scale is the rule learnable. It is like LSQ, but trains the zero point z too.
       Only a clipped value, such as this 9, has a slope for z. It pulls the grid toward itself.
