@@ -30,7 +30,7 @@ func TestLanguageKeys(t *testing.T) {
 	r.keys("enter")
 	equal(t, "data", tensor.StateOf(r.snapshot.State).Data, "story-model:model.layers.3.self_attn.q_proj.weight")
 	r.keys("8")
-	r.keys("{", "i")
+	r.keys("{", "X")
 	r.want("32×512 · slice 1/8", "What block 2's down reads")
 	r.keys("n")
 	r.want("batch 1")

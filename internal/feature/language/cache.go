@@ -71,14 +71,14 @@ func (c *cache) open(side int, name, dir string) (*source, error) {
 	if m := c.sources[side]; m != nil && m.version == (version{name, dataset.VersionOf(m.File)}) {
 		return m, nil
 	}
-	path, tensor := name, ""
-	var err error
-	if name != story.Name {
-		if path, tensor, err = dataset.Locate(name, dir); err != nil {
-			return nil, err
-		} else if tensor != "" {
-			return nil, lab.UsageErrorf("%s is one tensor, not a model", safetext.Quoted(name))
-		}
+	path, tensor, err := dataset.Locate(name, dir)
+	switch {
+	case name == story.Name:
+		path = name
+	case err != nil:
+		return nil, err
+	case tensor != "":
+		return nil, lab.UsageErrorf("%s is one tensor, not a model", safetext.Quoted(name))
 	}
 	m, err := pretrained.Open(path)
 	if err != nil {

@@ -32,8 +32,8 @@ func TestWeightsOpenAsTheMapQuantizedThem(t *testing.T) {
 			b := open(t, d, brief+"axis=0 sensitivity=on model="+fixtures+model)
 			before := b.do("layer " + layer)
 			cell, s := before.Map.Cells[before.Map.Selected], b.do("open-weights")
-			if _, shape := b.batch(); s.Snapshot.View != tensor.QuantizeView || !slices.Equal(shape, cell.Shape) {
-				t.Errorf("%s opens in %s as %v, want %v", model, s.Snapshot.View, shape, cell.Shape)
+			if _, shape := b.batch(); s.View != tensor.QuantizeView || !slices.Equal(shape, cell.Shape) {
+				t.Errorf("%s opens in %s as %v, want %v", model, s.View, shape, cell.Shape)
 			}
 			near(t, model+"'s SQNR", s.metric("sqnr-db"), cell.SQNR, 1e-4)
 			near(t, model+"'s KL afterwards", b.do("view language").metric("kl"), before.metric("kl"), 0)

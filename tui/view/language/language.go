@@ -42,7 +42,7 @@ var View = &panel.View{
 		panel.Bind("< >", "Move by a block.", moveLayer(true), "<", ">"),
 		panel.Bind("W", "Follow the layer that costs the most.", panel.Doing(lab.SetAction("layer", language.Auto))),
 		panel.Bind("enter", "Open the layer's weights; 8 leads back.", openLayer(language.OpenWeights), "enter", "ctrl+j"),
-		panel.Bind("i", "Open its inputs, as a stream.", openLayer(language.OpenInputs)),
+		panel.Bind("X", "Open its inputs X, as a stream.", openLayer(language.OpenInputs)),
 		panel.Bind("space", "Stop or resume trying the layers.", panel.Turning("sensitivity")),
 	),
 }
