@@ -41,6 +41,7 @@ var commands = []func(*app) *cobra.Command{
 	hosted(checkpointcmd.Report),
 	hosted(checkpointcmd.Diff),
 	onModel(lmcmd.Eval),
+	onModel(lmcmd.Plan),
 	onModel(lmcmd.Export),
 	(*app).benchCommand,
 	(*app).doctorCommand,

@@ -147,3 +147,16 @@ func (m *Model) translateGGUF(metadata map[string]string) {
 	}
 	m.Tensors = readable
 }
+
+var blockNumber = regexp.MustCompile(`\.\d+\.`)
+
+// InGGUF returns the name that a weight has in a GGUF file of an architecture, or else its own.
+func InGGUF(architecture, name string) string {
+	module := blockNumber.ReplaceAllString(strings.TrimSuffix(name, ".weight"), ".N.")
+	for stored, presented := range architectures[architecture].modules {
+		if presented == module {
+			return strings.Replace(stored, ".N.", blockNumber.FindString(name), 1) + ".weight"
+		}
+	}
+	return name
+}

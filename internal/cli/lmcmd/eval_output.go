@@ -98,7 +98,7 @@ func (e *evaluation) asText() string {
 	if text == language.BuiltIn {
 		text = "the built-in text"
 	}
-	fmt.Fprintf(&b, "%s: %s, %s parameters, on %v\n", safetext.Line(e.Name), e.Architecture, numfmt.Compact(e.Outline.Parameters), e.device)
+	fmt.Fprintln(&b, e.heading(e.device))
 	fmt.Fprintf(&b, "%s\n%s scored in %s, from %s\n\n", safetext.Line(how), numfmt.Plural(e.totals.Tokens, "token", "tokens"),
 		numfmt.Plural(e.text.Windows(), "window", "windows")+" of "+numfmt.Count(e.text.Context), safetext.Line(text))
 

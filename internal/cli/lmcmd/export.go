@@ -18,6 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/quant"
 )
 
 // exporting is a run of export.
@@ -25,6 +26,7 @@ type exporting struct {
 	*run
 	out         string
 	json, ascii bool
+	device      *quant.Device
 }
 
 type exportJSON struct {
@@ -82,7 +84,7 @@ func (e *exporting) main(h Host, cmd *cobra.Command, args []string) (err error) 
 	err = e.loaded(func(m *transformer.Model) error {
 		q := lm.NewQuantized(m)
 		defer q.Free()
-		j.Backend = m.Device.Backend()
+		e.device, j.Backend = m.Device, m.Device.Backend()
 		return atomicfile.WriteFolder(e.out, func(folder string) error {
 			side, err := q.Follow(e.stage(j.Layers, "layers quantized"), e.recipe, e.calibration)
 			if err != nil {
@@ -111,7 +113,7 @@ func (e *exporting) main(h Host, cmd *cobra.Command, args []string) (err error) 
 
 func (e *exporting) asText(j exportJSON) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s, %s parameters\n%s\n\n", safetext.Line(e.Name), e.Architecture, numfmt.Compact(e.Outline.Parameters), safetext.Line(j.Quantization))
+	fmt.Fprintf(&b, "%s\n%s\n\n", e.heading(e.device), safetext.Line(j.Quantization))
 	b.WriteString(output.Columns(3, output.Left, output.Left).Render(
 		[]string{"wrote", fmt.Sprintf("%s, %d files", safetext.Line(e.out), len(j.Files))},
 		[]string{"quantized", fmt.Sprintf("%s, %.2f bits a value", numfmt.Plural(j.Layers, "layer", "layers"), j.BitsPerValue)},

@@ -23,15 +23,24 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/pretrained"
 	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
+	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
 )
 
 // Host adds what these commands share.
-type Host struct{ host.Host }
+type Host struct {
+	host.Host
+	// calibrates is set by a command that reads the calibration text under any recipe.
+	calibrates bool
+}
 
 // addSettings adds those that decide a model's figures.
-func (h Host) addSettings(cmd *cobra.Command) {
+func (h Host) addSettings(cmd *cobra.Command, except ...string) {
 	h.AddSettings(cmd, func(s lab.Setting) bool {
+		if slices.Contains(except, s.Name) {
+			return false
+		}
 		return slices.Contains([]string{"backend", "observer", "averaging", "percentile", "algorithm", "smooth", "rotate"}, s.Name) ||
 			(s.Section == "Grid" || s.Section == language.Section) && !slices.Contains([]string{"model", "scale", "zero-point"}, s.Name)
 	})
@@ -61,11 +70,15 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 	if r.state, err = feature.All.Resolve(slices.Concat(h.Given(), more, []lab.Assignment{{Name: "model", Value: args[0]}})...); err != nil {
 		return nil, err
 	}
-	h.WarnOfUnused(r.state)
+	if h.calibrates {
+		h.WarnOfUnused(r.state, "calibration")
+	} else {
+		h.WarnOfUnused(r.state)
+	}
 	s := language.SettingsOf(r.state)
 	text, errText := readText("text", s.Text, story.Text)
 	calibration, errCalibration := readText("calibration", s.Calibration, story.Calibration)
-	if err := cmp.Or(errText, errCalibration); err != nil {
+	if err := cmp.Or(errText, errCalibration, language.ReadPlan(r.state, "")); err != nil {
 		return nil, err
 	}
 	if r.Model, err = h.openModel(args[0]); err != nil {
@@ -74,7 +87,7 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 	if r.recipe, err = language.Recipe(r.state, r.Outline); err == nil {
 		r.text, err = r.Cut(text, s.ContextFor(r.MaxContext), s.Windows.Or(0))
 	}
-	if err == nil && r.recipe.NeedsCalibration() {
+	if err == nil && (h.calibrates || r.recipe.NeedsCalibration()) {
 		if r.calibration, err = r.Cut(calibration, r.text.Context, 0); err != nil {
 			err = fmt.Errorf("calibration: %w", err)
 		}
@@ -105,6 +118,11 @@ func readText(setting, path, builtIn string) (string, error) {
 		return "", fmt.Errorf("--%s: %w", setting, err)
 	}
 	return text, nil
+}
+
+// heading is the first line of a report.
+func (r *run) heading(d *quant.Device) string {
+	return fmt.Sprintf("%s: %s, %s parameters, on %v", safetext.Line(r.Name), r.Architecture, numfmt.Compact(r.Outline.Parameters), d)
 }
 
 // stage returns the context for work whose progress is shown as a part of so many units.

@@ -37,12 +37,16 @@ func NewProgress(stderr io.Writer) *Progress {
 }
 
 // Show draws the share of the work that is done, and how many of its units that is.
+// With no total, units says what the work is.
 func (p *Progress) Show(share float64, done, total int, units string) {
 	if time.Since(p.drawn) < 100*time.Millisecond {
 		return
 	}
 	bar := progressbar.New(progressbar.WithWidth(24), progressbar.WithoutPercentage(), progressbar.WithFillCharacters('#', ' '))
-	line := fmt.Sprintf("[%s] %3.0f %%, %s of %s %s", ansi.Strip(bar.ViewAs(share)), 100*share, numfmt.Count(done), numfmt.Count(total), units)
+	if total > 0 {
+		units = fmt.Sprintf("%s of %s %s", numfmt.Count(done), numfmt.Count(total), units)
+	}
+	line := fmt.Sprintf("[%s] %3.0f %%, %s", ansi.Strip(bar.ViewAs(share)), 100*share, units)
 	fmt.Fprintf(p.to, "\r%-*s", p.width, line)
 	p.drawn, p.width = time.Now(), len(line)
 }

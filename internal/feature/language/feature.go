@@ -27,6 +27,7 @@ type part struct {
 	Display
 	// The files of text as they were when they were named, so that undo needs none of them.
 	text, calibration passage
+	planned           planFile
 	modelPaths        []string
 	pinned            *lab.Pin
 }
@@ -90,6 +91,9 @@ func (s state) readTexts(env *lab.Env, c lab.Change) (err error) {
 			}
 		}
 	}
+	if c.Given.Any("plan") {
+		err = ReadPlan(s.State, env.Dir)
+	}
 	read(&s.text, "text", s.Text, story.Text)
 	read(&s.calibration, "calibration", s.Calibration, story.Calibration)
 	return err
@@ -110,7 +114,7 @@ func (s state) follow(env *lab.Env, c lab.Change) error {
 	if c.Before != nil && !c.Given.Any("token", "layer") && (c.Given.Any("text", "context", "windows") || s.subject() != stateOf(c.Before).subject()) {
 		s.Token, s.Layer = lab.Optional[int]{}, Auto
 	}
-	if s.View != View || !c.Given.Any("layers", "axis", "text", "calibration", "context", "prompt", "layer", "token", "activation-scale", "algorithm", "smooth") {
+	if s.View != View || !c.Given.Any("layers", "plan", "axis", "text", "calibration", "context", "prompt", "layer", "token", "activation-scale", "algorithm", "smooth") {
 		return nil
 	}
 	if _, err := lab.Cache[cache](env).open(floatSide, s.subject(), env.Dir); err != nil {
@@ -131,9 +135,9 @@ func (s state) follow(env *lab.Env, c lab.Change) error {
 	return lab.AsUsage(err)
 }
 
-// protectFiles adds the model and the texts to the files that nothing may write over.
+// protectFiles adds the model, the texts and the plan to the files that nothing may write over.
 func (s state) protectFiles() {
-	for _, path := range append([]string{s.text.path, s.calibration.path}, s.modelPaths...) {
+	for _, path := range append([]string{s.text.path, s.calibration.path, s.planned.path}, s.modelPaths...) {
 		if path != "" && !slices.Contains(s.Files, path) {
 			s.Files = append(slices.Clip(s.Files), path)
 		}

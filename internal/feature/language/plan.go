@@ -136,19 +136,21 @@ func (s state) promptText() string {
 // Label names the quantization in a few words.
 func Label(shared *lab.State) string {
 	s := stateOf(shared)
-	words := []string{s.Describe()}
+	words, none := []string{s.Describe()}, s.Layers == NoLayers && s.Plan == NoPlan
 	switch {
 	case !s.FakeQuant:
 		return words[0]
-	case s.Layers == NoLayers:
+	case s.Plan != NoPlan:
+		words[0] = s.planLabel()
+	case none:
 		words[0] = "float weights"
 	case s.Layers != Blocks:
 		words = append(words, "layers "+dataset.Label(s.Layers))
 	}
-	if how := method.Describe(method.Of(shared)); how != "" && s.Layers != NoLayers {
+	if how := method.Describe(method.Of(shared)); how != "" && !none {
 		words = append(words, how)
 	}
-	if s.ActivationBits.Set && s.Layers != NoLayers {
+	if s.ActivationBits.Set && !none {
 		words = append(words, fmt.Sprintf("A%d %s", s.ActivationBits.Value, s.ActivationScale))
 	}
 	if s.KVBits.Set {

@@ -15,23 +15,20 @@ import (
 )
 
 // Recipe returns what the knobs and the settings do to a model, which need not be loaded.
-func Recipe(s *lab.State, m *transformer.Model) (lm.Recipe, error) {
-	own, choice := SettingsOf(s), tensor.ChoiceOf(s.Knobs)
+func Recipe(s *lab.State, m *transformer.Model) (_ lm.Recipe, err error) {
+	own := SettingsOf(s)
 	r := lm.Recipe{Weights: map[int]checkpoint.Choice{}, Inputs: map[int]bool{}}
 	if !s.FakeQuant {
 		return r, nil
 	}
 	r.Method = method.Of(s)
-	for _, l := range chosenLayers(own.Layers, m) {
-		if _, err := choice.Format.Granularity(choice.Granularity).Sets(l.Shape); err != nil {
-			return r, lab.UsageErrorf("%s cannot be quantized: %v", l.Name, err)
-		}
-		if r.Weights[l.Index] = choice; own.ActivationBits.Set && l != m.Embedding() {
-			r.Inputs[l.Index] = true
-		}
+	if r.Weights, err = stateOf(s).weights(m); err != nil {
+		return r, err
 	}
-	if len(r.Weights) == 0 && own.Layers != NoLayers {
-		return r, lab.UsageErrorf("no layer matches %s; one is named %s", safetext.Quoted(own.Layers), m.Layers[1].Name)
+	for i := range r.Weights {
+		if own.ActivationBits.Set && i != m.Embedding().Index {
+			r.Inputs[i] = true
+		}
 	}
 	if own.ActivationBits.Set {
 		r.Activations, r.Static = gridOf(s.Knobs, own.ActivationBits.Value), own.ActivationScale == Static
@@ -40,6 +37,24 @@ func Recipe(s *lab.State, m *transformer.Model) (lm.Recipe, error) {
 		r.KV = gridOf(s.Knobs, own.KVBits.Value)
 	}
 	return r, nil
+}
+
+// weights returns the choice for each layer that is quantized.
+func (s state) weights(m *transformer.Model) (map[int]checkpoint.Choice, error) {
+	if s.Plan != NoPlan {
+		return s.plannedWeights(m)
+	}
+	weights, choice := map[int]checkpoint.Choice{}, tensor.ChoiceOf(s.Knobs)
+	for _, l := range chosenLayers(s.Layers, m) {
+		if _, err := choice.Format.Granularity(choice.Granularity).Sets(l.Shape); err != nil {
+			return nil, lab.UsageErrorf("%s cannot be quantized: %v", l.Name, err)
+		}
+		weights[l.Index] = choice
+	}
+	if len(weights) == 0 && s.Layers != NoLayers {
+		return nil, lab.UsageErrorf("no layer matches %s; one is named %s", safetext.Quoted(s.Layers), m.Layers[1].Name)
+	}
+	return weights, nil
 }
 
 // gridOf is for activations, keys and values: the knobs' observer and symmetry, at a width of their own.

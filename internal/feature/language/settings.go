@@ -29,7 +29,7 @@ const (
 type Settings struct {
 	Model, Text, Calibration string
 	Context, Windows         lab.Optional[int]
-	Layers                   string
+	Layers, Plan             string
 	ActivationBits, KVBits   lab.Optional[int]
 	ActivationScale          string
 }
@@ -52,6 +52,7 @@ func settings() []lab.Setting {
 			Name: "layers", Default: Blocks, Choices: []string{Blocks, "attn", "mlp", AllLayers, NoLayers},
 			Help: "The layers to quantize: words as filter takes them, with commas between alternatives. The embedding and the head stay float unless named.",
 		}, func(s *lab.State) *string { return &stateOf(s).Layers }),
+		planSetting(),
 		bitsSetting("activation-bits", "The width of each quantized layer's input. The grid follows symmetric.",
 			func(s *lab.State) *lab.Optional[int] { return &stateOf(s).ActivationBits }),
 		lab.ChoiceSetting(lab.Setting{

@@ -96,6 +96,10 @@ func unused(shared *lab.State, setting lab.Setting) string {
 	case name.Any("symmetric", "signed") && (s.ActivationBits.Set || s.KVBits.Set),
 		name.Any("observer") && static, name.Any("averaging") && static && s.Observer.Averages(), name.Any("percentile") && static && s.Observer == quant.Percentile:
 		return ""
+	case s.Plan != NoPlan && (name.Any("observer") || name.Any("percentile") && s.Observer == quant.Percentile):
+		return ""
+	case s.Plan != NoPlan && (name.Any("layers") || setting.Section == "Grid" && !name.Any("fake-quant")):
+		return "the plan names the layers and their formats"
 	case name.Any("averaging"):
 		return "each weight is observed once"
 	case name.Any("percentile") && s.Observer != quant.Percentile:

@@ -53,7 +53,7 @@ func (p Plan) Choices(m *transformer.Model, base checkpoint.Choice) (map[int]che
 }
 
 func (p Plan) choice(c checkpoint.Candidate, base checkpoint.Choice) checkpoint.Choice {
-	if base.Format, base.Symmetric = quant.Int, p.Symmetric; p.Symmetric {
+	if base.Format, base.Symmetric, base.FloatZeroPoint = quant.Int, p.Symmetric, false; p.Symmetric {
 		base.Grid = quant.Signed(8) // only its sign is kept
 	}
 	return c.Choice(base)

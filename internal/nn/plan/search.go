@@ -50,9 +50,14 @@ type Result struct {
 	Probe       checkpoint.Candidate
 }
 
+// UniformWins reports whether mixing has gained nothing.
+func (r Result) UniformWins() bool {
+	return r.Uniform != nil && !(r.Mixed.KL().Mean < r.Uniform.KL().Mean)
+}
+
 // Best returns the one with the lower KL.
 func (r Result) Best() Measured {
-	if r.Uniform != nil && !(r.Mixed.KL().Mean < r.Uniform.KL().Mean) {
+	if r.UniformWins() {
 		return *r.Uniform
 	}
 	return r.Mixed

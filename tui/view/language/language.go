@@ -24,7 +24,7 @@ var View = &panel.View{
 	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "algorithm", "smooth", "rotate", "layers", "activation-bits", "kv-bits"},
 	Also: []string{
 		"activation-scale", "percentile", "averaging", "reduce-range", "float-zero-point", "qmin", "qmax", "fake-quant",
-		"against", "text", "calibration", "context", "windows", "temperature", "new-tokens", "seed",
+		"plan", "against", "text", "calibration", "context", "windows", "temperature", "new-tokens", "seed",
 	},
 	Metrics: []panel.Metric{
 		{Name: "kl", Style: canvas.Text.Bold()}, {Name: "top1-agreement", Short: "top-1"}, {Name: "perplexity", Short: "perplex."}, {Name: "float-perplexity"},
