@@ -14,8 +14,8 @@ import (
 
 // These bound an evaluator's memory, however long the text.
 const (
-	cpuBatch, gpuBatch = 1 << 10, 1 << 12 // tokens that run together, unless a window is longer
-	cpuLogits          = 1 << 24          // that each side holds at once, and fewer beside a small model
+	cpuBatch, gpuBatch = 1 << 9, 1 << 12 // tokens that run together, unless a window is longer
+	cpuLogits          = 1 << 24         // that each side holds at once
 	gpuLogits          = 1 << 27
 	keptOutputs        = 1 << 23 // values of the float model's outputs that are kept between comparisons
 )
@@ -27,6 +27,7 @@ type Evaluator struct {
 	model   *transformer.Model
 	kernels device.Kernels
 	windows int // in a batch
+	kept    int // values of references
 	passes  map[*transformer.Model]*transformer.Pass
 
 	memory compute.Arena
@@ -40,13 +41,13 @@ type Evaluator struct {
 
 // NewEvaluator makes room on the model's device.
 func NewEvaluator(m *transformer.Model, text Text) (*Evaluator, error) {
-	tokens, logits := cpuBatch, min(cpuLogits, max(m.Parameters/10, cpuLogits/4))
-	if m.Device != quant.CPU() {
-		tokens, logits = gpuBatch, gpuLogits
+	tokens, logits, kept := gpuBatch, gpuLogits, keptOutputs
+	if m.Device == quant.CPU() { // these take less than half the room of a model of GPT-2's size or more
+		tokens, logits, kept = cpuBatch, min(max(m.Parameters/10, cpuLogits/4), cpuLogits), min(max(m.Parameters/64, kept/8), kept)
 	}
 	e := &Evaluator{
 		Text: text, model: m, kernels: compute.KernelsOf(m.Device), memory: compute.NewArena(m.Device),
-		windows: min(max(tokens/text.Context, 1), text.Windows()), held: [2]int{-1},
+		windows: min(max(tokens/text.Context, 1), text.Windows()), held: [2]int{-1}, kept: kept,
 		passes: map[*transformer.Model]*transformer.Pass{}, references: map[int][]float32{},
 	}
 	scored := e.Batch(0).Scored()
@@ -115,7 +116,7 @@ func (e *Evaluator) reference(ctx context.Context, batch int) (outputs []float32
 	if outputs = e.references[batch]; outputs == nil {
 		outputs, err = e.run(ctx, Side{Model: e.model}, e.Batch(batch))
 	}
-	if err == nil && (batch == 0 || (batch+1)*len(outputs) <= keptOutputs) {
+	if err == nil && (batch == 0 || (batch+1)*len(outputs) <= e.kept) {
 		e.references[batch] = outputs
 	}
 	return outputs, err
