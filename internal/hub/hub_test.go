@@ -203,7 +203,10 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	mustFail(t, spec, "gated; accept its terms on its page, and set HF_TOKEN")
 	h.Intercept = func(w http.ResponseWriter, _ *http.Request) bool { fmt.Fprint(w, "<html>Log in"); return true }
 	mustFail(t, spec, "does not answer as a Hugging Face Hub")
-	h.Intercept = func(w http.ResponseWriter, r *http.Request) bool { http.Redirect(w, r, r.URL.Path, 307); return true }
+	h.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		http.Redirect(w, r, r.URL.Path, http.StatusFound)
+		return true
+	}
 	mustFail(t, spec, "redirects without end")
 	h.Intercept, h.Files = nil, map[string][]byte{"q4.gguf": {1}, "q8.gguf": {2}}
 	mustFail(t, spec, "several models; name one as in hf://owner/name/q4.gguf, out of: q4.gguf, q8.gguf")
