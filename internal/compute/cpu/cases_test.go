@@ -67,10 +67,10 @@ type trial struct {
 	random  *rand.Rand
 }
 
-// eachTrial runs a test on the portable loops and on the fastest. With wild the
+// eachTrial runs a test on all the loops that this processor has. With wild the
 // data has every float32 magnitude, and otherwise its sums are worth comparing.
 func eachTrial(t *testing.T, wild bool, test func(c *trial)) {
-	for _, l := range slices.CompactFunc([]loops{portable{}, fastestLoops()}, func(a, b loops) bool { return a == b }) {
+	for _, l := range availableLoops {
 		t.Run(l.name(), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 2))
 			run := func(format device.Kind, layout device.Layout) {

@@ -23,6 +23,11 @@ type Device struct {
 // New returns the device with the fastest loops that this processor has.
 func New() Device { return Device{fastestLoops(), matrix.New(ParallelFor)} }
 
+// availableLoops lists what this processor can run, the fastest last.
+var availableLoops = append([]loops{portable{}}, vectorLoops()...)
+
+func fastestLoops() loops { return availableLoops[len(availableLoops)-1] }
+
 // loops are the steps that operators are made of. Each works on the worker's
 // tile, and its slices start where the tile does. [portable] defines them.
 type loops interface {

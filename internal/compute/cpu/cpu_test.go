@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -358,6 +359,44 @@ func TestSummariesRepeatWhateverTheThreadsAndCallers(t *testing.T) {
 			})
 		}
 		callers.Wait()
+	}
+}
+
+// Wider vectors must not change the order of any sum.
+func TestInstructionSetsGiveTheSameSums(t *testing.T) {
+	if len(availableLoops) < 3 {
+		t.Skip("this processor has at most one set of vector loops")
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	layouts := []device.Layout{device.Whole(1<<16 + 272), {Outer: 1, Channels: 50, Inner: 48}, {Outer: 2, Channels: 3, Inner: 1024}}
+	for _, l := range append(layouts, testLayouts...) {
+		for i := range 24 {
+			c := newTrial(t, random, device.Kind(i)%(device.Divided+1), l, false)
+			for j, x := range c.x {
+				if i > 2 && !formula.Finite(x) { // or every tile would be done again in float64
+					c.x[j] = 0
+				}
+			}
+			rule, dy := c.someRule(), c.gaussian()
+			results := func(loops loops) []any {
+				d, dx, sums := Device{loops: loops}, make([]float32, len(dy)), make([]device.GradientSums, l.Sets())
+				c.ok(d.Backward(device.Backward{Quantizer: c.Quantizer, Rule: rule, X: buffer(c.x), DY: buffer(dy), DX: buffer(dx), Sums: sums}))
+				all := []any{sums, dx}
+				for _, rule := range []device.Rule{device.NoGradient, rule} {
+					codes := make([]uint64, c.params.levels())
+					totals, err := d.Summarize(device.Summary{Quantizer: c.Quantizer, X: buffer(c.x), Rule: rule, Codes: codes})
+					c.ok(err)
+					all = append(all, totals, codes)
+				}
+				return all
+			}
+			want := results(availableLoops[1])
+			for part, got := range results(fastestLoops()) {
+				if !reflect.DeepEqual(got, want[part]) {
+					t.Fatalf("result %d of %v by rule %v over %+v is %.400s, want %.400s", part, c.Kind, rule, l, fmt.Sprint(got), fmt.Sprint(want[part]))
+				}
+			}
+		}
 	}
 }
 

@@ -13,18 +13,30 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
-func fastestLoops() loops {
-	if avx2.Available() {
-		return avx2Loops{}
+func vectorLoops() []loops {
+	switch {
+	case avx2.WideAvailable():
+		return []loops{avx2Loops{}, avx2Loops{wide: true}}
+	case avx2.Available():
+		return []loops{avx2Loops{}}
 	}
-	return portable{}
+	return nil
 }
 
 // avx2Loops gives a tile's whole vectors to the assembly, and the rest to [portable].
-type avx2Loops struct{ rest portable }
+type avx2Loops struct {
+	rest portable
+	wide bool // AVX-512 takes the two loops that arithmetic bounds
+}
 
-func (avx2Loops) name() string { return "avx2" }
-func (avx2Loops) lanes() int   { return avx2.Lanes }
+func (a avx2Loops) name() string {
+	if a.wide {
+		return "avx512"
+	}
+	return "avx2"
+}
+
+func (avx2Loops) lanes() int { return avx2.Lanes }
 
 func (a avx2Loops) fakeQuantize(w *worker, x, y []float32, mask []byte) {
 	w.quantize(func(q avx2.Quantizer) { avx2.FakeQuantize(&q, x, y, mask) }, func() { a.rest.fakeQuantize(w, x, y, mask) })
@@ -64,7 +76,7 @@ func (a avx2Loops) compare(w *worker, x []float32) {
 const minFloat32Sum = 256
 
 // summarize gives up on a tile whose terms do not all fit in float32.
-func (avx2Loops) summarize(w *worker, x []float32, a *summaryArgs, codes *counter, total *device.Totals) int {
+func (v avx2Loops) summarize(w *worker, x []float32, a *summaryArgs, codes *counter, total *device.Totals) int {
 	rule, y := a.Rule, w.terms.Output[:]
 	if len(x) < minFloat32Sum || rule == device.Learnable2020 {
 		return 0
@@ -79,7 +91,12 @@ func (avx2Loops) summarize(w *worker, x []float32, a *summaryArgs, codes *counte
 		y = nil
 	}
 	var t device.Totals
-	underflow := avx2.Summarize(&q, x, y, counted, rule != device.NoGradient, &t)
+	var underflow bool
+	if v.wide && q.FitsWide() {
+		underflow = avx2.WideSummarize(&q, x, y, counted, rule != device.NoGradient, &t)
+	} else {
+		underflow = avx2.Summarize(&q, x, y, counted, rule != device.NoGradient, &t)
+	}
 	if rule == device.StraightThrough {
 		t.GradScale, t.GradZeroPoint = 0, 0
 	}
@@ -93,7 +110,7 @@ func (avx2Loops) summarize(w *worker, x []float32, a *summaryArgs, codes *counte
 	return q.Len
 }
 
-func (avx2Loops) backward(w *worker, b *device.Backward, sums []device.GradientSums) int {
+func (a avx2Loops) backward(w *worker, b *device.Backward, sums []device.GradientSums) int {
 	if b.Sums == nil || b.Rule != device.Learnable && b.Rule != device.LSQ || b.StepTerms.Present() ||
 		w.run < avx2.Lanes || w.sets > 1 && w.run%avx2.Lanes != 0 {
 		return 0
@@ -104,7 +121,11 @@ func (avx2Loops) backward(w *worker, b *device.Backward, sums []device.GradientS
 	if dx == nil {
 		dx = w.unwantedY[:]
 	}
-	avx2.Backward(&q, tileOf(w, floats(b.X)), tileOf(w, floats(b.DY)), dx, sums)
+	if x, dy := tileOf(w, floats(b.X)), tileOf(w, floats(b.DY)); a.wide && q.FitsWide() {
+		avx2.WideBackward(&q, x, dy, dx, sums)
+	} else {
+		avx2.Backward(&q, x, dy, dx, sums)
+	}
 	return q.Len
 }
 

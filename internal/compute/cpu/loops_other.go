@@ -2,4 +2,4 @@
 
 package cpu
 
-func fastestLoops() loops { return portable{} }
+func vectorLoops() []loops { return nil }

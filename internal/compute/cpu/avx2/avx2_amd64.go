@@ -15,6 +15,14 @@ import (
 // Available reports whether this processor can run the loops.
 func Available() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
 
+// WideAvailable reports whether it can also run those that are named Wide, which need AVX-512.
+func WideAvailable() bool {
+	return Available() && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL
+}
+
+// FitsWide reports whether the loops that are named Wide can take q.
+func (q *Quantizer) FitsWide() bool { return device.Kind(q.Kind).IsInt() && q.Run%(2*Lanes) == 0 }
+
 // SumLanes is the number of values that a step of a float64 sum takes.
 const SumLanes = 4
 
@@ -77,6 +85,16 @@ func Summarize(q *Quantizer, x, y []float32, t *vector.Counter, gradients bool, 
 //
 //go:noescape
 func Backward(q *Quantizer, x, dy, dx []float32, sums []device.GradientSums)
+
+// WideSummarize gives the very bits of [Summarize].
+//
+//go:noescape
+func WideSummarize(q *Quantizer, x, y []float32, t *vector.Counter, gradients bool, totals *device.Totals) (underflow bool)
+
+// WideBackward gives the very bits of [Backward].
+//
+//go:noescape
+func WideBackward(q *Quantizer, x, dy, dx []float32, sums []device.GradientSums)
 
 // Extremes widens the ranges to hold the finite values.
 //

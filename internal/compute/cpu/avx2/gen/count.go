@@ -14,7 +14,10 @@ type histogram struct {
 // newCounter reads the argument t.
 func newCounter() histogram {
 	t := pointer("t")
-	copies, laneNumbers := broadcast(field(t, "Counter_Copies")), constant([4]uint64{1 << 32, 3<<32 | 2, 5<<32 | 4, 7<<32 | 6})
+	copies, laneNumbers := broadcast(field(t, "Counter_Copies")), vec(constant([4]uint64{1 << 32, 3<<32 | 2, 5<<32 | 4, 7<<32 | 6}))
+	if wide() {
+		laneNumbers = result(VBROADCASTI64X4, laneNumbers)
+	}
 	ownCopy := and(subInt(copies, bits(1)), laneNumbers)
 	return histogram{
 		counts: mem{Base: loadField(t, "Counter_Counts")}, pending: mem{Base: loadField(t, "Counter_Pending")}, copies: copies,
@@ -31,20 +34,24 @@ func (t histogram) moved(move func(vec) vec) histogram {
 
 // count increments the counters that are pending from i on, and leaves those of numbers.
 func (t histogram) count(numbers vec, i reg.Register) {
-	// All reads come first: many processors hold one back until they know the
-	// address of every earlier write.
-	var pairs [lanes / 2]reg.GPVirtual
-	for k := range pairs {
-		pairs[k] = GP64()
-		MOVQ(t.pending.Idx(i, 4).Offset(8*k), pairs[k])
-	}
-	store(t.pending.Idx(i, 4), result(VPMINUD, t.last, addInt(mulInt(numbers, t.copies), t.offset)))
-	for _, pair := range pairs {
-		index := GP64()
-		MOVL(pair.As32(), index.As32())
-		SHRQ(imm(32), pair)
-		ADDQ(imm(1), t.counts.Idx(index, 8))
-		ADDQ(imm(1), t.counts.Idx(pair, 8))
+	for first := 0; first < lanes; first += 8 {
+		// All reads come first: many processors hold one back until they know the
+		// address of every earlier write.
+		var pairs [4]reg.GPVirtual
+		for k := range pairs {
+			pairs[k] = GP64()
+			MOVQ(t.pending.Idx(i, 4).Offset(4*first+8*k), pairs[k])
+		}
+		if first+8 == lanes {
+			store(t.pending.Idx(i, 4), result(VPMINUD, t.last, addInt(mulInt(numbers, t.copies), t.offset)))
+		}
+		for _, pair := range pairs {
+			index := GP64()
+			MOVL(pair.As32(), index.As32())
+			SHRQ(imm(32), pair)
+			ADDQ(imm(1), t.counts.Idx(index, 8))
+			ADDQ(imm(1), t.counts.Idx(pair, 8))
+		}
 	}
 }
 

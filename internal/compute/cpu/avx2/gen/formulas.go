@@ -32,6 +32,7 @@ type scalar struct {
 	qmin, qmax                      vec
 	bottom, top, wholeZeroPoint     vec           // the grid as seen from the zero point
 	prepared                        func(*scalar) // if any, may move some of the above to memory
+	doubleScale                     vec           // the scale in float64, for WideBackward
 	usable                          vec           // the inverse is finite
 }
 
@@ -215,7 +216,7 @@ var (
 	e2m1    = minifloat{1, 0, 3, 6}
 )
 
-func (f minifloat) leastNormal() mem { return bits(uint32(127+f.minExponent) << 23) }
+func (f minifloat) leastNormal() vec { return bits(uint32(127+f.minExponent) << 23) }
 
 // binade is the power of two that sets the spacing around a magnitude.
 func (f minifloat) binade(magnitude vec) vec {

@@ -18,11 +18,15 @@ func main() {
 	ConstraintExpr("!purego")
 	quantizers()
 	reductions()
-	summarize()
-	backward()
+	summarize("Summarize", nvfp4)
+	backward("Backward", newGradientSums)
 	counters()
 	elementwise()
 	generate()
+	withLanes(16, func() {
+		summarize("WideSummarize", divided)
+		backward("WideBackward", func() gradientSums { return wideGradientSums{ZMM(), ZMM()} })
+	})
 	Generate()
 	if err := finish(flag.Lookup("out").Value.String()); err != nil {
 		log.Fatal(err)
@@ -37,7 +41,8 @@ func finish(path string) error {
 	if err != nil {
 		return err
 	}
-	if beyond := regexp.MustCompile(`.*\b[XY](1[6-9]|[23]\d)\b.*`).Find(text); beyond != nil {
+	narrow, _, _ := bytes.Cut(text, []byte("·Wide"))
+	if beyond := regexp.MustCompile(`.*\b[XY](1[6-9]|[23]\d)\b.*`).Find(narrow); beyond != nil {
 		return fmt.Errorf("a loop needs more registers than AVX2 has: %s", beyond)
 	}
 	text = regexp.MustCompile(`(?m)^// (func |Code generated).*\n`).ReplaceAll(text, nil)

@@ -88,7 +88,7 @@ func extremes() {
 			VMAXPS(hi, v, hi)
 		},
 		leap: func(i, stride reg.Register) {
-			a, b := vec(plusInf), vec(minusInf)
+			a, b := plusInf, minusInf
 			for range 4 {
 				v := load(i)
 				a, b = least(v, a), greatest(v, b)
@@ -118,7 +118,7 @@ func extremes() {
 
 // pair is two running sums of four float64, whose results are neighbours in memory.
 type pair struct {
-	a, b reg.VecVirtual
+	a, b vec
 	dst  mem
 }
 

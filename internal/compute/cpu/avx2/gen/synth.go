@@ -42,7 +42,7 @@ func generate() {
 					result(VPADDQ, constant([4]uint64{0, golden, 4 * golden, 5 * golden}), state),
 					result(VPADDQ, constant([4]uint64{2 * golden, 3 * golden, 6 * golden, 7 * golden}), state),
 				}
-				VPADDQ(bits64(lanes*golden), state, state)
+				VPADDQ(bits64(8*golden), state, state)
 				x := mul(mul(draw(name, r.mix()), broadcastParam("rowGain")), broadcastParam("gain"))
 				return add(x, broadcastParam("offset"))
 			})
@@ -93,7 +93,7 @@ func ln(x vec) vec {
 
 // oddSeries is x times a polynomial in x², from its highest coefficient down.
 func oddSeries(x vec, coefficients ...float32) vec {
-	square, series := mul(x, x), vec(number(coefficients[0]))
+	square, series := mul(x, x), number(coefficients[0])
 	for _, c := range coefficients[1:] {
 		series = add(mul(square, series), number(c))
 	}

@@ -17,15 +17,13 @@ type (
 	mem = operand.Mem
 )
 
-const lanes = 8
-
 func imm(n int) operand.Op { return operand.U8(n) }
 
-func inRegister(a vec) reg.VecVirtual {
-	if r, ok := a.(reg.VecVirtual); ok {
+func inRegister(a vec) vec {
+	if r, ok := a.(reg.Register); ok {
 		return r
 	}
-	r := YMM()
+	r := newVector()
 	VMOVUPS(a, r)
 	return r
 }
@@ -40,7 +38,7 @@ func emit(instruction any, ops ...operand.Op) {
 }
 
 func result(instruction any, ops ...operand.Op) vec {
-	r := YMM()
+	r := newVector()
 	emit(instruction, append(ops, r)...)
 	return r
 }
@@ -56,7 +54,12 @@ func binary(instruction any) func(a, b vec) vec {
 }
 
 func comparison(predicate int) func(a, b vec) vec {
-	return func(a, b vec) vec { return result(VCMPPS, imm(predicate), b, inRegister(a)) }
+	return func(a, b vec) vec {
+		if wide() {
+			return mask(VCMPPS, imm(predicate), b, inRegister(a))
+		}
+		return result(VCMPPS, imm(predicate), b, inRegister(a))
+	}
 }
 
 func shift(instruction any) func(a vec, bits int) vec {
@@ -65,7 +68,7 @@ func shift(instruction any) func(a vec, bits int) vec {
 
 var (
 	add, sub, mul, div     = binary(VADDPS), binary(VSUBPS), binary(VMULPS), binary(VDIVPS)
-	and, or, xor           = binary(VANDPS), binary(VORPS), binary(VXORPS)
+	or, xor                = binary(VORPS), binary(VXORPS)
 	addInt, subInt, mulInt = binary(VPADDD), binary(VPSUBD), binary(VPMULLD)
 	// These two return b when the operands are equal or either is NaN.
 	least, greatest = binary(VMINPS), binary(VMAXPS)
@@ -78,20 +81,57 @@ var (
 	left, right, rightSigned = shift(VPSLLD), shift(VPSRLD), shift(VPSRAD)
 )
 
-func unless(mask, a vec) vec    { return result(VANDNPS, a, inRegister(mask)) }
-func choose(mask, a, b vec) vec { return result(VBLENDVPS, mask, a, inRegister(b)) }
-func rint(a vec) vec            { return result(VROUNDPS, imm(8), a) }
-func trunc(a vec) vec           { return result(VROUNDPS, imm(11), a) }
-func toInt(a vec) vec           { return result(VCVTTPS2DQ, a) }
-func toFloat(a vec) vec         { return result(VCVTDQ2PS, a) }
-func broadcast(m mem) vec       { return result(VBROADCASTSS, m) }
-func abs(a vec) vec             { return and(a, bits(1<<31-1)) }
-func sign(a vec) vec            { return and(a, bits(1<<31)) }
-func not(a vec) vec             { return xor(a, bits(1<<32-1)) }
-func finite(a vec) vec          { return atMost(abs(a), number(math.MaxFloat32)) }
-func low(a vec) vec             { return a.(reg.VecVirtual).AsX() }
-func high(a vec) vec            { return half(VEXTRACTF128, imm(1), a) }
-func store(dst mem, a vec)      { VMOVUPS(a, dst) }
+func and(a, b vec) vec {
+	switch {
+	case isMask(b):
+		return mask(KANDW, a, b)
+	case isMask(a):
+		return result(VMOVAPS_Z, inRegister(b), a)
+	}
+	return binary(VANDPS)(a, b)
+}
+
+func unless(condition, a vec) vec {
+	switch {
+	case isMask(a):
+		return mask(KANDNW, a, condition)
+	case isMask(condition):
+		return choose(condition, number(0), a)
+	}
+	return binary(VANDNPS)(condition, a)
+}
+
+func not(a vec) vec {
+	if isMask(a) {
+		return mask(KNOTW, a)
+	}
+	return xor(a, bits(1<<32-1))
+}
+
+func choose(condition, a, b vec) vec {
+	if isMask(condition) {
+		return result(VBLENDMPS, a, inRegister(b), condition)
+	}
+	return result(VBLENDVPS, condition, a, inRegister(b))
+}
+
+func rint(a vec) vec {
+	if wide() {
+		return result(VRNDSCALEPS, imm(8), a)
+	}
+	return result(VROUNDPS, imm(8), a)
+}
+
+func trunc(a vec) vec      { return result(VROUNDPS, imm(11), a) }
+func toInt(a vec) vec      { return result(VCVTTPS2DQ, a) }
+func toFloat(a vec) vec    { return result(VCVTDQ2PS, a) }
+func broadcast(m mem) vec  { return result(VBROADCASTSS, m) }
+func abs(a vec) vec        { return and(a, bits(1<<31-1)) }
+func sign(a vec) vec       { return and(a, bits(1<<31)) }
+func finite(a vec) vec     { return atMost(abs(a), number(math.MaxFloat32)) }
+func low(a vec) vec        { return a.(reg.VecVirtual).AsX() }
+func high(a vec) vec       { return half(VEXTRACTF128, imm(1), a) }
+func store(dst mem, a vec) { VMOVUPS(a, dst) }
 
 // clamp sends NaN to lo, and keeps the sign of a zero as formula.Clamp does.
 func clamp(a, lo, hi vec) vec { return least(hi, greatest(a, lo)) }
@@ -111,8 +151,15 @@ func constant(words [4]uint64) mem {
 }
 
 func bits64(b uint64) mem  { return constant([4]uint64{b, b, b, b}) }
-func bits(b uint32) mem    { return bits64(uint64(b)<<32 | uint64(b)) }
-func number(x float32) mem { return bits(math.Float32bits(x)) }
+func splat(b uint32) mem   { return bits64(uint64(b)<<32 | uint64(b)) }
+func number(x float32) vec { return bits(math.Float32bits(x)) }
+
+func bits(b uint32) vec {
+	if wide() {
+		return broadcast(splat(b))
+	}
+	return splat(b)
+}
 
 // field addresses a field of a struct by its name in go_asm.h.
 func field(base reg.Register, name string) mem {
@@ -200,6 +247,9 @@ func (s *stack) keep(a vec) mem {
 }
 
 func zeroed() vec {
+	if wide() {
+		return number(0)
+	}
 	r := YMM()
 	VXORPS(r, r, r)
 	return r

@@ -15,7 +15,7 @@ type walk struct {
 	afterRun func()
 }
 
-const leapLen = 4 * lanes
+const leapLen = 4 * 8
 
 func (w walk) leaps(s *scalar) bool { return w.leap != nil && s.isInt() }
 
