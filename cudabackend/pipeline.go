@@ -34,13 +34,15 @@ func pipeline[T any](g *gpu, dst []T, src uint64, start func(first, count int), 
 				g.err = g.driver.startDownload(staged, src+uint64(first*size), g.stream)
 			}
 		})
+		if round+pipelineDepth*perPiece >= len(dst) {
+			then()
+		}
 		eachPiece(func(first, _ int, staged []byte) {
 			if g.err = g.driver.await(g.stream); g.err == nil {
 				copying.Go(func() { copy(bytesOf(dst[first:]), staged) })
 			}
 		})
 	}
-	then()
 	copying.Wait()
 }
 

@@ -50,15 +50,18 @@ func (g *gpu) Summarize(s device.Summary) (totals device.Totals, err error) {
 		}
 		args.totals = results
 		finish(g, parts.source, &args.plan, &args)
-		result := fetch[uint64](g, results, words)
-		totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
-		copy(s.Codes, result[codesAt:])
-		copy(s.Output.Counts, result[outputAt:])
 	}
 	if ownTotals > 0 {
 		args.totals = results + uint64(8*words)
 		g.summarizeSets(&s, &args, total)
-	} else if total(g.summarizeBlocks(&s, &args)); s.Sets != nil {
+	} else {
+		total(g.summarizeBlocks(&s, &args))
+	}
+	result := fetch[uint64](g, results, words)
+	totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
+	copy(s.Codes, result[codesAt:])
+	copy(s.Output.Counts, result[outputAt:])
+	if ownTotals == 0 && s.Sets != nil {
 		s.Sets[0] = totals
 	}
 	return totals, nil

@@ -26,7 +26,9 @@ type Observer struct {
 	// replaced, never changed, so that states can share them.
 	histogram linearHistogram
 	logCounts [][]device.LogCount
-	searched  bool // the chosen columns are up to date
+	// spareCounts is room for a batch's. Fresh memory takes as long as all the rest of a GPU's host work.
+	spareCounts []device.LogCount
+	searched    bool // the chosen columns are up to date
 }
 
 var infinity = float32(math.Inf(1))
@@ -132,11 +134,12 @@ func (o *Observer) tracking() device.Tracking {
 
 func (o *Observer) observeLogBins(x *Tensor, layout device.Layout) error {
 	counts := make([][]device.LogCount, o.sets)
+	counts[0], o.spareCounts = o.spareCounts, nil
 	if err := o.device.kernels().LogHistograms(counts, x.buffer(), layout); err != nil {
 		return err
 	}
 	for set, earlier := range o.logCounts {
-		counts[set] = loghist.Merge(earlier, counts[set])
+		o.spareCounts, counts[set] = counts[set], loghist.Merge(earlier, counts[set])
 	}
 	o.logCounts = counts
 	return nil
