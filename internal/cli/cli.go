@@ -28,8 +28,8 @@ import (
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/quant"
-	"github.com/quantscope/quantscope/tui/complete"
 )
 
 // commands are listed in the help in this order.
@@ -49,7 +49,10 @@ var commands = []func(*app) *cobra.Command{
 	(*app).completionCommand,
 }
 
-func init() { cobra.EnableCommandSorting = false }
+func init() {
+	cobra.EnableCommandSorting = false
+	cobra.MousetrapHelpText = "" // a double click on Windows opens the lab
+}
 
 // The exit statuses.
 const (
@@ -87,17 +90,11 @@ func Main() int {
 			signal.Notify(signals, s)
 		}
 	}
-	args := os.Args[1:]
-	if runtime.GOOS == "windows" { // whose shells leave ~ to the program
-		for i := range args {
-			args[i] = complete.FromHome(args[i])
-		}
-	}
 	a, done := newApp(os.Stdin, os.Stdout, os.Stderr), make(chan int, 1)
 	ctx, cancel := context.WithCancel(a.ctx)
 	defer cancel()
 	a.ctx = ctx
-	go func() { done <- a.run(args) }()
+	go func() { done <- a.run(shell.Arguments()) }()
 	status, caught := a.await(done, signals, cancel)
 	atomicfile.Abandon()
 	if status == exitInterrupted && caught != nil {

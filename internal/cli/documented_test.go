@@ -6,15 +6,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
 // A documented command is an indented line, or code in a sentence or a table.
 var (
-	documentedCommand = regexp.MustCompile("(?m)(?:^ +|`)quantscope ([^`#\n]+)")
+	documentedCommand = regexp.MustCompile("(?m)(?:^ +|`)quantscope ((?:[^`#\n]|\\b#)+)")
 	placeholder       = regexp.MustCompile(`\b(DATA|FILE|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|^bench|hf://`)
 )
 
@@ -41,23 +43,27 @@ func layOutExamples(t *testing.T) {
 	}
 }
 
-func TestDocumentedCommandsRun(t *testing.T) {
+// documented returns the arguments of the commands in the docs.
+func documented(t *testing.T) (lines []string) {
+	t.Helper()
 	pages, _ := filepath.Glob("../../docs/*.md")
-	var lines []string
 	for _, page := range append(pages, "../../README.md") {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, match := range documentedCommand.FindAllStringSubmatch(string(text), -1) {
-			if line := strings.TrimSpace(match[1]); !placeholder.MatchString(line) {
-				lines = append(lines, line)
-			}
+			lines = append(lines, strings.TrimSpace(match[1]))
 		}
 	}
 	if len(lines) < 20 {
 		t.Fatalf("only %d commands were found", len(lines))
 	}
+	return lines
+}
+
+func TestDocumentedCommandsRun(t *testing.T) {
+	lines := slices.DeleteFunc(documented(t), placeholder.MatchString)
 	layOutExamples(t)
 	newHub(t) // so that no example can reach the network
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
@@ -67,6 +73,30 @@ func TestDocumentedCommandsRun(t *testing.T) {
 		// A command for the screen has been parsed by the time it asks for one.
 		if status != exitOK && !strings.Contains(stderr.String(), "needs a terminal") {
 			t.Errorf("quantscope %s: exit status %d: %s", line, status, &stderr)
+		}
+	}
+}
+
+func TestExamplesPasteIntoEveryShell(t *testing.T) {
+	lines := documented(t)
+	root := newApp(nil, nil, nil).rootCommand()
+	for _, cmd := range append(root.Commands(), root) {
+		if cmd.Name() != "completion" { // each of its examples is for one shell
+			lines = append(lines, strings.Split(cmd.Example, "\n")...)
+		}
+	}
+	words, syntax := regexp.MustCompile(`"[^"]*"|\S+`), regexp.MustCompile(`^([|>]|\[\w+\]|--[\w-]+=\w+)$`)
+	for _, line := range lines {
+		// The program drops a comment that cmd.exe passes on, but cmd.exe reads it first.
+		command, comment, _ := strings.Cut(line, " # ")
+		if strings.ContainsAny(comment, "&|<>") {
+			t.Errorf("cmd.exe would act on the comment in: %s", line)
+		}
+		for _, word := range words.FindAllString(command, -1) {
+			text := strings.Trim(word, `"`)
+			if want := shell.Word(text); !syntax.MatchString(word) && (word != want || strings.HasPrefix(want, "'")) {
+				t.Errorf("not every shell reads %s in: %s", word, line)
+			}
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -79,7 +80,7 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 		if listed, err := r.listIfSeveral(data); listed || err != nil {
 			return err
 		}
-		return usageErrorf("the lab needs a terminal; for plain text, run: quantscope quantize %s --plot", host.ShellWord(data))
+		return usageErrorf("the lab needs a terminal; for plain text, run: quantscope quantize %s --plot", shell.Word(data))
 	}
 	newcomer, bare := isNewcomer(), r.isBare()
 	if bare {
@@ -153,7 +154,7 @@ func (a *app) listIfSeveral(data string) (listed bool, err error) {
 		return true, err
 	}
 	largest := slices.MaxFunc(tensors, func(a, b tensorfile.Info) int { return a.Len() - b.Len() })
-	a.notef("the file holds %d tensors; open one, as in: quantscope %s", len(tensors), host.ShellWord(file.Path()+":"+largest.Name))
+	a.notef("the file holds %d tensors; open one, as in: quantscope %s", len(tensors), shell.Word(file.Path()+":"+largest.Name))
 	return true, nil
 }
 

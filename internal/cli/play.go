@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
-	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 	"github.com/quantscope/quantscope/tui"
@@ -95,7 +95,7 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 		return r.offScreen(s, r.playHeadless)
 	}
 	if !r.hasScreen() {
-		return usageErrorf("presenting needs a terminal; for a transcript, run: quantscope play %s --headless", host.ShellWord(args[0]))
+		return usageErrorf("presenting needs a terminal; for a transcript, run: quantscope play %s --headless", shell.Word(args[0]))
 	}
 	if !cmd.Flags().Changed("autoplay") {
 		r.autoplay = s.Name == scenarios.Tour && s.Dir == ""

@@ -39,7 +39,7 @@ func (a *app) quantizeCommand() *cobra.Command {
 quantscope quantize x.npy --scale 0.1 --zero-point -3 --signed --out y.npz
 quantscope quantize x.npy --upstream dy.npy --gradient lsq --json
 quantscope quantize outliers --bits 4 --plot
-quantscope quantize '[0.5, -1.25, 3]' --python`,
+quantscope quantize "[0.5, -1.25, 3]" --python`,
 		ValidArgsFunction: completeDataArgument,
 		RunE:              r.run,
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -52,7 +53,7 @@ func Locate(spec string) (path, tensor string, err error) {
 	if path, ok := a.cached(); ok {
 		return path, a.tensor, nil
 	}
-	return "", "", fmt.Errorf("%v has not been downloaded; name it on the command line or at the lab's prompt first, as in: quantscope %[1]v", a)
+	return "", "", fmt.Errorf("%v has not been downloaded; name it on the command line or at the lab's prompt first, as in: quantscope %s", a, shell.Word(a.String()))
 }
 
 func (a address) cached() (string, bool) {

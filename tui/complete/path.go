@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"unicode"
+
+	"github.com/quantscope/quantscope/internal/shell"
 )
 
 // Path reads a path as it is typed, or dropped on a terminal: in quotes, with
@@ -13,14 +15,14 @@ import (
 func Path(text string) string { return pathOn(runtime.GOOS == "windows", text) }
 
 func pathOn(windows bool, text string) string {
-	plain := fromHome(windows, text)
+	plain := shell.FromHome(windows, text)
 	if exists(plain) {
 		return plain
 	}
 	text = unquoted(windows, text)
 	rest, isAddress := strings.CutPrefix(text, "file://")
 	if !isAddress {
-		return fromHome(windows, text)
+		return shell.FromHome(windows, text)
 	}
 	if decoded, err := url.PathUnescape(rest); err == nil {
 		rest = decoded
@@ -74,11 +76,4 @@ func unquoted(windows bool, text string) string {
 }
 
 // FromHome expands a leading ~.
-func FromHome(path string) string { return fromHome(runtime.GOOS == "windows", path) }
-
-func fromHome(windows bool, path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(path, "~/") || windows && strings.HasPrefix(path, `~\`)) {
-		return home + path[1:]
-	}
-	return path
-}
+func FromHome(path string) string { return shell.FromHome(runtime.GOOS == "windows", path) }

@@ -17,6 +17,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -77,7 +78,7 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 	var named [2]string
 	for i, spec := range args {
 		if dataset.IsSource(spec) || tensorfile.IsFeed(spec) {
-			return lab.UsageErrorf("diff takes two files, and %s is none", host.ShellWord(spec))
+			return lab.UsageErrorf("diff takes two files, and %s is none", shell.Word(spec))
 		}
 		if files[i], named[i], err = dataset.Open(spec, ""); err != nil {
 			return err

@@ -20,6 +20,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -134,7 +135,7 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 	}
 	settings := tensor.StateOf(resolved)
 	if slices.Contains(dataset.SourceNames(), settings.Data) || tensorfile.IsFeed(settings.Data) {
-		return nil, lab.UsageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", dataset.ToyModel, host.ShellWord(settings.Data))
+		return nil, lab.UsageErrorf("report takes a file, or %s; for one batch, run: quantscope quantize %s", dataset.ToyModel, shell.Word(settings.Data))
 	}
 	f := &findings{settings: settings, display: model.DisplayOf(resolved), Survey: checkpoint.Survey{Choice: tensor.ChoiceOf(settings.Knobs), Adjust: settings.Adjustment()}}
 	if err := r.checkTyped(f); err != nil {

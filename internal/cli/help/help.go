@@ -184,7 +184,7 @@ func data() (entries []explain.Entry) {
 		{"a built-in source", strings.Join(dataset.SourceNames(), ", ")},
 		{dataset.ToyModel, "a small synthetic checkpoint, built in; " + dataset.QuantizedToyModel + " is its quantized copy"},
 		{story.Name, "a small trained language model, built in"},
-		{"'[1, 2.5, -3]'", "the numbers themselves"},
+		{`"[1, 2.5, -3]"`, "the numbers themselves"},
 		{"- or a named pipe", "a live feed of .npy arrays"},
 	} {
 		entries = append(entries, explain.Entry{Group: "DATA", Name: row[0], Text: row[1]})

@@ -58,14 +58,3 @@ func OneOutputForm(cmd *cobra.Command, names ...string) error {
 	}
 	return nil
 }
-
-// ShellWord quotes text, if need be, for a command that the user may paste.
-func ShellWord(text string) string {
-	plain := func(r rune) bool {
-		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_-./:+,", r)
-	}
-	if text != "" && strings.TrimFunc(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

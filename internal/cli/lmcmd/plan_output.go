@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -16,6 +15,7 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/plan"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 )
 
 // planJSON has the figures of the plan that is returned at its top level, as eval has them.
@@ -181,10 +181,10 @@ func (p *planning) commands() []string {
 	if p.typesFile != "" {
 		float := "MODEL.gguf"
 		if p.File.Format() == "gguf" {
-			float = shellWord(p.File.Path())
+			float = shell.Word(p.File.Path())
 		}
 		// It heeds the file only under a quantized type, which is then left with no tensor.
-		return []string{p.command("eval"), "llama-quantize --tensor-type-file " + shellWord(p.typesFile) + " " + float + " planned.gguf Q8_0"}
+		return []string{p.command("eval"), "llama-quantize --tensor-type-file " + shell.Word(p.typesFile) + " " + float + " planned.gguf Q8_0"}
 	}
 	recipe := p.recipe
 	recipe.Weights, _ = p.result.Best().Choices(p.Outline, p.request.Base)
@@ -196,15 +196,13 @@ func (p *planning) commands() []string {
 
 // command takes the plan, and those of the given settings that still count beside it.
 func (p *planning) command(name string, without ...string) string {
-	words := []string{"quantscope", name, shellWord(p.Name), "--plan", shellWord(p.planFile)}
+	words := []string{"quantscope", name, shell.Word(p.Name), "--plan", shell.Word(p.planFile)}
 	planned, err := feature.All.Resolve(append(p.Given(), lab.Assignment{Name: "model", Value: p.Name}, lab.Assignment{Name: "plan", Value: p.planFile})...)
 	for _, a := range p.Given() {
 		setting, _ := feature.All.Setting(a.Name)
 		if (err != nil || planned.Unused(setting) == "") && !slices.Contains(without, a.Name) {
-			words = append(words, "--"+a.Name+"="+shellWord(a.Value))
+			words = append(words, "--"+a.Name+"="+shell.Word(a.Value))
 		}
 	}
 	return strings.Join(words, " ")
 }
-
-func shellWord(text string) string { return host.ShellWord(safetext.Line(text)) }
