@@ -21,6 +21,7 @@ linters:
           allow:
             - github.com/quantscope/quantscope/internal/compute
             - github.com/quantscope/quantscope/internal/hostmem
+            - github.com/quantscope/quantscope/internal/yield
         library:
           files: ["**/quant/*.go", "**/cudabackend/*.go", "!$test"]
           list-mode: lax

@@ -19,7 +19,7 @@ CUDA_ENV   := CGO_ENABLED=1 \
 
 GPU_PACKAGES ?= cudabackend internal/bench internal/conformance internal/feature internal/nn/network internal/nn/transformer internal/nn/lm internal/nn/plan internal/ptq internal/checkpoint scenarios
 
-.PHONY: build test docs pictures dist cuda kernels gpu-tests
+.PHONY: build test docs pictures dist web cuda kernels gpu-tests
 .DELETE_ON_ERROR:
 
 build:
@@ -37,6 +37,10 @@ pictures: build
 
 dist:
 	GO=$(GO) scripts/dist.sh
+
+# The lab for a browser, in build/web. It needs npm.
+web:
+	GO=$(GO) web/build.sh
 
 # The same program on gorgonia.org/cu. It starts only where there is a GPU.
 cuda:

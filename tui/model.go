@@ -102,6 +102,8 @@ func (m *model) handle(msg tea.Msg) bool {
 		m.width, m.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
 		m.colours.TakeBackground(msg)
+	case *worker.Task:
+		m.enqueue(msg)
 	case worker.Update:
 		m.receive(msg)
 	case worker.Applied:
@@ -150,7 +152,7 @@ func (m *model) handle(msg tea.Msg) bool {
 
 func (m *model) View() tea.View {
 	m.draw()
-	return tea.View{Content: m.frame, AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+	return m.colours.View(m.frame)
 }
 
 // draw brings the frame and the placement up to date.

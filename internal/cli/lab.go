@@ -21,6 +21,7 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/course"
 	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/view"
 )
@@ -82,7 +83,7 @@ func (r *labRun) run(cmd *cobra.Command, args []string) error {
 		}
 		return usageErrorf("the lab needs a terminal; for plain text, run: quantscope quantize %s --plot", shell.Word(data))
 	}
-	newcomer, bare := isNewcomer(), r.isBare()
+	newcomer, bare := course.IsNewcomer(), r.isBare()
 	if bare {
 		r.settings.set("bits", "4")
 	}

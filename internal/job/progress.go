@@ -1,7 +1,11 @@
 // Package job runs long work that reports its progress and can be stopped.
 package job
 
-import "context"
+import (
+	"context"
+
+	"github.com/quantscope/quantscope/internal/yield"
+)
 
 type progressKey struct{}
 
@@ -17,6 +21,7 @@ func Step(ctx context.Context, done, total int) error {
 	if report, ok := ctx.Value(progressKey{}).(func(int, int)); ok {
 		report(done, total)
 	}
+	yield.IfDue()
 	return ctx.Err()
 }
 

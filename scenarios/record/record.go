@@ -125,19 +125,24 @@ func SaveMoment(l *lab.Lab, path string) error {
 	if err := atomicfile.RefuseExisting(path); err != nil {
 		return err
 	}
-	w, err := newWriter(l, path)
+	text, err := Moment(l, path)
 	if err != nil {
 		return err
+	}
+	return atomicfile.WriteBytes(path, text)
+}
+
+// Moment returns what [SaveMoment] would write to path.
+func Moment(l *lab.Lab, path string) ([]byte, error) {
+	w, err := newWriter(l, path)
+	if err != nil {
+		return nil, err
 	}
 	step := w.expectation()
 	if len(w.trail.Actions) > 0 {
 		step = w.doStep(w.trail.Actions)
 	}
-	text, err := w.encode([]*yaml.Node{step})
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(path, text)
+	return w.encode([]*yaml.Node{step})
 }
 
 // writer puts a lab's trail into YAML, for a file at path.

@@ -1,4 +1,4 @@
-// Package course is the screen that lists the lessons.
+// Package course lists the lessons, and takes a learner through them.
 package course
 
 import (
@@ -50,9 +50,9 @@ func (c Course) NameWidth() (width int) {
 	return width
 }
 
-// Pick shows the course, and returns the index of the lesson to open, or -1,
+// pick shows the course, and returns the index of the lesson to open, or -1,
 // and whether to retry only what was missed in it.
-func Pick(course Course) (index int, retry bool, err error) {
+func pick(course Course) (index int, retry bool, err error) {
 	p := newPicker(course)
 	p.colours = course.Theme.Detect()
 	if err := terminal.Run(p, p.colours, func(*tea.Program) {}); err != nil || !p.opened {
@@ -132,7 +132,7 @@ func (p *picker) View() tea.View {
 	c := &canvas.Canvas{ASCII: p.ASCII}
 	c.Reset(p.width, p.height)
 	p.draw(c)
-	return tea.View{Content: c.ANSI(p.colours.Theme), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+	return p.colours.View(c.ANSI(p.colours.Theme))
 }
 
 func (p *picker) draw(c *canvas.Canvas) {

@@ -21,7 +21,7 @@ type Colours struct {
 
 // Detect returns the colours for this process's terminal.
 func (t Theme) Detect() Colours {
-	return t.Colours(detectProfile(), looksLight(os.Getenv("COLORFGBG")))
+	return t.Colours(detectProfile(), startsLight())
 }
 
 // Colours returns the colours for a profile. The guess counts only if the theme is auto.
@@ -37,6 +37,12 @@ func (c *Colours) TakeBackground(background tea.BackgroundColorMsg) {
 	if !c.chosen {
 		c.Light = background.Color != nil && !background.IsDark()
 	}
+}
+
+// View returns a frame that has the whole screen and the mouse.
+func (c Colours) View(frame string) tea.View {
+	followTheme(c.Light)
+	return tea.View{Content: frame, AltScreen: true, MouseMode: tea.MouseModeCellMotion}
 }
 
 // Black returns a screen with nothing on it, as dark as the terminal can make it.

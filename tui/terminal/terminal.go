@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"strings"
 	"sync/atomic"
-	"syscall"
 
 	tea "charm.land/bubbletea/v2"
 )
@@ -39,7 +38,7 @@ func Lend(run func() error, done tea.ExecCallback) tea.Cmd { return tea.Exec(bor
 // borrower opens the terminal by itself, so it needs no streams.
 type borrower func() error
 
-func (b borrower) Run() error        { return b() }
+func (b borrower) Run() error        { return lend(b) }
 func (borrower) SetStdin(io.Reader)  {}
 func (borrower) SetStdout(io.Writer) {}
 func (borrower) SetStderr(io.Writer) {}
@@ -59,13 +58,14 @@ func Run(m tea.Model, c Colours, started func(*tea.Program)) error {
 		}
 		return msg
 	}
-	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithColorProfile(c.Profile), tea.WithFilter(watch))
+	program := tea.NewProgram(m, append(streams(), tea.WithFPS(120), tea.WithColorProfile(c.Profile), tea.WithFilter(watch))...)
 	inFront.Store(program)
 	defer inFront.Store(lender)
 	started(program)
+	defer listen(program)()
 	defer catchStops(program, &suspending)()
 
-	hangUp, release := signal.NotifyContext(context.Background(), syscall.SIGHUP)
+	hangUp, release := signal.NotifyContext(context.Background(), hangUpSignal)
 	defer release()
 	defer context.AfterFunc(hangUp, func() { program.Send(tea.QuitMsg{}) })()
 

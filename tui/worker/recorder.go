@@ -28,10 +28,16 @@ type Recording struct {
 	Err          error
 }
 
+// OnRecording is told of a file before it is recorded into, and of "" once it is
+// complete. A browser holds back its download until then.
+var OnRecording = func(path string) {}
+
 // Start records into a new file.
 func (r *Recorder) Start(l *lab.Lab, path string) error {
+	OnRecording(path)
 	file, err := record.Start(l, path)
 	if err != nil {
+		OnRecording("")
 		return fmt.Errorf("cannot record: %w", err)
 	}
 	*r = Recorder{file: file}
@@ -86,6 +92,7 @@ func (r *Recorder) write(l *lab.Lab) error {
 	if err != nil {
 		err = fmt.Errorf("the recording has stopped, and %s holds what came before: %w", r.file.Path(), err)
 		*r = Recorder{err: err}
+		OnRecording("")
 	}
 	return err
 }
@@ -102,6 +109,7 @@ func (r *Recorder) Path() string {
 func (r *Recorder) End(l *lab.Lab) error {
 	if r.file != nil && r.write(l) == nil {
 		*r = Recorder{}
+		OnRecording("")
 	}
 	return r.err
 }

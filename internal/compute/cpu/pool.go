@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/quantscope/quantscope/internal/yield"
 )
 
 // job is work in parts, which may be done in any order and at once.
@@ -34,6 +36,7 @@ func runJob(j job, parts int, worthwhile bool) {
 	if !worthwhile || !pool.TryLock() {
 		for part := range parts {
 			j.do(part)
+			yield.IfDue()
 		}
 		return
 	}
@@ -46,6 +49,7 @@ func runJob(j job, parts int, worthwhile bool) {
 		go runWorker()
 	}
 	for doPart(true) {
+		yield.IfDue()
 	}
 	for since := time.Now(); len(pool.done) == 0 && time.Since(since) < spinTime; {
 	}

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Builds the lab for a browser, as static files in build/web.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+go=${GO:-go} out=build/web patched=build/patched modules=web/node_modules
+rm -rf "$out" "$patched"
+mkdir -p "$out/vendor" "$patched"
+trap 'rm -rf "$patched"' EXIT
+
+# Two modules lack a file for js. They are patched in copies, under a copy of
+# go.mod, because a replace in the real one would break go install.
+cp go.mod go.sum "$patched"
+copy_module() {
+	"$go" mod download "$1"
+	cp -R "$("$go" list -m -f '{{.Dir}}' "$1")" "$patched/$2"
+	chmod -R u+w "$patched/$2"
+	"$go" mod edit -replace "$1=./$patched/$2" "$patched/go.mod"
+}
+copy_module charm.land/bubbletea/v2 tea
+for name in tty signals; do
+	grep -v '^//go:build' "$patched/tea/${name}_other.go" >"$patched/tea/${name}_js.go"
+done
+copy_module github.com/atotto/clipboard clipboard
+cat >"$patched/clipboard/clipboard_js.go" <<'GO'
+package clipboard
+
+import "errors"
+
+func readAll() (string, error) { return "", errors.ErrUnsupported }
+func writeAll(string) error    { return errors.ErrUnsupported }
+GO
+
+GOOS=js GOARCH=wasm "$go" build -modfile "$patched/go.mod" -trimpath -ldflags='-s -w' -o "$out/quantscope.wasm" ./web
+gzip -9n "$out/quantscope.wasm" # the page unpacks it, since many servers do not compress
+
+# package-lock.json pins each package by its hash.
+if [ ! "$modules/.package-lock.json" -nt web/package-lock.json ]; then
+	(cd web && npm ci --ignore-scripts --no-audit --no-fund)
+fi
+goroot=$("$go" env GOROOT)
+cp web/page/* LICENSE NOTICE "$out"
+cp "$goroot/lib/wasm/wasm_exec.js" "$modules/@xterm/xterm/css/xterm.css" "$out/vendor"
+for name in xterm addon-fit addon-webgl; do
+	cp "$modules/@xterm/$name/lib/$name.js" "$out/vendor"
+	cp "$modules/@xterm/$name/LICENSE" "$out/vendor/LICENSE-$name.txt"
+done
+cp "$modules"/@fontsource/cascadia-mono/files/cascadia-mono-{latin,greek,symbols2,braille}-{400,700}-normal.woff2 "$out/vendor"
+cp "$modules/@fontsource/cascadia-mono/LICENSE" "$out/vendor/LICENSE-cascadia-mono.txt"
+echo "wrote $out: $(find "$out" -type f -exec cat {} + | wc -c) bytes"
