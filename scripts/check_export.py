@@ -39,7 +39,7 @@ SETTINGS = [
     "--format mxfp4",
     "--axis 0 --symmetric --activation-bits 8",
     "--axis 0 --activation-bits 8 --activation-scale static",
-    "--bits 4 --group 32 --activation-bits 6",
+    "--bits 4 --group 32 --activation-bits 10",
     "--bits 4 --group 32 --activation-bits 12 --activation-scale static",
     "--bits 3 --group 32 --algorithm gptq --observer mse",
     "--bits 3 --group 32 --algorithm awq",

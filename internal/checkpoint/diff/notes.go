@@ -48,7 +48,7 @@ func (l *Line) Notes() (notes []string) {
 	note(l.ByValues, "matched by its values")
 	note(l.First.Transposed != l.Second.Transposed, "transposed")
 	note(l.First.Heads != l.Second.Heads, "GGUF's order of rows undone")
-	note(l.First.FusedHeads != l.Second.FusedHeads, "GPTBigCode's order of rows undone")
+	note(len(l.First.Parts) != len(l.Second.Parts), "q, k and v joined")
 	note(l.First.Offset != l.Second.Offset, "GGUF's added 1 taken off")
 	if l.Fold != nil {
 		numbered := strings.Trim(l.Fold.Module, "0123456789.") == "" // as in a Sequential

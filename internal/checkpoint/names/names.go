@@ -7,10 +7,7 @@
 package names
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,7 +15,6 @@ import (
 
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 // Head is the name of a language model's output layer.
@@ -45,6 +41,8 @@ func Of(file *tensorfile.File) *Model {
 	}
 	if file.Format() == "gguf" {
 		m.translateGGUF(file.Metadata())
+	} else if file.Metadata()[ConvertedFrom] == "gpt2" {
+		m.translateOPT()
 	}
 	for i, t := range m.Tensors {
 		m.byName[t.Name] = i
@@ -57,7 +55,6 @@ func Of(file *tensorfile.File) *Model {
 		}
 	}
 	m.transposeConv1D()
-	m.ungroupBigCode(file.Paths())
 	return m
 }
 
@@ -80,26 +77,6 @@ func (m *Model) transposeConv1D() {
 			if i, ok := m.byName[block+layer+".weight"]; ok && len(m.Tensors[i].Shape) == 2 {
 				m.Tensors[i] = m.Tensors[i].Transpose()
 			}
-		}
-	}
-}
-
-// ungroupBigCode gives GPTBigCode's c_attn GPT-2's order of rows: every q, then every k, then every v.
-// Only config.json tells it from a model that has that order already.
-func (m *Model) ungroupBigCode(paths []string) {
-	if _, ok := m.byName["h.0.attn.c_attn.weight"]; !ok || len(paths) == 0 {
-		return
-	}
-	var config map[string]any
-	text, _ := textfile.ReadPath(filepath.Join(filepath.Dir(paths[0]), "config.json"), 16<<20)
-	if json.Unmarshal([]byte(text), &config) != nil || config["model_type"] != "gpt_bigcode" || config["multi_query"] != false {
-		return
-	}
-	heads, _ := cmp.Or(config["num_attention_heads"], config["n_head"], any(12.0)).(float64)
-	for i, t := range m.Tensors {
-		fused := strings.HasSuffix(t.Name, ".attn.c_attn.weight") || strings.HasSuffix(t.Name, ".attn.c_attn.bias")
-		if fused && len(t.Shape) > 0 && heads >= 1 && heads <= float64(t.Shape[0]) && t.Shape[0]%(3*int(heads)) == 0 {
-			m.Tensors[i].FusedHeads = int(heads)
 		}
 	}
 }

@@ -23,12 +23,14 @@ type Tensor struct {
 	Transposed bool
 	// Heads, unless 0, is the number of attention heads whose rows the file interleaves.
 	Heads int
-	// FusedHeads, unless 0, is the number of heads whose q, k and v the file keeps together.
-	FusedHeads int
 	// Offset is what the file has added to every value.
 	Offset float32
 	// Experts, if not nil, are the tensors that this one is a stack of.
 	Experts []Tensor
+	// Parts, if not nil, hold its rows in equal shares.
+	Parts []Tensor
+	// Padding is the number of values that the file has before the first.
+	Padding int
 }
 
 // Transpose returns a matrix, or a stack of them, with its last two axes swapped.
@@ -44,19 +46,22 @@ func (t Tensor) Transpose() Tensor {
 // Read returns the values, in dst if its capacity allows. It takes the file, so
 // that a Tensor outlives the one that it was listed from.
 func (t Tensor) Read(dst []float32, file Source) (_ []float32, err error) {
-	if t.Experts != nil {
-		return t.readExperts(dst, file)
+	if parts := slices.Concat(t.Experts, t.Parts); parts != nil {
+		return t.readParts(dst, parts, file)
 	}
 	room := dst
-	if t.Transposed {
+	if t.Transposed || t.Padding > 0 {
 		room = nil
 	}
 	values, err := file.Read(room, t.InFile)
 	if err != nil {
 		return nil, err
 	}
-	if len(values) != t.Len() {
+	if len(values) != t.Padding+t.Len() {
 		return nil, fmt.Errorf("tensor %s has changed since the file was opened", safetext.Quoted(t.InFile))
+	}
+	if t.Padding > 0 {
+		values = append(dst[:0], values[t.Padding:]...)
 	}
 	if t.Transposed {
 		if dst, err = t.resize(dst); err != nil {
@@ -68,9 +73,6 @@ func (t Tensor) Read(dst []float32, file Source) (_ []float32, err error) {
 	if t.Heads > 0 && len(values) > 0 {
 		deinterleave(values, t.Shape[0], t.Heads)
 	}
-	if t.FusedHeads > 0 {
-		copy(values, strided.TransposeRuns(values, t.FusedHeads, 3))
-	}
 	if t.Offset != 0 {
 		for i := range values {
 			values[i] -= t.Offset
@@ -79,12 +81,12 @@ func (t Tensor) Read(dst []float32, file Source) (_ []float32, err error) {
 	return values, nil
 }
 
-func (t Tensor) readExperts(dst []float32, file Source) ([]float32, error) {
+func (t Tensor) readParts(dst []float32, parts []Tensor, file Source) ([]float32, error) {
 	dst, err := t.resize(dst)
-	for i := 0; err == nil && i < len(t.Experts); i++ {
+	for i := 0; err == nil && i < len(parts); i++ {
 		var values []float32
-		part := dst[i*t.Experts[i].Len():]
-		values, err = t.Experts[i].Read(part, file)
+		part := dst[i*parts[i].Len():]
+		values, err = parts[i].Read(part, file)
 		copy(part, values)
 	}
 	return dst, err

@@ -58,7 +58,7 @@ func openWeights(env *lab.Env, s *lab.State, a lab.Action) error {
 		return err
 	}
 	name := dataset.TensorWord(l.InFile)
-	if l.Transposed || l.Heads+l.FusedHeads > 0 { // the file has it in another order
+	if l.Transposed || l.Heads > 0 || l.Parts != nil { // the file has it in another order
 		name = LayerName(l) + weightMark
 	}
 	return stateOf(s).open(env, l, model+":"+name, tensor.QuantizeView, "The weights of %s, a row an output.")

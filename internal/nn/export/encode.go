@@ -22,9 +22,9 @@ type weight struct {
 	tensorScale              float32
 }
 
-// encode finds the codes of values that lie on levels. divisors, unless nil, rescale the rows.
-func encode(s scheme, values []float32, rows int, levels *ptq.Levels, divisors []float32) (*weight, error) {
-	cols := len(values) / rows
+// encode finds the codes of some rows, from top on, whose values lie on levels. divisors, unless nil, rescale the rows.
+func encode(s scheme, values []float32, cols, top, rows int, levels *ptq.Levels, divisors []float32) (*weight, error) {
+	values = values[top*cols:][:rows*cols]
 	height, width := s.Weights.block(rows, cols)
 	w := &weight{scheme: s, rows: rows, cols: cols, down: rows / height, across: (cols + width - 1) / width, codes: make([]byte, len(values))}
 	w.zeros, w.scales, w.tensorScale = make([]byte, w.down*w.across), make([]float32, w.down*w.across), levels.TensorScale
@@ -37,14 +37,14 @@ func encode(s scheme, values []float32, rows int, levels *ptq.Levels, divisors [
 	for row := range rows {
 		for block := range w.across {
 			first, at := row*cols+block*width, row/height*w.across+block
-			set := levels.Layout.SetOf(first)
+			set := levels.Layout.SetOf(top*cols + first)
 			scalar.Set(levels.Kind, levels.Grid, levels.Scales[set], levels.ZeroPoints[set], levels.TensorScale)
 			if w.scales[at], w.zeros[at] = levels.Scales[set], byte(int32(levels.ZeroPoints[set])-origin); divisors != nil {
-				w.scales[at] /= divisors[row]
+				w.scales[at] /= divisors[top+row]
 			}
 			for i := first; i < min(first+width, (row+1)*cols); i++ {
 				if scalar.Quantize(&v, values[i]); v.Output != values[i] {
-					return nil, fmt.Errorf("its value %v in row %d has no code", values[i], row)
+					return nil, fmt.Errorf("its value %v in row %d has no code", values[i], top+row)
 				}
 				w.codes[i] = byte(v.Code - origin)
 			}

@@ -19,7 +19,6 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/ptq"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -32,7 +31,7 @@ type Export struct {
 	recipe  lm.Recipe
 	schemes map[int]scheme // by layer index
 	tied    bool           // the folder's head is its embedding
-	bigCode bool
+	asOPT   bool
 	// dtype is what transformers is to run in. It rounds the scales to that.
 	dtype string
 	// shardBytes is about as much as is held in memory, and as a file takes.
@@ -42,7 +41,7 @@ type Export struct {
 // New refuses, by name, what the format cannot express. It reads no weights.
 func New(source *pretrained.Model, r lm.Recipe) (*Export, error) {
 	m := source.Outline
-	e := &Export{source: source, recipe: r, schemes: map[int]scheme{}, bigCode: m.Architecture == "gpt2", dtype: "float32", shardBytes: 500e6}
+	e := &Export{source: source, recipe: r, schemes: map[int]scheme{}, asOPT: m.Architecture == "gpt2", dtype: "float32", shardBytes: 500e6}
 	switch {
 	case source.File.Format() == "gguf":
 		return nil, errors.New("a GGUF file has no config.json and no tokenizer files to export; give the model's Hugging Face folder")
@@ -50,12 +49,17 @@ func New(source *pretrained.Model, r lm.Recipe) (*Export, error) {
 		return nil, errors.New("rotate cannot be exported: transformers would not rotate the layers' inputs")
 	case r.KV != quant.ObserverConfig{}:
 		return nil, errors.New("kv-bits cannot be exported: it is the program that runs a model that gives each head of each token a scale")
+	case e.asOPT && m.Epsilon != 1e-5:
+		return nil, errors.New("GPT-2 is exported as OPT, which has no layer_norm_epsilon but 1e-5")
 	case len(r.Weights) == 0:
 		return nil, errors.New("no layer is quantized, so there is nothing to export")
 	}
-	if e.bigCode {
-		e.note("GPT-2 is written as GPTBigCode without multi-query attention. That is the same network with Linear layers, " +
-			"and compressed-tensors passes over GPT-2's Conv1D layers.")
+	if e.asOPT {
+		e.note("GPT-2 is written as an OPT model with GPT-2's activation. That is the same network in Linear layers; " +
+			"compressed-tensors passes over GPT-2's own Conv1D layers.")
+	}
+	if len(r.Inputs) > 0 && r.Activations.Grid.Bits() < 8 {
+		e.note("Activations this coarse turn a difference in a last bit into a whole step, so no two programs give quite the same figures.")
 	}
 	for _, l := range m.Layers {
 		if err := e.choose(l); err != nil {
@@ -84,7 +88,7 @@ func (e *Export) choose(l *transformer.Layer) (err error) {
 			return err
 		}
 	}
-	s, err := schemeOf(c, l.Shape, inputs, rescalesRows(e.recipe, e.source.Outline, l))
+	s, err := schemeOf(c, []int{l.Shape[0] / len(e.modules(l)), l.Shape[1]}, inputs, rescalesRows(e.recipe, e.source.Outline, l))
 	if l.Kind == "embedding" && err == nil { // transformers fails on one that is packed
 		if isFP4(c.Format) {
 			return fmt.Errorf("an embedding in %v that transformers loads", c.Format)
@@ -131,7 +135,10 @@ func (e *Export) Write(ctx context.Context, folder string, q *lm.Quantized, side
 	w := &writing{e, m, q, side, names.Of(e.source.File), fold(m, q), ptq.NewRounder(m.Device), compute.NewScratch(m.Device)}
 	defer w.rounder.Free()
 	defer w.scratch.Free()
-	tensors, out := m.Tensors(), shards{folder: folder, limit: e.shardBytes}
+	tensors, out := m.Tensors(), shards{folder: folder, limit: e.shardBytes, metadata: map[string]string{"format": "pt"}}
+	if e.asOPT {
+		out.metadata[names.ConvertedFrom] = "gpt2"
+	}
 	if m.Head().Tied != "" && !e.tied {
 		tensors = append(tensors, m.Head().Tensor)
 	}
@@ -150,7 +157,7 @@ func (e *Export) Write(ctx context.Context, folder string, q *lm.Quantized, side
 	return cmp.Or(out.finish(), e.writeConfig(folder), e.copyCompanions(folder), ctx.Err())
 }
 
-func (w *writing) arrays(t names.Tensor) ([]tensorfile.Array, error) {
+func (w *writing) arrays(t names.Tensor) (arrays []tensorfile.Array, err error) {
 	values, err := w.file.Read(nil, t.Name)
 	if err != nil {
 		return nil, err
@@ -164,15 +171,24 @@ func (w *writing) arrays(t names.Tensor) ([]tensorfile.Array, error) {
 	}
 	f, rescaled := w.folded[t.Name]
 	f.apply(values, t.Shape[0])
-	if values = byHead(w.Export, t.Name, values); rescaled {
+	if rescaled {
 		t.DType = "float32" // which keeps the product what it was
 	}
-	return []tensorfile.Array{{Name: w.wrapped(t.Name), Shape: t.Shape, Data: narrowed(values, t.DType)}}, nil
+	if w.asOPT && t.Name == names.Positions {
+		values = append(make([]float32, names.OPTPadding*t.Shape[1]), values...)
+	}
+	parts := w.stored(t.Name)
+	each := len(values) / len(parts)
+	shape := append([]int{each / (t.Len() / t.Shape[0])}, t.Shape[1:]...)
+	for i, name := range parts {
+		arrays = append(arrays, tensorfile.Array{Name: name, Shape: shape, Data: narrowed(values[i*each:][:each], t.DType)})
+	}
+	return arrays, nil
 }
 
 // layer encodes a quantized weight, with values as its room. Every method takes its levels
 // from the transformed float weight, so fitting them again gives the same.
-func (w *writing) layer(l *transformer.Layer, values []float32) ([]tensorfile.Array, error) {
+func (w *writing) layer(l *transformer.Layer, values []float32) (arrays []tensorfile.Array, err error) {
 	float, err := w.scratch.Matrix(l.Weight.Rows, l.Weight.Cols)
 	if err == nil {
 		err = w.rounder.TransformWeight(float, l.Weight, w.quantized.Transform(l))
@@ -184,39 +200,39 @@ func (w *writing) layer(l *transformer.Layer, values []float32) ([]tensorfile.Ar
 	if err = cmp.Or(err, compute.KernelsOf(w.model.Device).Download(device.Bytes(values), w.side.Weights[l.Index].Data)); err != nil {
 		return nil, err
 	}
-	s, name := w.schemes[l.Index], w.wrapped(module(l))
-	coded, err := encode(s, values, l.Weight.Rows, levels, w.folded[l.Name].rows)
-	if err != nil {
-		return nil, err
+	s, modules := w.schemes[l.Index], w.modules(l)
+	rows := l.Weight.Rows / len(modules)
+	for i, module := range modules {
+		coded, err := encode(s, values, l.Weight.Cols, i*rows, rows, levels, w.folded[l.Name].rows)
+		if err != nil {
+			return nil, err
+		}
+		if arrays = append(arrays, coded.arrays(module)...); w.recipe.Static && w.recipe.Inputs[l.Index] {
+			p, err := w.quantized.StaticInput(l)
+			if err != nil {
+				return nil, err
+			}
+			arrays = append(arrays, staticInput(module, s.Inputs, p)...)
+		}
 	}
-	if coded.codes = byHead(w.Export, l.Name, coded.codes); coded.down > 1 {
-		coded.scales, coded.zeros = byHead(w.Export, l.Name, coded.scales), byHead(w.Export, l.Name, coded.zeros)
-	}
-	if !w.recipe.Static || !w.recipe.Inputs[l.Index] {
-		return coded.arrays(name), nil
-	}
-	p, err := w.quantized.StaticInput(l)
-	if err != nil {
-		return nil, err
-	}
-	return append(coded.arrays(name), staticInput(name, s.Inputs, p)...), nil
+	return arrays, nil
 }
 
-// byHead puts c_attn's rows in GPTBigCode's order: each head's q, k and v together.
-func byHead[T any](e *Export, name string, values []T) []T {
-	if !e.bigCode || !strings.Contains(name, ".c_attn.") {
-		return values
-	}
-	return strided.TransposeRuns(values, 3, e.source.Heads)
-}
-
-// wrapped returns the name that a model with a head has in transformers.
-func (e *Export) wrapped(name string) string {
+// stored returns a tensor's name in the folder, or those of the equal parts that its rows go to.
+func (e *Export) stored(name string) []string {
 	switch {
-	case strings.HasPrefix(name, "lm_head"):
-		return name
-	case e.bigCode:
-		return "transformer." + name
+	case strings.HasPrefix(name, "lm_head."):
+		return []string{name}
+	case e.asOPT:
+		return names.InOPT(name)
 	}
-	return "model." + name
+	return []string{"model." + name}
+}
+
+// modules is stored for a layer.
+func (e *Export) modules(l *transformer.Layer) (modules []string) {
+	for _, name := range e.stored(l.Name) {
+		modules = append(modules, strings.TrimSuffix(name, ".weight"))
+	}
+	return modules
 }

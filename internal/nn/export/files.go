@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/internal/textfile"
 )
@@ -24,6 +25,7 @@ type object = map[string]any
 type shards struct {
 	folder             string
 	limit, held, total int64
+	metadata           map[string]string
 	waiting            []tensorfile.Array
 	written            [][]string // each file's tensors
 }
@@ -45,13 +47,13 @@ func (s *shards) unnamed(i int) string { return filepath.Join(s.folder, fmt.Spri
 
 func (s *shards) flush() error {
 	err := atomicfile.Write(s.unnamed(len(s.written)), func(w io.Writer) error {
-		return tensorfile.WriteSafetensors(w, s.waiting, map[string]string{"format": "pt"})
+		return tensorfile.WriteSafetensors(w, s.waiting, s.metadata)
 	})
-	var names []string
+	var inFile []string
 	for _, a := range s.waiting {
-		names = append(names, a.Name)
+		inFile = append(inFile, a.Name)
 	}
-	s.written, s.total, s.waiting, s.held = append(s.written, names), s.total+s.held, nil, 0
+	s.written, s.total, s.waiting, s.held = append(s.written, inFile), s.total+s.held, nil, 0
 	return err
 }
 
@@ -63,12 +65,12 @@ func (s *shards) finish() error {
 		return os.Rename(s.unnamed(0), filepath.Join(s.folder, "model.safetensors"))
 	}
 	homes := map[string]string{}
-	for i, names := range s.written {
+	for i, inFile := range s.written {
 		file := fmt.Sprintf("model-%05d-of-%05d.safetensors", i+1, len(s.written))
 		if err := os.Rename(s.unnamed(i), filepath.Join(s.folder, file)); err != nil {
 			return err
 		}
-		for _, name := range names {
+		for _, name := range inFile {
 			homes[name] = file
 		}
 	}
@@ -93,8 +95,16 @@ func (e *Export) writeConfig(folder string) error {
 	}
 	delete(config, "compression_config")
 	maps.Copy(config, object{"dtype": e.dtype, "torch_dtype": e.dtype, "tie_word_embeddings": e.tied, "quantization_config": e.quantizationConfig()})
-	if e.bigCode {
-		maps.Copy(config, object{"model_type": "gpt_bigcode", "architectures": []string{"GPTBigCodeForCausalLM"}, "multi_query": false})
+	if m := e.source; e.asOPT {
+		// GPT-2's own keys stay, and its defaults where OPT has others.
+		given := config
+		config = object{"activation_function": "gelu_new", "bos_token_id": 50256, "eos_token_id": 50256, "pad_token_id": nil}
+		maps.Copy(config, given)
+		maps.Copy(config, object{
+			"model_type": "opt", "architectures": []string{"OPTForCausalLM"}, names.ConvertedFrom: "gpt2", "do_layer_norm_before": true,
+			"hidden_size": m.Width, "word_embed_proj_dim": m.Width, "ffn_dim": m.MLPWidth, "num_hidden_layers": m.Blocks,
+			"num_attention_heads": m.Heads, "max_position_embeddings": m.MaxContext, "vocab_size": m.Vocabulary,
+		})
 	}
 	return writeJSON(folder, "config.json", config)
 }
@@ -111,7 +121,7 @@ func (e *Export) quantizationConfig() object {
 		s, quantized := e.schemes[l.Index]
 		if !quantized {
 			if l.Index > 0 { // the embedding is no Linear
-				ignore = append(ignore, e.wrapped(module(l)))
+				ignore = append(ignore, e.modules(l)...)
 			}
 			continue
 		}
@@ -119,7 +129,7 @@ func (e *Export) quantizationConfig() object {
 			byScheme[s] = &group{scheme: s}
 			groups[fmt.Sprint("group_", len(groups))] = byScheme[s]
 		}
-		byScheme[s].Targets = append(byScheme[s].Targets, e.wrapped(module(l)))
+		byScheme[s].Targets = append(byScheme[s].Targets, e.modules(l)...)
 		if format = cmp.Or(format, s.Format); format != s.Format {
 			format = "mixed-precision"
 		}

@@ -62,7 +62,7 @@ func fold(m *transformer.Model, q *lm.Quantized) map[string]factors {
 		maker := l.Norm
 		if maker == "" {
 			before := m.Layers[l.Index-1]
-			maker, scales = module(before), onRows(m, l, scales, before.Shape[0])
+			maker, scales = strings.TrimSuffix(before.Name, ".weight"), onRows(m, l, scales, before.Shape[0])
 		}
 		folded[maker+".weight"] = factors{scales, folded[maker+".weight"].columns}
 		folded[maker+".bias"] = factors{rows: scales}
@@ -82,5 +82,3 @@ func onRows(m *transformer.Model, l *transformer.Layer, scales []float32, rows i
 	}
 	return divisors
 }
-
-func module(l *transformer.Layer) string { return strings.TrimSuffix(l.Name, ".weight") }

@@ -100,7 +100,7 @@ func (t *Tokenizer) idOf(piece string) int32 {
 
 // classFamilies go by the tokenizer's class, or else by the model's type.
 var classFamilies = map[string]family{
-	"GPT2Tokenizer": gpt2, "gpt2": gpt2, "gpt_bigcode": gpt2, "Qwen2Tokenizer": qwen2, "qwen2": qwen2, "qwen3": qwen2,
+	"GPT2Tokenizer": gpt2, "gpt2": gpt2, "opt": gpt2, "Qwen2Tokenizer": qwen2, "qwen2": qwen2, "qwen3": qwen2,
 }
 
 func (s *settings) fromVocabulary(folder fs.FS) (*Tokenizer, error) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -76,7 +77,7 @@ type ropeConfig struct {
 var fixedKeys = map[string][]any{
 	"hidden_act":          {"silu", "swish"},
 	"activation_function": {"gelu_new", "gelu_pytorch_tanh", "gelu_fast"},
-	"scale_attn_weights":  {true}, "is_causal": {true},
+	"scale_attn_weights":  {true}, "is_causal": {true}, "do_layer_norm_before": {true},
 	"partial_rotary_factor": {1.0},
 
 	"scale_attn_by_inverse_layer_idx": nil, "add_cross_attention": nil, "pruned_heads": nil,
@@ -125,7 +126,7 @@ func ParseConfig(text []byte) (Config, error) {
 	if !ok {
 		return Config{}, errors.New("there is no model_type, so the architecture is unknown")
 	}
-	if architecture == "gpt_bigcode" && keys["multi_query"] == false { // GPT-2 with Linear layers, as export writes it
+	if architecture == "opt" && keys[names.ConvertedFrom] == "gpt2" { // as export writes it
 		architecture = "gpt2"
 	}
 	h := huggingFace{Epsilon: 1e-6, Theta: 10000, GPTBlocks: 12, GPTWidth: 768, GPTHeads: 12, GPTContext: 1024, GPTEpsilon: 1e-5}

@@ -27,14 +27,3 @@ func transposeOne[T any](dst, src []T, rows, columns int) {
 		}
 	}
 }
-
-// TransposeRuns returns the transpose of a matrix whose elements are runs of equal length.
-func TransposeRuns[T any](src []T, rows, cols int) []T {
-	dst, run := make([]T, 0, len(src)), len(src)/(rows*cols)
-	for col := range cols {
-		for row := range rows {
-			dst = append(dst, src[(row*cols+col)*run:][:run]...)
-		}
-	}
-	return dst
-}
