@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/kquant"
 	"github.com/quantscope/quantscope/internal/devicetest"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -52,10 +53,8 @@ func (w *workbench) fit(kind device.Kind, l device.Layout) device.Fused {
 	f.Quantizer = device.Quantizer{Layout: l, Max: 255, Scale: w.alloc(4 * sets), ZeroPoint: w.alloc(4 * sets), TensorScale: w.alloc(4)}
 	w.must(w.k.Fused(f))
 	if f.Kind = kind; kind > device.Divided {
-		w.must(w.k.BlockScales(f.Quantizer, f.X))
-	}
-	if kind == device.Q8 {
-		f.Min, f.Max = -127, 127
+		w.must(kquant.Fit(w.k, f.Quantizer, f.X, nil))
+		f.Min, f.Max = int32(quant.Format(kind).Codes().Min), int32(quant.Format(kind).Codes().Max)
 	}
 	return f
 }
@@ -117,11 +116,11 @@ func (w *workbench) timeFormats() {
 	n := w.x.Size / 4
 	for _, kind := range formatKinds {
 		l := device.Whole(n)
-		if block := quant.Format(kind).Block(); block > 0 {
+		if block, ok := quant.Format(kind).Granularity(quant.PerTensor()).Group(); ok {
 			l = groups(n/4096, 4096, block)
 		}
 		f, name := w.fit(kind, l), quant.Format(kind).String()
-		w.time("block-scales/"+name, 4*n, func() error { return w.k.BlockScales(f.Quantizer, f.X) })
+		w.time("block-scales/"+name, 4*n, func() error { return kquant.Fit(w.k, f.Quantizer, f.X, nil) })
 		w.time("fake-quant/"+name, 9*n, func() error { return w.k.FakeQuantize(f.Forward) })
 		w.timeSummary("summary/"+name, f.Quantizer, w.x, device.NoGradient, nil)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
+	"github.com/quantscope/quantscope/quant"
 )
 
 // The kernels find a format's level and a histogram's bin by shorter ways than the
@@ -30,11 +31,11 @@ func TestEveryBoundaryOfAFormat(t *testing.T) {
 		sweep = append(sweep, math.Float32frombits(top<<16))
 	}
 	for _, kind := range formatKinds {
-		s := &sample{scales: []float32{1}, tensorScale: []float32{1}}
-		s.Quantizer = device.Quantizer{Kind: kind, Layout: device.Whole(len(sweep))}
+		s := &sample{scales: []float32{1}, zeroPoints: []float32{0.25}, tensorScale: []float32{1}}
+		s.Quantizer = device.Quantizer{Kind: kind, Layout: device.Whole(len(sweep)), Max: int32(quant.Format(kind).Codes().Max)}
 		levels := make([]float32, len(sweep))
 		q := s.Quantizer
-		q.Scale, q.TensorScale = device.HostBuffer(s.scales), device.HostBuffer(s.tensorScale)
+		q.Scale, q.ZeroPoint, q.TensorScale = device.HostBuffer(s.scales), device.HostBuffer(s.zeroPoints), device.HostBuffer(s.tensorScale)
 		_ = cpu.FakeQuantize(device.Forward{Quantizer: q, X: device.HostBuffer(sweep), Y: device.HostBuffer(levels)})
 		slices.Sort(levels)
 		levels = slices.Compact(levels)

@@ -124,7 +124,7 @@ func TestStored(t *testing.T) {
 }
 
 func TestBlockScales(t *testing.T) {
-	eachSample(t, formatKinds, func(s *sample, check checker) {
+	eachSample(t, slices.DeleteFunc(slices.Clone(formatKinds), device.Kind.IsKQuant), func(s *sample, check checker) {
 		if s.Kind == device.Q4 && s.Layout.Outer > 1 {
 			return // the format has blocks along rows, and the order of a column is not defined
 		}

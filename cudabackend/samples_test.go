@@ -113,12 +113,8 @@ type sample struct {
 func newSample(l device.Layout, kind device.Kind, f flavor, seed int) *sample {
 	s := &sample{random: rand.New(rand.NewPCG(uint64(seed), uint64(l.Len()))), tensorScale: []float32{1}}
 	grid := grids[s.random.IntN(len(grids))]
-	if kind == device.Q8 {
-		grid = quant.Grid{Min: -127, Max: 127}
-	} else if kind > device.Q8 {
-		grid = quant.Grid{Max: 15}
-	} else if kind > device.Divided {
-		grid = quant.Grid{Max: 255}
+	if !kind.IsInt() {
+		grid = quant.Format(kind).Codes()
 	}
 	s.Quantizer = device.Quantizer{Kind: kind, Layout: l, Min: int32(grid.Min), Max: int32(grid.Max)}
 	s.aligned = s.random.IntN(3) > 0
@@ -128,7 +124,7 @@ func newSample(l device.Layout, kind device.Kind, f flavor, seed int) *sample {
 	for i := 0; f.change != nil && i < len(s.x); i++ {
 		s.x[i] = f.change(s, i)
 	}
-	if kind > device.Divided {
+	if kind > device.Divided && !kind.IsKQuant() {
 		// A quantizer fitted to other data clips.
 		fitted := s.x
 		if s.random.IntN(4) == 0 {
@@ -159,6 +155,10 @@ func (s *sample) drawParameters(size float32) {
 		if s.Kind == device.FloatZeroPoint {
 			zeroPoint += float32(s.random.IntN(9)-4) * 0.375
 		}
+		if s.Kind.IsKQuant() { // a minimum, and a scale of either sign or 0
+			zeroPoint *= scale
+			scale *= []float32{1, 1, 1, -1, -1, 0}[s.random.IntN(6)]
+		}
 		s.scales, s.zeroPoints = append(s.scales, scale), append(s.zeroPoints, zeroPoint)
 	}
 }
@@ -166,7 +166,7 @@ func (s *sample) drawParameters(size float32) {
 // quantizer uploads the parameters that the kind uses.
 func (s *sample) quantizer(r *rig) device.Quantizer {
 	q := device.Quantizer{Kind: s.Kind, Layout: s.Layout, Min: s.Min, Max: s.Max, Scale: input(r, s.scales)}
-	if s.Kind <= device.Divided {
+	if s.Kind <= device.Divided || s.Kind.IsKQuant() {
 		q.ZeroPoint = input(r, s.zeroPoints)
 	} else if s.Kind == device.NVFP4 {
 		q.TensorScale = input(r, s.tensorScale)

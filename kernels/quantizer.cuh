@@ -4,9 +4,12 @@
 #include "minifloat.cuh"
 #include "walk.cuh"
 
-enum Kind { Affine, FloatZeroPoint, Divided, FP8E4M3, FP8E5M2, Q8, Q4, NF4, MXFP4, NVFP4 };
+enum Kind { Affine, FloatZeroPoint, Divided, FP8E4M3, FP8E5M2, Q8, Q4, NF4, MXFP4, NVFP4, Q2K, Q3K, Q4K, Q5K, Q6K };
 
 LOAD_TIME_CONSTANT(Kind, kind)
+
+// A K-quant keeps a sub-block's minimum as its zero point.
+DEVICE bool is_k_quant() { return kind() >= Q2K; }
 
 struct Quantizer {
     float* scale;
@@ -14,7 +17,7 @@ struct Quantizer {
     float* tensor_scale;
     float qmin, qmax;
 
-    DEVICE float zero_point_of(i64 set) const { return kind() <= Divided ? zero_point[set] : 0; }
+    DEVICE float zero_point_of(i64 set) const { return kind() <= Divided || is_k_quant() ? zero_point[set] : 0; }
 };
 
 // Parameters are what a set has of its own.
@@ -122,9 +125,9 @@ DEVICE Minifloat minifloat() { return kind() == FP8E4M3 ? e4m3() : kind() == FP8
 // unless_finite is y, or NaN if x is not finite.
 DEVICE float unless_finite(float x, float y) { return fma(x, 0.0f, y); }
 
-DEVICE Steps format_steps(const Parameters& p, float x) {
+DEVICE Steps format_steps(const Quantizer& q, const Parameters& p, float x) {
     const bool divides = kind() == FP8E4M3 || kind() == FP8E5M2;
-    float scaled = divides ? x / p.scale : x * p.inverse;
+    float scaled = divides ? x / p.scale : (is_k_quant() ? x + p.zero_point : x) * p.inverse;
     if (isnan(unless_finite(p.inverse, x))) scaled = 0;
 
     float rounded, code, level;
@@ -138,11 +141,15 @@ DEVICE Steps format_steps(const Parameters& p, float x) {
     } else if (kind() == Q4) {
         rounded = truncf(scaled + 8.5f);
         code = clamp(rounded, 0, 15), level = code - 8;
+    } else if (is_k_quant()) {
+        const float zero = kind() == Q3K ? 4 : kind() == Q6K ? 32 : 0;
+        rounded = positive_zero(rintf(scaled) + zero);
+        code = clamp(rounded, 0, q.qmax), level = code - zero;
     } else {
         const int found = normal_float.nearest(scaled);
         rounded = code = found, level = normal_float.level[found];
     }
-    return {scaled, unless_finite(x, rounded), code, level * p.step};
+    return {scaled, unless_finite(x, rounded), code, is_k_quant() ? level * p.step - p.zero_point : level * p.step};
 }
 
 // Value is one fake quantization.
@@ -159,7 +166,7 @@ DEVICE Value quantize_integer(const Quantizer& q, const Parameters& p, float x) 
 }
 
 DEVICE Value quantize(const Quantizer& q, const Parameters& p, float x) {
-    const Steps s = kind() < Divided ? integer_steps(q, p, x) : kind() == Divided ? lsq_steps(q, p, x) : format_steps(p, x);
+    const Steps s = kind() < Divided ? integer_steps(q, p, x) : kind() == Divided ? lsq_steps(q, p, x) : format_steps(q, p, x);
     const bool clipped = s.code != s.rounded;
     const bool inside = (q.qmin - p.zero_point < s.scaled) & (s.scaled < q.qmax - p.zero_point);
     return {s, clipped, bool((kind() == Divided) & inside | (kind() != Divided) & !clipped)};

@@ -1,6 +1,8 @@
 package quant
 
 import (
+	"cmp"
+
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
@@ -26,6 +28,14 @@ const (
 	NF4     = Format(device.NF4)     // QLoRA: 64 NormalFloat levels and a float32 scale
 	MXFP4   = Format(device.MXFP4)   // OCP: 32 4-bit floats and a power-of-two scale
 	NVFP4   = Format(device.NVFP4)   // NVIDIA: 16 4-bit floats and an 8-bit float scale
+
+	// GGUF's K-quants have super-blocks of 256 values. Each sub-block's scale, and its
+	// minimum if it has one, is a small integer times a float16 of the super-block.
+	Q2_K = Format(device.Q2K) // 2 bits; sub-blocks of 16 with minimums
+	Q3_K = Format(device.Q3K) // 3 bits; sub-blocks of 16
+	Q4_K = Format(device.Q4K) // 4 bits; sub-blocks of 32 with minimums
+	Q5_K = Format(device.Q5K) // 5 bits; sub-blocks of 32 with minimums
+	Q6_K = Format(device.Q6K) // 6 bits; sub-blocks of 16
 )
 
 // Formats returns [Int] and the formats that take their scales from the tensor.
@@ -48,11 +58,14 @@ func (f Format) String() string { return f.codec().Name }
 // IsInt reports whether f is one of the integer formats.
 func (f Format) IsInt() bool { return f == Int || f == IntFloatZeroPoint || f == IntLSQ }
 
+// IsKQuant reports whether f is one of [Q2_K] to [Q6_K].
+func (f Format) IsKQuant() bool { return device.Kind(f).IsKQuant() }
+
 // Block returns the number of values that share a scale, or 0 if the
-// granularity is the caller's choice.
+// granularity is the caller's choice. For a K-quant it is the super-block.
 func (f Format) Block() int { return f.codec().BlockLen }
 
-// ScaleBits returns the size of one stored scale.
+// ScaleBits returns the size of one stored scale, or of all of a super-block's scales and minimums.
 func (f Format) ScaleBits() int { return f.codec().ScaleBits }
 
 // Codes returns the grid of a format that is not an integer one.
@@ -61,10 +74,10 @@ func (f Format) Codes() Grid { return Grid(f.codec().Codes) }
 // HasTensorScale reports whether the format uses [Params.TensorScale].
 func (f Format) HasTensorScale() bool { return f.codec().HasTensorScale }
 
-// Granularity returns the format's own blocks, or chosen if it has none.
+// Granularity returns the format's own blocks or sub-blocks, or chosen if it has none.
 func (f Format) Granularity(chosen Granularity) Granularity {
 	if f.Block() > 0 {
-		return Granularity(compute.PerGroup(f.Block(), f.codec().Flat))
+		return Granularity(compute.PerGroup(cmp.Or(f.codec().SubLen, f.Block()), f.codec().Flat))
 	}
 	return chosen
 }

@@ -90,7 +90,7 @@ func TestEveryFormatQuantizes(t *testing.T) {
 			}
 			signal, noise = signal+math.Pow(float64(values[i]), 2), noise+math.Pow(float64(outputs[i]-values[i]), 2)
 		}
-		if sqnr := 10 * math.Log10(signal/noise); !(sqnr > 15) { // four bits give 24 dB at best
+		if sqnr := 10 * math.Log10(signal/noise); !(sqnr > 3.75*float64(min(p.Grid.Bits(), 4))) { // a bit gives 6 dB at best
 			t.Errorf("%v keeps only %.1f dB", f, sqnr)
 		}
 	}

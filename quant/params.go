@@ -24,7 +24,8 @@ type Params struct {
 	Grid        Grid
 	Granularity Granularity
 	// Scale and ZeroPoint hold one value a set; a nil ZeroPoint means zeros. A
-	// zero point is a code of the grid, except for [IntFloatZeroPoint].
+	// zero point is a code of the grid, except for [IntFloatZeroPoint]. A K-quant's set is
+	// a sub-block, and ZeroPoint holds its minimum m: y = level*scale - m.
 	Scale, ZeroPoint []float32
 	// TensorScale multiplies every scale of [NVFP4].
 	TensorScale float32
@@ -123,6 +124,10 @@ func (p Params) validateFormat() error {
 	}
 	if len(p.Scale) == 0 || slices.ContainsFunc(p.Scale, func(s float32) bool { return !formula.Finite(s) }) || !formula.Finite(p.TensorScale) {
 		return fmt.Errorf("%v needs finite scales", p.Format)
+	}
+	if p.Format.IsKQuant() && p.ZeroPoint != nil &&
+		(len(p.ZeroPoint) != len(p.Scale) || slices.ContainsFunc(p.ZeroPoint, func(m float32) bool { return !formula.Finite(m) })) {
+		return fmt.Errorf("%v needs a finite minimum for each scale", p.Format)
 	}
 	return nil
 }

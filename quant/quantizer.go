@@ -6,6 +6,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/kquant"
 )
 
 // Quantizer holds parameters on a device, and applies them to its tensors.
@@ -45,7 +46,9 @@ func (q *Quantizer) setFormula(p Params) {
 }
 
 // Fit returns the quantizer that a block or float format makes for x. The
-// granularity counts only for the 8-bit floats; the others have fixed blocks.
+// granularity counts only for the 8-bit floats; the others have fixed blocks,
+// of which the last may be short. A K-quant's scales are searched for on the host. Its
+// super-blocks run on across rows, so they are GGUF's only if rows are a multiple of 256.
 func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quantizer, error) {
 	if err := x.base().On("the input", d.base(), "the quantizer"); err != nil {
 		return nil, err
@@ -66,7 +69,7 @@ func (d *Device) Fit(x *Tensor, format Format, granularity Granularity) (*Quanti
 		err = d.kernels().Zero(q.base().Memory.Buffer)
 	}
 	if err == nil {
-		err = d.kernels().BlockScales(q.base().Over(layout), x.buffer())
+		err = kquant.Fit(d.kernels(), q.base().Over(layout), x.buffer(), nil)
 	}
 	return unlessFailed(q, err)
 }

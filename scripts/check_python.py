@@ -29,6 +29,7 @@ ODD_NAME = 'a"b\'c\\d\n""" {x} é'
 SOURCES = "gaussian laplace uniform post-relu heavy-tailed outliers bimodal uneven-channels"
 GRANULARITIES = ["", "--axis 0", "--axis -2", "--group 7", "--group 32"]
 FORMATS = ["fp8-e4m3", "fp8-e5m2", "q8_0", "q4_0", "nf4", "mxfp4", "nvfp4"]
+K_QUANTS = ["q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]
 SETTINGS = [
     "",
     "--bits 4 --symmetric",
@@ -88,6 +89,8 @@ def write_inputs() -> list[str]:
         "ties": ties,
         "huge": x * 1e8,
         "tiny": x * 1e-38,
+        "wide": non_finite.repeat(2, 1, 1).flatten()[:512].reshape(2, 256),
+        "wide_dy": dy.repeat(2, 1, 1).flatten()[:512].reshape(2, 256),
     }
     for name, tensor in tensors.items():
         np.save(name, tensor.numpy())
@@ -137,6 +140,9 @@ def calls(files: list[str]) -> Iterator[list[str]]:
             f"ties.npy --bits 5 --scale 0.1 --zero-point 7 --gradient {rule} {sets}"
             for sets in ["", "--axis 0"]
         ]
+    for name in K_QUANTS:
+        yield ["gaussian", "--format", name]
+        yield ["wide.npy", "--format", name, "--upstream", "wide_dy.npy"]
     for call in edges:
         yield [*call.split(), "--upstream", "dy.npy"]
 
@@ -157,9 +163,9 @@ def differences(script: str, expected: dict[str, Any]) -> list[str]:
     wrong = []
     for name, ours in expected.items():
         theirs = got.get("y" if name == "output" else name)
-        if theirs is None and name == "grad_zero_point" and not np.any(ours):
+        if theirs is None and name in ("zero_point", "grad_zero_point") and not np.any(ours):
             continue
-        if name in ("output", "grad_input", "scale", "zero_point"):
+        if name in ("output", "grad_input", "scale", "zero_point", "minimum"):
             a, b = np.asarray(ours, np.float32), got["y" if name == "output" else name].detach()
             b = b.float().numpy()
             if name != "output":  # Adding 0 drops the sign of a zero.

@@ -61,9 +61,9 @@ func (d *drawing) tabs(r canvas.Rect) canvas.Rect {
 
 // status says as much as fits of the stream, the device and its time.
 func (d *drawing) status(r canvas.Rect) {
-	deviceStyle := canvas.Text
+	deviceStyle, search := canvas.Text, ""
 	if d.snapshot.Device.Backend() != "cpu" {
-		deviceStyle = canvas.Good
+		deviceStyle, search = canvas.Good, onlyIf(d.snapshot.Format.IsKQuant(), ", search on cpu")
 	}
 	var timing []canvas.Span
 	percent := onlyIf(d.percent > 0, " "+strconv.Itoa(d.percent)+" %")
@@ -75,9 +75,9 @@ func (d *drawing) status(r canvas.Rect) {
 	case d.took > 0:
 		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.took)))} // padded, so that nothing jumps
 	}
-	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device.String()))}, timing...)
-	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device.String()), d.snapshot.Device.Backend()))}, timing...)
-	backend := []canvas.Span{deviceStyle.Span(d.snapshot.Device.Backend())}
+	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device.String()) + search)}, timing...)
+	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device.String()), d.snapshot.Device.Backend()) + search)}, timing...)
+	backend := []canvas.Span{deviceStyle.Span(d.snapshot.Device.Backend() + onlyIf(search != "", "+cpu"))}
 	var batch, state []canvas.Span
 	if d.summary.Unit != "" {
 		batch, state = []canvas.Span{canvas.Muted.Span(d.progress()), dot}, []canvas.Span{d.activitySpan(), dot}

@@ -31,7 +31,7 @@ func eachBand(first, end, length int, work func(first, end int) error) error {
 func setsWithinRows(c Choice, shape []int) (within, grouped bool) {
 	rows := rowsOf(shape)
 	sets, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout(shape)
-	if err != nil || rows.Channels == 1 || c.Format.HasTensorScale() {
+	if err != nil || rows.Channels == 1 || c.Format.HasTensorScale() || c.Format.IsKQuant() && rows.Inner%c.Format.Block() != 0 {
 		return false, false
 	}
 	if sets.Group == 0 {

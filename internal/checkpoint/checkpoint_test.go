@@ -106,7 +106,7 @@ func medianByHand(t *testing.T, c checkpoint.Choice, values []float32, shape []i
 func TestTheMedianRowUnderEveryLayout(t *testing.T) {
 	choices := []checkpoint.Choice{symmetric.Per(quant.PerChannel(1)), symmetric.Per(quant.PerChannel(-1)), symmetric.Per(quant.PerGroup(2))}
 	for _, r := range checkpoint.Candidates() {
-		if r.Bits == 0 || r.Bits == 4 {
+		if r.Bits == 0 && !r.Format.IsKQuant() || r.Bits == 4 {
 			choices = append(choices, r.Choice(symmetric))
 		}
 	}
@@ -169,6 +169,7 @@ func TestSizesCountTheScales(t *testing.T) {
 	want := map[string]float64{
 		"int4/channel": 4 + 36.0/256, "int3/g32": 3 + 35.0/32, "fp8-e4m3/g64": 8.5,
 		"q8_0": 8.5, "q4_0": 4.5, "nf4": 4.5, "mxfp4": 4.25, "nvfp4": 4.5 + 32.0/1024,
+		"q2_k": 84 * 8.0 / 256, "q3_k": 110 * 8.0 / 256, "q4_k": 144 * 8.0 / 256, "q5_k": 176 * 8.0 / 256, "q6_k": 210 * 8.0 / 256,
 	}
 	for _, r := range checkpoint.CandidatesFor([]int{4, 256}, affine) {
 		if bits, ok := want[r.String()]; ok && r.Choice(affine).BitsPerValue([]int{4, 256}) == bits {
@@ -186,7 +187,11 @@ func checkCheapest(t *testing.T, base checkpoint.Choice, values []float32, shape
 	var trials []checkpoint.Trial
 	err := checkpoint.Shootout(t.Context(), quant.CPU(), c, checkpoint.List(c.tensors, nil)[0], base, checkpoint.CandidatesFor(shape, base),
 		func(trial checkpoint.Trial) { trials = append(trials, trial) })
-	if err != nil || len(trials) != 50 {
+	want := 50
+	if shape[len(shape)-1]%256 == 0 { // the K-quants too
+		want += 5
+	}
+	if err != nil || len(trials) != want {
 		t.Fatal(len(trials), err)
 	}
 	targets := []float64{-1, 20, 90}

@@ -7,6 +7,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -76,6 +77,15 @@ func Unfit(format quant.Format, shape []int) string {
 	return fmt.Sprintf("GGUF cannot hold it as %v: its last dimension is no multiple of %d", format, format.Block())
 }
 
+// Refuse is an error for a K-quant that does not fit a shape. The other formats
+// are measured all the same, with a short last block, which changes them little.
+func Refuse(format quant.Format, shape []int) error {
+	if !format.IsKQuant() || Fits(format, shape) {
+		return nil
+	}
+	return errors.New(Unfit(format, shape))
+}
+
 // codeBits is the width of one stored code.
 func (c Choice) codeBits() int {
 	if c.Format.IsInt() {
@@ -101,6 +111,8 @@ func (c Choice) BitsPerValueIn(sets, n int) float64 {
 		perSet += c.codeBits()
 	case c.Format.HasTensorScale():
 		once = 32
+	case c.Format.IsKQuant():
+		sets = (n + c.Format.Block() - 1) / c.Format.Block()
 	}
 	return float64(c.codeBits()) + float64(perSet*sets+once)/float64(n)
 }
@@ -180,9 +192,12 @@ func (r Candidate) Choice(base Choice) Choice {
 }
 
 // CandidatesFor returns the candidates that differ for a shape, the cheapest first.
+// The K-quants are among them only if its rows are whole super-blocks.
 func CandidatesFor(shape []int, base Choice) []Candidate {
 	rows := rowsOf(shape)
-	candidates := slices.DeleteFunc(Candidates(), func(r Candidate) bool { return r.Channel && rows.Channels == 1 || r.Group >= rows.Inner })
+	candidates := slices.DeleteFunc(Candidates(), func(r Candidate) bool {
+		return r.Channel && rows.Channels == 1 || r.Group >= rows.Inner || Refuse(r.Format, shape) != nil
+	})
 	slices.SortStableFunc(candidates, func(a, b Candidate) int {
 		return cmp.Compare(a.Choice(base).BitsPerValue(shape), b.Choice(base).BitsPerValue(shape))
 	})

@@ -64,12 +64,20 @@ func (o Outcome) Limit() string {
 	case format.IsInt() && o.Observed && math.Abs(o.Peak) > formula.RangeLimit && o.Clipping > o.Rounding:
 		return fmt.Sprintf("The data reaches %s, but an observer caps its range at ±%s; PyTorch's does not. If that is a mask, quantize before it.",
 			numfmt.Brief(o.Peak), numfmt.Brief(formula.RangeLimit))
+	case format.IsKQuant() && saturates(o.Params):
+		return fmt.Sprintf("The data reaches %s, so a super-block's float16 overflows and is stored as 65504.", numfmt.Brief(o.Peak))
 	case hasHalfScale(format):
 		return o.halfScaleLimit()
 	case !format.IsInt() && o.Survivors == 0: // a fitted scale keeps at least the largest value
 		return fmt.Sprintf("Every value becomes 0: the data reaches only %s, so the scale underflows.", numfmt.Brief(math.Abs(o.Peak)))
 	}
 	return ""
+}
+
+// saturates reports whether a K-quant has a scale or a minimum as large as its bits allow.
+func saturates(p quant.Params) bool {
+	largest := formula.Float16.Largest * float32(formula.CodecOf(device.Kind(p.Format)).SubCodes.Max)
+	return max(formula.Abs(formula.Peak(p.Scale)), formula.Peak(p.ZeroPoint)) >= largest
 }
 
 func (o Outcome) halfScaleLimit() string {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// stripUnit holds a whole number of any candidate's groups or blocks.
+	// stripUnit holds a whole number of any candidate's groups or blocks, but for a K-quant's.
 	stripUnit = 128
 	// sumsApart is more than the relative difference of two sums of the same squares.
 	sumsApart = 1e-4
@@ -99,6 +99,9 @@ func (s *pruner) tryStrips(c Choice, params func() (quant.Params, error), b thre
 		return nil // a strip's blocks or scales would not be the tensor's
 	}
 	for i := range s.strips {
+		if s.strips[i].width%max(c.Format.Block(), 1) != 0 {
+			continue
+		}
 		x := s.tensorOf(&s.strips[i])
 		rows, err := stripTotals(x, c, grouped, params)
 		if err != nil {

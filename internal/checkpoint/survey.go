@@ -121,6 +121,10 @@ func (s Survey) Run(ctx context.Context, tensors []Tensor, emit func(Tensor)) er
 
 func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 	c := s.Choice
+	if err := Refuse(c.Format, t.Shape); err != nil {
+		t.Skipped = err.Error()
+		return nil
+	}
 	if _, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout(t.Shape); err != nil {
 		axis, _ := c.Granularity.Axis()
 		c, t.Fallback = c.Per(quant.PerTensor()), fmt.Sprintf("it has no axis %d, so it is quantized per tensor", axis)

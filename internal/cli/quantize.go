@@ -176,7 +176,7 @@ func outputArrays(s *tensor.Snapshot, result tensor.Arrays) []tensorfile.Array {
 	var zeroPoint any = s.Params.ZeroPoint
 	if s.Params.Format != quant.IntFloatZeroPoint {
 		codes := make([]int32, s.Sets())
-		for set, z := range s.Params.ZeroPoint {
+		for set, z := range s.ZeroPoints() {
 			codes[set] = int32(z)
 		}
 		zeroPoint = codes
@@ -190,6 +190,9 @@ func outputArrays(s *tensor.Snapshot, result tensor.Arrays) []tensorfile.Array {
 	}
 	if s.Params.Format.HasTensorScale() {
 		arrays = append(arrays, tensorfile.Array{Name: "tensor_scale", Shape: []int{}, Data: []float32{s.Params.TensorScale}})
+	}
+	if s.Params.Format.IsKQuant() {
+		arrays = append(arrays, tensorfile.Array{Name: "minimum", Shape: sets, Data: s.Params.ZeroPoint})
 	}
 	if result.GradInput != nil {
 		arrays = append(arrays, tensorfile.Array{Name: "grad_input", Shape: shape, Data: result.GradInput})
@@ -206,6 +209,7 @@ type quantizeJSON struct {
 	QMax          int             `json:"qmax"`
 	Scale         output.Float32s `json:"scale"`
 	ZeroPoint     output.Float32s `json:"zero_point"`
+	Minimum       output.Float32s `json:"minimum,omitempty"`
 	TensorScale   *output.Float32 `json:"tensor_scale,omitempty"`
 	Origin        tensor.Origin   `json:"origin"`
 	MSE           output.Float64  `json:"mse"`
@@ -224,7 +228,7 @@ func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {
 	j := quantizeJSON{
 		Backend: s.Device.Backend(), Device: s.Device.String(), Shape: append([]int{}, s.OuterShape()...),
 		Format: s.Format.String(), QMin: s.Params.Grid.Min, QMax: s.Params.Grid.Max,
-		Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint, Origin: s.Origin(),
+		Scale: s.Params.Scale, ZeroPoint: s.ZeroPoints(), Origin: s.Origin(),
 		MSE: output.Float64(result.MSE), SQNR: output.Float64(result.SQNR),
 		Clipped: output.Float64(result.Clipped), Flushed: output.Float64(result.Flushed),
 		NonFinite: result.NonFinite, CodesUsed: result.CodesUsed, BitsPerValue: output.Float64(result.BitsPerValue),
@@ -232,6 +236,8 @@ func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {
 	}
 	if s.Format.HasTensorScale() {
 		j.TensorScale = new(output.Float32(s.Params.TensorScale))
+	} else if s.Format.IsKQuant() {
+		j.Minimum = s.Params.ZeroPoint
 	}
 	return j
 }

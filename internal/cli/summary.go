@@ -54,6 +54,8 @@ func (a *app) printSummary(measured *lab.Snapshot, insight string, arrays tensor
 	row("scale", exactOrSpan(s.Params.Scale), describeOrigin(s))
 	if s.Format == quant.Int {
 		row("zero point", exactOrSpan(s.Params.ZeroPoint), "")
+	} else if s.Format.IsKQuant() && slices.Max(s.Params.ZeroPoint) > 0 {
+		row("minimum", exactOrSpan(s.Params.ZeroPoint), "subtracted from each level")
 	}
 	for _, name := range []string{"sqnr-db", "mse", "clipped", "flushed", "codes-used", "bits-per-value", "non-finite"} {
 		metric, _ := feature.All.Metric(name)
@@ -97,6 +99,9 @@ func describeQuantizer(s *tensor.Snapshot) string {
 
 func describeOrigin(s *tensor.Snapshot) string {
 	origin := string(s.Origin())
+	if s.Format.IsKQuant() {
+		return "searched for on the CPU"
+	}
 	if s.Origin() == tensor.Observed {
 		origin += " by " + s.Observer.String()
 	}

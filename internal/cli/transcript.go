@@ -158,7 +158,7 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 	s := tensor.Of(measured)
 	out := stepJSON{
 		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, Solution: o.Solution, OK: scenarios.AllPassed(o.Verdicts),
-		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.Params.ZeroPoint,
+		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.ZeroPoints(),
 		MSE: output.Float64(s.Result.MSE), SQNR: output.Float64(s.Result.SQNR), Clipped: output.Float64(s.Result.Clipped), View: s.View,
 	}
 	if s.View == train.View || o.Step.Key == train.Train || o.Step.Key == train.Restart {

@@ -10,7 +10,8 @@ import (
 	"github.com/quantscope/quantscope/quant"
 )
 
-var fittedFormats = quant.Formats()[1:]
+// fittedFormats have scales that a formula gives. kquant_test.go has the others.
+var fittedFormats = slices.DeleteFunc(quant.Formats()[1:], quant.Format.IsKQuant)
 
 func (b bench) fitted(format quant.Format, values []float32) (y, mask []float32) {
 	b.t.Helper()

@@ -125,6 +125,7 @@ func (c pairCall) refusals() (words []string) {
 		{perSet && (c["observer"] == "histogram" || c["observer"] == "entropy"), "per tensor"},
 		{c["format"] != "" && (c["scale"] != "" || c["zero-point"] != ""), "own levels"},
 		{!floatZeroPoint && (zeroPoint < qmin || zeroPoint > qmax || zeroPoint != math.Round(zeroPoint)), "zero point"},
+		{strings.HasSuffix(c["format"], "_k") && strings.HasPrefix(c["data"], "["), "multiple of 256"},
 		{axis >= rank, "axis"},
 		{c.number("index", 0) >= values, "index"},
 		{c.number("channel", 0) >= channels, "channel"},

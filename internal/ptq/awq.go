@@ -64,6 +64,7 @@ func (r *Rounder) awq(ctx context.Context, memory *compute.Arena, p Problem, m M
 		}
 		for i := 0; err == nil && i < AWQAlphas && signal > 0; i++ {
 			t := with(float64(i) / (AWQAlphas - 1))
+			r.importance = importance(inputs, t)
 			err = cmp.Or(
 				job.Step(job.Part(ctx, n, len(weights)), i, AWQAlphas),
 				r.TransformWeight(w.Result, w.Float, t), r.Round(w.Result, w.Result, choice), r.RestoreWeight(w.Result, t),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute"
@@ -35,6 +36,9 @@ type Method struct {
 	Smooth      bool
 	SmoothAlpha float64
 	Rotate      bool
+	// Weighted asks for samples even if nothing else does. Whenever there are some, a K-quant's
+	// search counts each column's error by its input's power, as llama.cpp's importance matrix does.
+	Weighted bool
 
 	// FixAlpha makes AWQ use AWQAlpha, and not the best α.
 	FixAlpha bool
@@ -46,7 +50,7 @@ type Method struct {
 }
 
 // NeedsInputs reports whether the method is fitted to samples of a layer's input.
-func (m Method) NeedsInputs() bool { return m.Algorithm != RTN || m.Smooth }
+func (m Method) NeedsInputs() bool { return m.Algorithm != RTN || m.Smooth || m.Weighted }
 
 // Weight is one layer's part in a [Problem]. Both matrices are [out, in], and no windows.
 type Weight struct {
@@ -54,6 +58,8 @@ type Weight struct {
 	// Choice is nil for a weight that stays float, and is only transformed.
 	Choice *checkpoint.Choice
 }
+
+func (w Weight) isKQuant() bool { return w.Choice != nil && w.Choice.Format.IsKQuant() }
 
 // Problem is the layers that read one input, and so share its transform.
 type Problem struct {
@@ -81,7 +87,8 @@ type Solution struct {
 // Solve writes each weight's Result. X is needed only if [Method.NeedsInputs].
 func (r *Rounder) Solve(ctx context.Context, p Problem, m Method) (s Solution, err error) {
 	var inputs []device.ColumnSums
-	if m.NeedsInputs() {
+	defer func() { r.importance = nil }()
+	if m.NeedsInputs() || p.X.Rows > 0 && slices.ContainsFunc(p.Weights, Weight.isKQuant) {
 		if inputs, err = r.describe(p.X); err != nil {
 			return s, err
 		}
@@ -104,6 +111,7 @@ func (r *Rounder) Solve(ctx context.Context, p Problem, m Method) (s Solution, e
 			s.Order = h.order
 		}
 	}
+	r.importance = importance(inputs, s.Transform)
 	for i, w := range p.Weights {
 		if err == nil {
 			err = r.TransformWeight(w.Result, w.Float, s.Transform)
@@ -129,6 +137,18 @@ func (r *Rounder) describe(x device.Matrix) ([]device.ColumnSums, error) {
 		err = errors.New("the samples of the layer's input hold NaN, Inf, or values too large to square")
 	}
 	return sums, err
+}
+
+// importance is each channel's power after a transform. A rotation evens them out.
+func importance(inputs []device.ColumnSums, t Transform) (powers []float32) {
+	for j := 0; j < len(inputs) && t.Hadamard == 0; j++ {
+		power := inputs[j].Squares
+		if t.Scales != nil {
+			power /= float64(t.Scales[j]) * float64(t.Scales[j])
+		}
+		powers = append(powers, float32(min(power, math.MaxFloat32)))
+	}
+	return powers
 }
 
 // share gives the columns that have one source the largest of their values.

@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
+	"github.com/quantscope/quantscope/internal/compute/kquant"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -18,11 +19,13 @@ type Rounder struct {
 	kernels device.Kernels
 
 	parameters, factors, staging compute.Scratch
+	// importance, during [Rounder.Solve], weighs each column in a K-quant's search.
+	importance []float32
 }
 
 // NewRounder returns a rounder for matrices on d.
 func NewRounder(d *quant.Device) *Rounder {
-	return &Rounder{d, compute.KernelsOf(d), compute.NewScratch(d), compute.NewScratch(d), compute.NewScratch(d)}
+	return &Rounder{d, compute.KernelsOf(d), compute.NewScratch(d), compute.NewScratch(d), compute.NewScratch(d), nil}
 }
 
 // Free releases the rounder's memory.
@@ -50,7 +53,7 @@ func (r *Rounder) Round(y, x device.Matrix, c checkpoint.Choice) error {
 // them on the device. They last until the rounder's next call.
 func (r *Rounder) Fit(x device.Matrix, c checkpoint.Choice) (device.Quantizer, error) {
 	layout, err := compute.Granularity(c.Format.Granularity(c.Granularity)).Layout([]int{x.Rows, x.Cols})
-	if err != nil {
+	if err = cmp.Or(err, checkpoint.Refuse(c.Format, []int{x.Rows, x.Cols})); err != nil {
 		return device.Quantizer{}, err
 	}
 	sets := layout.Sets()
@@ -68,7 +71,7 @@ func (r *Rounder) Fit(x device.Matrix, c checkpoint.Choice) (device.Quantizer, e
 		Scale: row(0), ZeroPoint: row(1), TensorScale: row(2).Slice(0, 4),
 	}
 	if err := r.kernels.Zero(memory.Data); err != nil || !c.Format.IsInt() {
-		return q, cmp.Or(err, r.kernels.BlockScales(q, x.Data))
+		return q, cmp.Or(err, kquant.Fit(r.kernels, q, x.Data, r.importance))
 	}
 	if c.Method.Searches() {
 		err = r.search(lo, hi, x, c.ObserverConfig)

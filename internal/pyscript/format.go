@@ -77,7 +77,35 @@ y = levels[torch.bucketize(v.double().contiguous(), midpoints)] * scale`,
 	},
 }
 
+// writeKQuant takes the scales and minimums as given: only quantscope has its search.
+func (s *script) writeKQuant() {
+	shape, top := []int{s.Sets(), 1}, s.Params.Grid.Max
+	lowest := int(quant.Params{Format: s.Format, Scale: []float32{1}}.Scalar(0).Level(0))
+	s.blank()
+	s.linef("# PyTorch has no equal of GGUF's %v. The sub-blocks' scales and minimums are those that", s.Format)
+	s.lines("# quantscope's search found for this x. They do not follow a change to it.")
+	s.writeRows("constant")
+	s.linef("scale = %s", s.tensor(s.Params.Scale, shape))
+	s.linef("minimum = %s", s.tensor(s.Params.ZeroPoint, shape))
+	if !s.FakeQuant {
+		s.writePassThrough()
+		return
+	}
+	s.lines("inverse = 1 / scale")
+	s.lines("v = torch.where(inverse.isfinite(), (rows + minimum) * inverse, 0).nan_to_num(0)")
+	s.linef("levels = (v.round() + 0).clamp(%d, %d)", lowest, lowest+top)
+	s.linef("y = %s", s.fromRows("(levels * scale - minimum)"))
+	if s.gradients {
+		s.lines("mask = rows.isfinite() & (levels == v.round())  # The gradient is straight-through.")
+		s.writeMaskedGradient()
+	}
+}
+
 func (s *script) writeFormat() {
+	if s.Format.IsKQuant() {
+		s.writeKQuant()
+		return
+	}
 	f, known := formulas[s.Format]
 	if !known {
 		s.fail(fmt.Errorf("there is no script for the format %v", s.Format))

@@ -126,7 +126,11 @@ func (s *script) writeStatistics() {
 	s.lines("mse = error.square().mean().item()")
 	s.lines(`sqnr_db = 10 * (signal.square().mean() / mse).log10().item() if mse else float("inf")`)
 	s.lines(`print("scale", scale.detach().flatten().numpy())`)
-	s.lines(`print("zero point", zero_point.detach().flatten().numpy())`)
+	if s.Format.IsKQuant() {
+		s.lines(`print("minimum", minimum.flatten().numpy())`)
+	} else {
+		s.lines(`print("zero point", zero_point.detach().flatten().numpy())`)
+	}
 	s.linef(`print(f"MSE {mse:.6g}, SQNR {sqnr_db:.4f} dB")  # quantscope: %.6g, %.4f dB`, s.Result.MSE, s.Result.SQNR)
 	if !s.gradients {
 		return

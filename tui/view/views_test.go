@@ -166,6 +166,9 @@ func TestEveryPanelCanBeHighlightedAtEverySize(t *testing.T) {
 		for _, size := range [][2]int{{30, 9}, {56, 14}, {56, 20}, {96, 32}, {170, 46}} {
 			for _, name := range view.All.Named(v.Name).Panels {
 				f := &panel.Frame{Views: view.All, Snapshot: s, Highlight: name, Page: 1}
+				if name == "super-block" {
+					f.Snapshot = snapshot(t, open(t, "format q4_k;view "+v.Name))
+				}
 				if text := draw(f, size[0], size[1]); len(stressed(f.Canvas)) != 1 {
 					t.Errorf("%s at %v: %s is not stressed alone:\n%s", v.Name, size, name, text)
 				}
@@ -217,7 +220,7 @@ var oddities = []string{
 	"data [nan, 1, inf, -2, nan]", "data [nan]", "data [0, 0, 0]", "data [3]", "data [[5, 5], [5, 5]]", "data [[1e20, -1e20], [0, nan]]",
 	"data [[3e38, -3e38], [1e-44, 0]]", "data [1e-40, 2e-40]", "data uneven-channels", "data outliers",
 	"bits 2", "bits 16", "symmetric", "float-zero-point", "fake-quant off", "observe off", "axis 0", "axis -1", "group 7",
-	"format nf4", "format mxfp4", "format fp8-e4m3", "format q4_0", "format int", "scale 1e-9", "scale 1e12", "zoom 1e9", "zoom 0.125",
+	"format nf4", "format mxfp4", "format fp8-e4m3", "format q4_0", "format q2_k", "format q6_k", "format int", "scale 1e-9", "scale 1e12", "zoom 1e9", "zoom 0.125",
 	"log-counts", "pin", "overlay", "race minmax,mse", "stream 3", "outlier", "shift", "reset-observer", "learn 3",
 	"gradient ste", "gradient lsq", "value nan", "value 1e30", "value 0.5", "index 1", "assign inf", "averaging 1",
 }

@@ -110,6 +110,9 @@ func newTrial(t *testing.T, random *rand.Rand, format device.Kind, l device.Layo
 		case !format.IsInt() && wild:
 			scale = oneOf(random, scale, scale, -scale, 0, 1e-40, 1e-7, 1e5)
 		}
+		if format.IsKQuant() {
+			zeroPoint = formula.Abs(zeroPoint * scale * oneOf(random, 1, random.Float32())) // a minimum
+		}
 		p.Scale, p.ZeroPoint = append(p.Scale, scale), append(p.ZeroPoint, zeroPoint)
 	}
 	c := &trial{T: t, Device: New(), params: p, random: random}

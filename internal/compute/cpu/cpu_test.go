@@ -269,7 +269,7 @@ func TestStatistics(t *testing.T) {
 func TestBlockScales(t *testing.T) {
 	eachTrial(t, false, func(c *trial) {
 		format := c.params.Format
-		if format.IsInt() || formula.Codecs[format].BlockLen > 0 && c.Layout.Outer > 1 {
+		if format.IsInt() || format.IsKQuant() || formula.Codecs[format].BlockLen > 0 && c.Layout.Outer > 1 {
 			return
 		}
 		for i := 1; i < len(c.x); i += 1 + c.random.IntN(3) {
@@ -323,7 +323,7 @@ func TestFormatsAtEveryTie(t *testing.T) {
 	y, codes, one := make([]float32, len(x)), make([]int32, len(x)), []float32{1}
 	for format := device.FP8E4M3; int(format) < len(formula.Codecs); format++ {
 		c := &trial{T: t, Device: New(), params: params{Format: format, Grid: formula.Codecs[format].Codes, Scale: one, ZeroPoint: one, TensorScale: 1}}
-		q := device.Quantizer{Kind: format, Layout: device.Whole(len(x)), Scale: buffer(one), TensorScale: buffer(one)}
+		q := device.Quantizer{Kind: format, Layout: device.Whole(len(x)), Scale: buffer(one), ZeroPoint: buffer(one), TensorScale: buffer(one)}
 		c.ok(c.FakeQuantize(device.Forward{Quantizer: q, X: buffer(x), Y: buffer(y), Codes: buffer(codes)}))
 		s := c.params.scalar(0)
 		for i := range x {

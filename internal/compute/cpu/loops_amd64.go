@@ -149,6 +149,8 @@ func (w *worker) layParameters(q *avx2.Quantizer) {
 	q.Min, q.Max = float32(w.grid.Min), float32(w.grid.Max)
 	if w.kind == device.NF4 {
 		q.NormalFloat = normalFloatTree()
+	} else if w.kind.IsKQuant() { // they share a loop
+		q.Kind, q.Zero, q.Max = int(device.Q2K), -formula.Codecs[w.kind].Levels.Level(0), float32(formula.Codecs[w.kind].Codes.Max)
 	}
 	if w.sets == 1 {
 		q.Run = q.Len

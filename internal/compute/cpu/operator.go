@@ -127,7 +127,7 @@ func (p *pass[A, S]) lay(q *device.Quantizer) {
 		tiling: newTiling(q.Layout, p.merge != nil && !p.global, p.loops.lanes()), kind: q.Kind,
 		grid: formula.Grid{Min: int(q.Min), Max: int(q.Max)}, scales: floats(q.Scale), zeroPoints: floats(q.ZeroPoint),
 	}
-	if !p.kind.IsInt() {
+	if !p.kind.IsInt() && !p.kind.IsKQuant() {
 		p.zeroPoints = p.scales // a format has none, and ignores what it is given
 	}
 	if formula.CodecOf(p.kind).HasTensorScale {

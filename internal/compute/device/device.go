@@ -73,7 +73,7 @@ type Kernels interface {
 	Choose(q Quantizer, lo, hi Buffer, c Choice) error
 	// Fused observes, chooses and fake-quantizes with no host wait.
 	Fused(f Fused) error
-	// BlockScales writes the scales that q's format takes from x.
+	// BlockScales writes the scales that q's format takes from x. Package kquant does so for the K-quants.
 	BlockScales(q Quantizer, x Buffer) error
 
 	FakeQuantize(f Forward) error

@@ -15,10 +15,18 @@ const (
 	NF4
 	MXFP4
 	NVFP4
+	Q2K // the K-quants: y = L*s - m, with the level L = clamp(rint((x+m)*(1/s)))
+	Q3K
+	Q4K
+	Q5K
+	Q6K
 )
 
 // IsInt reports whether k has a grid and a zero point.
 func (k Kind) IsInt() bool { return k >= Affine && k <= Divided }
+
+// IsKQuant reports whether k's sets are sub-blocks, each with a scale and a minimum.
+func (k Kind) IsKQuant() bool { return k >= Q2K && k <= Q6K }
 
 // Quantizer is a formula with its parameters, laid over a tensor.
 type Quantizer struct {
@@ -27,7 +35,7 @@ type Quantizer struct {
 	// Min and Max are the least and the greatest code.
 	Min, Max int32
 	// Scale and ZeroPoint hold one value a set. A zero point is never -0, and
-	// for Affine it is a code. The formats, FP8E4M3 and on, ignore ZeroPoint.
+	// for Affine it is a code. A K-quant keeps its minimums there, and the other formats ignore it.
 	Scale, ZeroPoint Buffer
 	// TensorScale is one value, for NVFP4 alone.
 	TensorScale Buffer

@@ -22,7 +22,7 @@ type Scalar struct {
 	scale      float32
 	inverse    float32 // the multiplier that takes x to grid units
 	step       float32 // the multiplier that takes a format's level back
-	zeroPoint  float32
+	zeroPoint  float32 // or a K-quant's minimum
 	qmin, qmax float32
 }
 
@@ -39,7 +39,7 @@ func (s *Scalar) Set(kind device.Kind, grid Grid, scale, zeroPoint, tensorScale 
 	s.kind, s.codec, s.qmin, s.qmax = kind, nil, float32(grid.Min), float32(grid.Max)
 	s.scale, s.inverse, s.step, s.zeroPoint = scale, 1/scale, scale, zeroPoint
 	if !kind.IsInt() {
-		s.setCodec(CodecOf(kind), scale, tensorScale)
+		s.setCodec(CodecOf(kind), scale, zeroPoint, tensorScale)
 	}
 	return s
 }
@@ -82,7 +82,7 @@ func (s *Scalar) Level(code int32) float32 {
 	if s.codec == nil {
 		return s.Dequantize(float32(code))
 	}
-	return s.codec.Levels.Level(code) * s.step
+	return float32(s.codec.Levels.Level(code)*s.step) - s.zeroPoint
 }
 
 // quantizeLSQ is y = rint(clamp(x/s, qmin-z, qmax-z)) * s, from Esser et al.,

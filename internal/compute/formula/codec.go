@@ -1,6 +1,10 @@
 package formula
 
-import "github.com/quantscope/quantscope/internal/compute/device"
+import (
+	"math/bits"
+
+	"github.com/quantscope/quantscope/internal/compute/device"
+)
 
 // Codec is all that sets a block or float format apart, except for the way in
 // which a file packs its bits. An integer kind has only a Name and ScaleBits.
@@ -11,10 +15,11 @@ type Codec struct {
 	// BlockLen values share a scale; 0 if the caller chooses. SubLen of them,
 	// unless 0, share a small integer that multiplies it.
 	BlockLen, SubLen int
+	SubCodes         Grid // of that integer, and of a sub-block's minimum
 	Flat             bool // its blocks run across rows
-	ScaleBits        int
+	ScaleBits        int  // of all of a block's scales and minimums
 
-	// Scale gives a block its scale, from its [Peak]. A format that is only read has none.
+	// Scale gives a block its scale, from its [Peak]. A K-quant has none, nor has a format that is only read.
 	Scale          func(peak, tensorScale float32) float32
 	Divides        bool // x/s, and not x*(1/s)
 	HalfScale      bool // the way back uses the scale as a float16, as a file holds it
@@ -34,7 +39,30 @@ var Codecs = [...]Codec{
 	device.NF4:     {Name: "nf4", Codes: Grid{0, 15}, Levels: NormalFloat, BlockLen: 64, Flat: true, ScaleBits: 32, Scale: absmaxOver(1)},
 	device.MXFP4:   {Name: "mxfp4", Codes: Grid{0, 15}, Levels: E2M1, BlockLen: 32, ScaleBits: 8, Scale: mxfp4Scale},
 	device.NVFP4:   {Name: "nvfp4", Codes: Grid{0, 15}, Levels: E2M1, BlockLen: 16, ScaleBits: 8, Scale: nvfp4Scale, HasTensorScale: true},
+
+	device.Q2K: kQuant("q2_k", Rounded{0, 3}, 16, Grid{0, 15}),
+	device.Q3K: kQuant("q3_k", Rounded{4, 7}, 16, Grid{-32, 31}),
+	device.Q4K: kQuant("q4_k", Rounded{0, 15}, 32, Grid{0, 63}),
+	device.Q5K: kQuant("q5_k", Rounded{0, 31}, 32, Grid{0, 63}),
+	device.Q6K: kQuant("q6_k", Rounded{32, 63}, 16, Grid{-128, 127}),
 }
+
+// kQuant has super-blocks of 256 values. Each stores a float16 and an integer a
+// sub-block for the scales, and as much again if there are minimums. Rows in a file
+// are whole super-blocks. The built-in data's need not be, so the blocks are flat.
+func kQuant(name string, levels Rounded, subLen int, subCodes Grid) Codec {
+	c := Codec{Name: name, Codes: Grid{0, int(levels.Max)}, Levels: &levels, BlockLen: 256, SubLen: subLen, SubCodes: subCodes, Flat: true}
+	if c.ScaleBits = 16 + c.BlockLen/subLen*c.SubBits(); c.HasMinimum() {
+		c.ScaleBits *= 2
+	}
+	return c
+}
+
+// SubBits is the width of a sub-block's scale, and of its minimum.
+func (c *Codec) SubBits() int { return bits.Len(uint(c.SubCodes.Max - c.SubCodes.Min)) }
+
+// HasMinimum reports whether sub-blocks have minimums. The other K-quants have signed levels and scales.
+func (c *Codec) HasMinimum() bool { return c.SubLen > 0 && c.Levels.Level(0) == 0 }
 
 // unknown has levels so that a [Scalar], which cannot fail, does not panic.
 var unknown = Codec{Name: "unknown", Levels: E2M1}
@@ -75,13 +103,15 @@ func nvfp4Scale(peak, tensorScale float32) float32 {
 // TensorScale lets NVFP4's largest block use the largest e4m3 scale.
 func TensorScale(peak float32) float32 { return Abs(peak) / (E4M3.Largest * E2M1.Largest) }
 
-func (s *Scalar) setCodec(c *Codec, scale, tensorScale float32) {
+func (s *Scalar) setCodec(c *Codec, scale, minimum, tensorScale float32) {
 	s.codec, s.scale, s.inverse, s.step, s.zeroPoint = c, scale, 1/scale, scale, 0
 	switch {
 	case c.HalfScale:
 		s.step, _, _, _ = Float16.Nearest(scale)
 	case c.HasTensorScale:
 		s.inverse, s.step = 1/tensorScale/scale, tensorScale*scale
+	case c.SubLen > 0:
+		s.zeroPoint = minimum
 	}
 }
 
@@ -92,12 +122,14 @@ func (s *Scalar) quantizeFormat(v *Value, x float32) {
 		scaled = float32(x * s.inverse)
 		if s.codec.Divides {
 			scaled = x / s.scale
+		} else if s.codec.SubLen > 0 {
+			scaled = float32((x + s.zeroPoint) * s.inverse)
 		}
 	}
 	v.Scaled = scaled
 	level, rounded, code, clipped := s.codec.Levels.Nearest(scaled)
 	clipped = clipped || !Finite(x)
-	v.Rounded, v.Code, v.Output, v.Clipped, v.Mask = rounded, code, float32(level*s.step), clipped, !clipped
+	v.Rounded, v.Code, v.Output, v.Clipped, v.Mask = rounded, code, float32(level*s.step)-s.zeroPoint, clipped, !clipped
 }
 
 // Block is an encoded block with its bits unpacked. In sub-block g, a code stands for
@@ -111,11 +143,16 @@ type Block struct {
 	Codes              [256]byte // a negative code is in two's complement
 }
 
+// Sub returns a sub-block's scale and minimum. Both products are exact.
+func (b *Block) Sub(g int) (scale, minimum float32) {
+	return b.Scale * float32(b.SubScales[g]), float32(b.Min * float32(b.SubMins[g]))
+}
+
 // Encode quantizes one block of a codec that has a Scale.
 func (c *Codec) Encode(x []float32, tensorScale float32) (b Block) {
 	var s Scalar
 	var v Value
-	s.setCodec(c, c.Scale(Peak(x), tensorScale), tensorScale)
+	s.setCodec(c, c.Scale(Peak(x), tensorScale), 0, tensorScale)
 	for i := range x {
 		s.quantizeFormat(&v, x[i])
 		b.Codes[i] = byte(v.Code)
@@ -137,7 +174,8 @@ func (c *Codec) Decoder() func(y []float32, b *Block) {
 			return
 		}
 		for g, i := 0, 0; i < len(y); g, i = g+1, i+c.SubLen {
-			decode(y[i:][:c.SubLen], b.Codes[i:], levels, b.Scale*float32(b.SubScales[g]), float32(b.Min*float32(b.SubMins[g])))
+			scale, minimum := b.Sub(g)
+			decode(y[i:][:c.SubLen], b.Codes[i:], levels, scale, minimum)
 		}
 	}
 }

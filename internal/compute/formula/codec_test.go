@@ -28,7 +28,7 @@ func TestSubBlocksHaveTheirOwnScalesAndMinimums(t *testing.T) {
 // What a file would hold must read back as what the quantizer shows.
 func TestDecodingAnEncodedBlockIsFakeQuantization(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for kind := device.FP8E4M3; int(kind) < len(Codecs); kind++ {
+	for kind := device.FP8E4M3; !kind.IsKQuant(); kind++ {
 		c := CodecOf(kind)
 		x, y := make([]float32, max(c.BlockLen, 16)), make([]float32, max(c.BlockLen, 16))
 		for range 50 {

@@ -32,6 +32,17 @@ func (l *Integers) Nearest(x float32) (level, rounded float32, code int32, clipp
 	return l.Level(code), rounded, code, float32(code) != rounded
 }
 
+// Rounded are the same levels for the K-quants, where halves go to the even level.
+type Rounded Integers
+
+func (l *Rounded) Level(code int32) float32 { return float32(code) - l.Zero }
+
+func (l *Rounded) Nearest(x float32) (level, rounded float32, code int32, clipped bool) {
+	rounded = Rint(x) + l.Zero
+	code = int32(Clamp(rounded, 0, l.Max))
+	return l.Level(code), rounded, code, float32(code) != rounded
+}
+
 // Table is 16 levels in increasing order.
 type Table [16]float32
 

@@ -26,6 +26,8 @@ type Charts struct {
 	// Level is the one that the value takes.
 	Levels []float64
 	Level  float64
+	// SuperBlock is nil unless the format is a K-quant.
+	SuperBlock *SuperBlock
 	// Slopes has the rule in force first.
 	Slopes []RuleSlopes
 	// NearTie tells that x is about half way between two levels. Alternatives

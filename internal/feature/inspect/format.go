@@ -25,6 +25,7 @@ func spaced(t *formula.Minifloat, code uint32) string {
 var inspectedFormats = map[quant.Format]func(*working){
 	quant.FP8E4M3: fp8Steps, quant.FP8E5M2: fp8Steps, quant.Q8_0: q8Steps, quant.Q4_0: q4Steps,
 	quant.NF4: nf4Steps, quant.MXFP4: mxfp4Steps, quant.NVFP4: nvfp4Steps,
+	quant.Q2_K: kQuantSteps, quant.Q3_K: kQuantSteps, quant.Q4_K: kQuantSteps, quant.Q5_K: kQuantSteps, quant.Q6_K: kQuantSteps,
 }
 
 // working is one value's steps through a format. They start as the usual ones:
@@ -49,6 +50,9 @@ func (m measuring) inspectFormat(in *Charts) error {
 		return fmt.Errorf("the Inspect view has no steps for the format %v", m.Format)
 	}
 	lo, hi, err := m.Batch.Extremes(m.Params.Granularity)
+	if err == nil && m.Format.IsKQuant() {
+		in.SuperBlock, err = m.superBlock()
+	}
 	if err != nil {
 		return err
 	}

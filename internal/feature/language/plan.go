@@ -150,6 +150,9 @@ func Label(shared *lab.State) string {
 	if how := method.Describe(method.Of(shared)); how != "" && !none {
 		words = append(words, how)
 	}
+	if s.Imatrix && !none && (s.Format.IsKQuant() || s.Plan != NoPlan) {
+		words = append(words, "imatrix")
+	}
 	if s.ActivationBits.Set && !none {
 		words = append(words, fmt.Sprintf("A%d %s", s.ActivationBits.Value, s.ActivationScale))
 	}

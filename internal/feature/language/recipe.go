@@ -25,7 +25,8 @@ func Recipe(s *lab.State, m *transformer.Model) (_ lm.Recipe, err error) {
 	if r.Weights, err = stateOf(s).weights(m); err != nil {
 		return r, err
 	}
-	for i := range r.Weights {
+	for i, choice := range r.Weights {
+		r.Method.Weighted = r.Method.Weighted || own.Imatrix && choice.Format.IsKQuant()
 		if own.ActivationBits.Set && i != m.Embedding().Index {
 			r.Inputs[i] = true
 		}
@@ -49,12 +50,30 @@ func (s state) weights(m *transformer.Model) (map[int]checkpoint.Choice, error) 
 		if _, err := choice.Format.Granularity(choice.Granularity).Sets(l.Shape); err != nil {
 			return nil, lab.UsageErrorf("%s cannot be quantized: %v", l.Name, err)
 		}
+		if checkpoint.Refuse(choice.Format, l.Shape) != nil {
+			return nil, unfit(choice.Format, l, m)
+		}
 		weights[l.Index] = choice
 	}
 	if len(weights) == 0 && s.Layers != NoLayers {
 		return nil, lab.UsageErrorf("no layer matches %s; one is named %s", safetext.Quoted(s.Layers), m.Layers[1].Name)
 	}
 	return weights, nil
+}
+
+// unfit refuses a K-quant for a layer, and names the layers that can take it.
+func unfit(format quant.Format, l *transformer.Layer, m *transformer.Model) error {
+	var kinds []string
+	for _, other := range m.Layers {
+		if other.Block >= 0 && checkpoint.Fits(format, other.Shape) && !slices.Contains(kinds, other.Kind) {
+			kinds = append(kinds, other.Kind)
+		}
+	}
+	way := "use q4_0 or q8_0, whose blocks are of 32"
+	if kinds != nil {
+		way = "set layers to " + strings.Join(kinds, ",") + ", or " + way
+	}
+	return lab.UsageErrorf("%v needs rows that are a multiple of %d, and %s has %d: %s", format, format.Block(), l.Name, l.Shape[len(l.Shape)-1], way)
 }
 
 // gridOf is for activations, keys and values: the knobs' observer and symmetry, at a width of their own.

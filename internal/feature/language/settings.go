@@ -32,6 +32,7 @@ type Settings struct {
 	Layers, Plan             string
 	ActivationBits, KVBits   lab.Optional[int]
 	ActivationScale          string
+	Imatrix                  bool
 }
 
 // SettingsOf returns a state's.
@@ -59,6 +60,10 @@ func settings() []lab.Setting {
 			Name: "activation-scale", Default: PerToken, Unused: unlessActivations,
 			Help: "token gives each token its own scale as the model runs. static gives each layer one, from the observer over the calibration text.",
 		}, []string{PerToken, Static}, func(s *lab.State) *string { return &stateOf(s).ActivationScale }),
+		lab.SwitchSetting(lab.Setting{
+			Name: "imatrix", Default: "false",
+			Help: "Weighs a K-quant's search by the power of each input channel over the calibration text, as llama.cpp's importance matrix does.",
+		}, func(s *lab.State) *bool { return &stateOf(s).Imatrix }),
 		bitsSetting("kv-bits", "The width of the cached keys and values, with a scale for each head of each token.",
 			func(s *lab.State) *lab.Optional[int] { return &stateOf(s).KVBits }),
 		pathSetting(lab.Setting{

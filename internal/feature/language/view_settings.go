@@ -89,9 +89,11 @@ func unused(shared *lab.State, setting lab.Setting) string {
 		return ""
 	case against:
 		return "the quantized side is the model that against names"
-	case name.Any("calibration") && !static && !method.Of(shared).NeedsInputs():
-		return "only static activations, gptq, awq and smooth are calibrated"
-	case name.Any("algorithm", "smooth", "rotate"):
+	case name.Any("imatrix") && s.Plan == NoPlan && !s.Format.IsKQuant():
+		return "only a K-quant's search is weighted"
+	case name.Any("calibration") && !static && !s.Imatrix && !method.Of(shared).NeedsInputs():
+		return "only static activations, imatrix, gptq, awq and smooth are calibrated"
+	case name.Any("algorithm", "smooth", "rotate", "imatrix"):
 		return ""
 	case name.Any("symmetric", "signed") && (s.ActivationBits.Set || s.KVBits.Set),
 		name.Any("observer") && static, name.Any("averaging") && static && s.Observer.Averages(), name.Any("percentile") && static && s.Observer == quant.Percentile:

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -102,7 +104,7 @@ func (s State) openData(env *lab.Env) (err error) {
 	}
 	s.FullWindow, s.dataRange = lab.Range{}, lab.RangeOf(nil, nil, 0)
 	if !s.HasBatch() {
-		return s.checkAxis()
+		return s.checkShape()
 	}
 	return s.Arrive(env)
 }
@@ -120,8 +122,12 @@ func (s State) resume(env *lab.Env) error {
 	return err
 }
 
-// checkAxis names the batch in a view that does not show it: all views share the setting.
-func (s State) checkAxis() error {
+// checkShape holds the format and the axis against the batch. It names the batch in
+// a view that does not show it: all views share the settings.
+func (s State) checkShape() error {
+	if err := checkpoint.Refuse(s.Format, s.Shape); err != nil && s.HasBatch() && s.Source.Kind != dataset.Seeded {
+		return lab.UsageErrorf("%s has the shape %s, and %v; q4_0 and q8_0 take any shape", dataset.Label(s.Data), numfmt.Shape(s.Shape), err)
+	}
 	_, err := s.Granularity().Sets(s.WidestShape())
 	if err != nil && s.OpenView().Subject != "" && s.Axis.Set {
 		return lab.UsageErrorf("axis is shared with the other views, whose tensor has no axis %d: data uneven-channels has both", s.Axis.Value)
@@ -138,7 +144,7 @@ func ifGiven[T any](given lab.Names, name string, value, otherwise T) T {
 
 // followKnobs brings the observer and the parameters in line with new knobs.
 func (s State) followKnobs(env *lab.Env, before State, given lab.Names, newData bool) error {
-	if err := s.checkAxis(); err != nil {
+	if err := s.checkShape(); err != nil {
 		return err
 	}
 	sets := s.Layout(s.Granularity()).Sets()

@@ -75,7 +75,15 @@ func (s State) Input() DataInfo {
 func (s *Snapshot) Scale() float32 { return s.Params.Scale[s.Set] }
 
 // ZeroPoint returns the selected set's zero point.
-func (s *Snapshot) ZeroPoint() float32 { return s.Params.ZeroPoint[s.Set] }
+func (s *Snapshot) ZeroPoint() float32 { return s.ZeroPoints()[s.Set] }
+
+// ZeroPoints returns every set's. A K-quant has none: its parameters hold minimums in their place.
+func (s *Snapshot) ZeroPoints() []float32 {
+	if s.Params.Format.IsKQuant() {
+		return make([]float32, s.Sets())
+	}
+	return s.Params.ZeroPoint
+}
 
 // Sets returns the number of scales.
 func (s *Snapshot) Sets() int { return len(s.Params.Scale) }

@@ -149,7 +149,7 @@ func (s State) Arrive(env *lab.Env) error {
 			s.Index = 0
 		}
 	}
-	if err := s.checkAxis(); err != nil {
+	if err := s.checkShape(); err != nil {
 		if s.Source.Kind == dataset.SlicedFile && s.OpenView().Subject == "" {
 			return lab.UsageErrorf("%v: the axis counts within one slice of the file", err)
 		}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"github.com/quantscope/quantscope/internal/checkpoint"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/network"
@@ -14,6 +15,9 @@ func (s state) layerPlan(layer int, bits lab.Optional[int]) (plan network.Plan, 
 	weights := &plan[network.Weights(layer)]
 	if s.Format != quant.Int {
 		*weights = network.Spec{On: true, Format: s.Format, Observer: quant.ObserverConfig{Granularity: s.Format.Granularity(s.Granularity())}}
+		if outputs, inputs := network.Shape(layer); checkpoint.Refuse(s.Format, []int{outputs, inputs}) != nil {
+			return plan, lab.UsageErrorf("the digits network has rows of %d, too short for %v's super-blocks of %d; q4_0 and q8_0 fit", inputs, s.Format, s.Format.Block())
+		}
 		return plan, fitsLayer(layer, weights.Observer.Granularity)
 	}
 	own := s.Knobs

@@ -219,7 +219,7 @@ func download(d *quant.Device, x device.Matrix) []float32 {
 // The library's quantizers are held to PyTorch's and ggml's by internal/conformance.
 func TestWeightsAreRoundedAsTheLibraryRoundsThem(t *testing.T) {
 	var choices []checkpoint.Choice
-	for _, format := range quant.Formats() {
+	for _, format := range slices.DeleteFunc(quant.Formats(), quant.Format.IsKQuant) { // its rows are too short for those
 		c := grid{Bits: 4}.per(quant.PerChannel(0))
 		c.Format, c.FloatZeroPoint = format, format == quant.IntFloatZeroPoint
 		choices = append(choices, c)

@@ -23,7 +23,7 @@ import (
 // View is the Inspect view.
 var View = &panel.View{
 	Name:    inspect.View,
-	Panels:  []string{"formula", "rounding", "bits", "slopes", "table"},
+	Panels:  []string{"formula", "rounding", "bits", "slopes", "table", "super-block"},
 	Layouts: layouts,
 	Knobs:   []string{"index", "value", "bits", "scale", "zero-point", "symmetric", "format"},
 	Also:    tensorview.Also("gradient"),
@@ -88,6 +88,14 @@ func layouts(p *panel.Scene) []panel.Layout {
 	pages, beside, above := panel.Pages, panel.Beside, panel.Above
 	rounding, bits, slopes, values := s.roundingPanel(), s.bitsPanel(), s.slopesPanel(), s.tablePanel()
 	formula := s.formulaPanel(44, 10)
+	if s.charts.SuperBlock != nil {
+		return []panel.Layout{
+			pages(above(s.formulaPanel(80, 9), s.superBlockPanel(12).Times(2), beside(above(bits, rounding, slopes), values))),
+			pages(above(s.formulaPanel(80, 9), s.superBlockPanel(12).Times(2), beside(bits, rounding).Times(0)), above(values, slopes)),
+			pages(above(s.formulaPanel(44, 8).Times(0), s.superBlockPanel(9)), above(bits, values), above(rounding, slopes)),
+			pages(above(s.formulaPanel(44, 8), bits), s.superBlockPanel(9), above(rounding, values), slopes),
+		}
+	}
 	return []panel.Layout{
 		pages(beside(above(s.formulaPanel(72, 11), rounding, bits, slopes), values.Times(4))),
 		pages(above(s.formulaPanel(80, 10), beside(above(rounding, bits, slopes), values))),
@@ -268,6 +276,9 @@ func (s *scene) bitsPanel() panel.Block {
 	if in.ScaleBits != "" {
 		p.Height++
 	}
+	if in.SuperBlock != nil {
+		p.Height += len(s.superBlockBits()) - 1
+	}
 	if block := s.Format.Block(); block > 0 {
 		p.Notes = slices.Insert(p.Notes, 0, fmt.Sprintf("%d bits, and %d for a block of %d", width, s.Format.ScaleBits(), block))
 	}
@@ -282,7 +293,9 @@ func (s *scene) drawBits(r canvas.Rect) {
 		{canvas.Muted.Span("x  "), canvas.Input.Span(in.FloatBits)},
 		{canvas.Muted.Span("q  "), canvas.Grid.Bold().Span(in.CodeBits), canvas.Muted.Span(fmt.Sprintf("  code %d", in.Code))},
 	}
-	if in.ScaleBits != "" {
+	if in.SuperBlock != nil {
+		lines = append(lines, s.superBlockBits()...)
+	} else if in.ScaleBits != "" {
 		kind := s.FirstFitting(r.W-len(in.ScaleBits)-3, []string{"  the scale, as " + in.ScaleType, "  " + in.ScaleType})
 		lines = append(lines, tensorview.Line{canvas.Muted.Span("s  "), canvas.Grid.Span(in.ScaleBits), canvas.Muted.Span(kind)})
 	}

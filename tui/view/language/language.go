@@ -23,7 +23,7 @@ var View = &panel.View{
 	Layouts: layouts,
 	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer", "algorithm", "smooth", "rotate", "layers", "activation-bits", "kv-bits"},
 	Also: []string{
-		"activation-scale", "percentile", "averaging", "reduce-range", "float-zero-point", "qmin", "qmax", "fake-quant",
+		"imatrix", "activation-scale", "percentile", "averaging", "reduce-range", "float-zero-point", "qmin", "qmax", "fake-quant",
 		"plan", "against", "text", "calibration", "context", "windows", "temperature", "new-tokens", "seed",
 	},
 	Metrics: []panel.Metric{

@@ -35,6 +35,8 @@ func (s *Scene) GridName() string {
 	}
 	kind := "group"
 	switch {
+	case s.Format.IsKQuant():
+		kind = "sub-block"
 	case s.Format.Block() > 0:
 		kind = "block"
 	case s.Params.Granularity == quant.PerChannel(s.Axis.Value):

@@ -23,6 +23,7 @@ type Quantizer struct {
 	Scale, ZeroPoint *float32
 	TensorScale      float32
 	Min, Max         float32
+	Zero             float32 // a K-quant's code for the level 0
 	// A value's derivatives are those of the inside if Above < code < Below.
 	Above, Below float32
 	NormalFloat  *SearchTree

@@ -19,9 +19,10 @@ const (
 	nf4
 	mxfp4
 	nvfp4
+	kQuant // all five
 )
 
-var kindNames = []string{"Affine", "FloatZeroPoint", "Divided", "FP8E4M3", "FP8E5M2", "Q8", "Q4", "NF4", "MXFP4", "NVFP4"}
+var kindNames = []string{"Affine", "FloatZeroPoint", "Divided", "FP8E4M3", "FP8E5M2", "Q8", "Q4", "NF4", "MXFP4", "NVFP4", "K-quants"}
 
 // scalar is formula.Scalar with a vector for each number.
 type scalar struct {
@@ -153,16 +154,20 @@ func (s *scalar) quantizeFormat(x vec) value {
 	var scaled vec
 	if s.kind == fp8E4M3 || s.kind == fp8E5M2 {
 		scaled = div(x, s.scale)
+	} else if s.kind == kQuant {
+		scaled = mul(add(x, s.zeroPoint), s.inverse)
 	} else {
 		scaled = mul(x, s.inverse)
 	}
 	level, code, beyond := s.nearestLevel(and(scaled, and(equal(x, x), s.usable)))
 	mask := func() vec { return unless(beyond(), finite(x)) }
-	return value{
-		code: code, mask: mask,
-		output:  func() vec { return mul(level, s.step) },
-		clipped: func() vec { return not(mask()) },
+	output := func() vec {
+		if s.kind == kQuant {
+			return sub(mul(level, s.step), s.zeroPoint)
+		}
+		return mul(level, s.step)
 	}
+	return value{code: code, mask: mask, output: output, clipped: func() vec { return not(mask()) }}
 }
 
 func (s *scalar) nearestLevel(scaled vec) (level vec, code, beyond func() vec) {
@@ -173,6 +178,11 @@ func (s *scalar) nearestLevel(scaled vec) (level vec, code, beyond func() vec) {
 		return integerLevel(rounded, -127, 127, 0)
 	case q4:
 		return integerLevel(trunc(add(scaled, number(8.5))), 0, 15, -8)
+	case kQuant:
+		zero := broadcast(field(s.q, "Quantizer_Zero"))
+		rounded := add(rint(scaled), zero)
+		clamped := clamp(rounded, number(0), s.qmax)
+		return sub(clamped, zero), func() vec { return toInt(clamped) }, func() vec { return unequal(clamped, rounded) }
 	case nf4:
 		return s.nearestNormalFloat(scaled)
 	case fp8E4M3:

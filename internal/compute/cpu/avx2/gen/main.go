@@ -18,7 +18,7 @@ func main() {
 	ConstraintExpr("!purego")
 	quantizers()
 	reductions()
-	summarize("Summarize", nvfp4)
+	summarize("Summarize", kQuant)
 	backward("Backward", newGradientSums)
 	counters()
 	elementwise()

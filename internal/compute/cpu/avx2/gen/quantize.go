@@ -53,13 +53,13 @@ func fakeQuantize() {
 			})
 			store(mask.Idx(i, 1), and(inside, bits(0x01010101)))
 		},
-	}.emitKinds(nvfp4, false)
+	}.emitKinds(kQuant, false)
 }
 
 func codes() {
 	TEXT("Codes", NOSPLIT, "func(q *byte, x []float32, codes []int32)")
 	dst := slice("codes")
-	eachValue(nvfp4, true, func(s *scalar, x vec, i reg.Register) { store(dst.Idx(i, 4), s.code(x)) })
+	eachValue(kQuant, true, func(s *scalar, x vec, i reg.Register) { store(dst.Idx(i, 4), s.code(x)) })
 }
 
 func storedBytes() {
@@ -108,7 +108,7 @@ func dequantize() {
 func differentiate() {
 	TEXT("Differentiate", NOSPLIT, "func(q *byte, x []float32, derivatives *byte)")
 	derivatives := pointer("derivatives")
-	eachValue(nvfp4, false, func(s *scalar, x vec, i reg.Register) {
+	eachValue(kQuant, false, func(s *scalar, x vec, i reg.Register) {
 		v := s.quantize(x)
 		store(field(derivatives, "Derivatives_Input").Idx(i, 4), and(v.mask(), number(1)))
 		var scale, zeroPoint vec
@@ -131,7 +131,7 @@ func compare() {
 	TEXT("Compare", NOSPLIT, "func(q *byte, x []float32, terms *byte)")
 	terms := pointer("terms")
 	pastGrid := toInt(add(broadcast(field(pointer("q"), "Quantizer_Max")), number(1)))
-	eachValue(nvfp4, false, func(s *scalar, x vec, i reg.Register) {
+	eachValue(kQuant, false, func(s *scalar, x vec, i reg.Register) {
 		v := s.quantize(x)
 		term := func(name string, a vec) { store(field(terms, "Terms_"+name).Idx(i, 4), a) }
 		skipped := result(VPCMPGTD, bits(0xff<<23-1), abs(x))

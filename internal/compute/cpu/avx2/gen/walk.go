@@ -45,7 +45,7 @@ func (s *scalar) parameters(set reg.Register) (scale, zeroPoint mem) {
 }
 
 func (s *scalar) load(instruction any, scale, zeroPoint mem) {
-	if s.scale = result(instruction, scale); s.isInt() {
+	if s.scale = result(instruction, scale); s.isInt() || s.kind == kQuant {
 		s.zeroPoint = result(instruction, zeroPoint)
 	}
 	if s.prepare(); s.prepared != nil {
