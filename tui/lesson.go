@@ -3,10 +3,12 @@ package tui
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/panel"
@@ -91,5 +93,8 @@ func (m *model) selectTaught() {
 // shownMetrics are the view's, as far as a scenario shows them.
 func (s *screen) shownMetrics() []panel.Metric {
 	shown := s.shown()
-	return slices.DeleteFunc(slices.Clone(s.views.Named(s.snapshot.View).Metrics), func(m panel.Metric) bool { return !shown.Metric(m.Name) })
+	return slices.DeleteFunc(slices.Clone(s.views.Named(s.snapshot.View).Metrics), func(m panel.Metric) bool {
+		metric, _ := feature.All.Metric(m.Name)
+		return !shown.Metric(m.Name) || m.Optional && math.IsNaN(metric.Of(s.snapshot))
+	})
 }

@@ -14,6 +14,7 @@ type Order string
 
 // The orders.
 const (
+	ByOutput  Order = "output" // and the tensors that have none after them, by median
 	ByMedian  Order = "median"
 	BySQNR    Order = "sqnr"
 	ByFlushed Order = "flushed"
@@ -26,7 +27,15 @@ const (
 
 // Orders returns every order.
 func Orders() []Order {
-	return []Order{ByMedian, BySQNR, ByFlushed, ByWiped, ByOutlier, BySize, ByName, ByFile}
+	return []Order{ByOutput, ByMedian, BySQNR, ByFlushed, ByWiped, ByOutlier, BySize, ByName, ByFile}
+}
+
+// Among returns the order as it works out for tensors with these outputs.
+func (o Order) Among(outputs Outputs) Order {
+	if o == ByOutput && outputs.Known == 0 {
+		return ByMedian
+	}
+	return o
 }
 
 // key is less for a tensor that comes earlier, and NaN if it is not known.
@@ -75,13 +84,19 @@ func (o Order) Sort(tensors []*Tensor, reverse bool) {
 	}
 	slices.SortStableFunc(tensors, func(a, b *Tensor) int {
 		switch x, y := o.key(a), o.key(b); {
+		case o == ByOutput && a.Output.Known() && b.Output.Known():
+			return direction * cmp.Compare(a.Output.SQNR, b.Output.SQNR)
+		case o == ByOutput && a.Output.Known():
+			return -1
+		case o == ByOutput && b.Output.Known():
+			return 1
 		case o != ByName && o != ByFile && o != BySize && byStanding(a, b) != 0:
 			return byStanding(a, b)
 		case math.IsNaN(x) || math.IsNaN(y):
 			return cmp.Compare(y, x)
 		case o == ByName:
 			return direction * compareNames(a.Name, b.Name)
-		case o == ByMedian:
+		case o == ByMedian || o == ByOutput:
 			return direction * byMedian(a, b)
 		default:
 			return direction * cmp.Compare(x, y)
@@ -103,6 +118,19 @@ func compareNames(a, b string) int {
 		a, b = a[n:], b[m:]
 	}
 	return cmp.Compare(len(a), len(b))
+}
+
+// RunningOrder returns the indices of some tensors in the order to measure them. With samples from
+// a language model that is by name, so that its blocks run one after another.
+func RunningOrder(n int, byName bool, name func(i int) string) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	if byName {
+		slices.SortStableFunc(order, func(a, b int) int { return compareNames(name(a), name(b)) })
+	}
+	return order
 }
 
 // Matches reports whether a name holds every word of a filter, in any case,

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -200,19 +199,16 @@ func totalsOnHost(x *quant.Tensor, p quant.Params, l device.Layout) ([]device.To
 		return nil, err
 	}
 	defer y.Free()
-	err = withBound(x, p, func(q device.Quantizer) error {
-		return compute.KernelsOf(x.Device()).FakeQuantize(device.Forward{Quantizer: q, X: compute.BufferOf(x), Y: compute.BufferOf(y)})
-	})
-	before, errBefore := onHost(x)
-	after, errAfter := onHost(y)
-	if err := cmp.Or(err, errBefore, errAfter); err != nil {
+	if err := fakeQuantize(y, x, p); err != nil {
 		return nil, err
 	}
-	channels := make([]device.Totals, l.Channels)
-	for run := range l.Outer * l.Channels {
-		compare(&channels[run%l.Channels], before[run*l.Inner:][:l.Inner], after[run*l.Inner:])
-	}
-	return channels, nil
+	return compareOnHost(x, y, l)
+}
+
+func fakeQuantize(y, x *quant.Tensor, p quant.Params) error {
+	return withBound(x, p, func(q device.Quantizer) error {
+		return compute.KernelsOf(x.Device()).FakeQuantize(device.Forward{Quantizer: q, X: compute.BufferOf(x), Y: compute.BufferOf(y)})
+	})
 }
 
 func onHost(x *quant.Tensor) ([]float32, error) {

@@ -25,6 +25,8 @@ type Survey struct {
 	Bins int
 	// Target, if set, asks for each tensor's cheapest choices.
 	Target *Target
+	// Judge, if set, measures the output of each weight's layer.
+	Judge Judge
 }
 
 // Tensor is one line of a survey.
@@ -49,6 +51,7 @@ type Tensor struct {
 	Histogram []uint64 // from Min to Max
 	Quality
 	Cheapest *Cheapest
+	Output   *Output // nil unless it is a weight, and the survey has a judge
 
 	mayBeCopy bool
 	hash      uint64 // of the values, if it may be a copy
@@ -152,6 +155,9 @@ func (s Survey) measure(ctx context.Context, t *Tensor, x *quant.Tensor) error {
 	default:
 		t.Cheapest, err = s.Target.cheapest(ctx, matrix, rows, t.Bytes)
 	}
+	if err == nil && s.Judge != nil && t.Role == role.Weight {
+		err = s.judge(ctx, t, c, x)
+	}
 	t.Measured = err == nil
 	return err
 }
@@ -223,7 +229,12 @@ type Total struct {
 	// Worst has the least median, and Weakest the least SQNR. They are nil
 	// if no tensor has one.
 	Worst, Weakest *Tensor
+	Outputs        Outputs
+	worstOutput    *Tensor
 }
+
+// Leader returns the worst tensor: by output if some have one, and else by median row. It may be nil.
+func (t Total) Leader() *Tensor { return cmp.Or(t.worstOutput, t.Worst) }
 
 // BitsPerValue counts the scales.
 func (t Total) BitsPerValue() float64 { return 8 * float64(t.QuantizedBytes) / float64(t.Values) }
@@ -242,6 +253,9 @@ func Sum(tensors []*Tensor) (total Total) {
 		total.Tensors, total.Values = total.Tensors+1, total.Values+t.Len()
 		total.Bytes, total.QuantizedBytes = total.Bytes+t.Bytes, total.QuantizedBytes+t.QuantizedBytes()
 		total.Rows, total.Wiped = total.Rows+t.Rows, total.Wiped+t.Wiped
+		if total.Outputs.Add(t.Name, t.Output); t.Output.Known() && total.Outputs.Least == t.Output {
+			total.worstOutput = t
+		}
 		if t.Cheapest != nil {
 			total.Cheapest, total.CheapestByRow = total.Cheapest+t.Cheapest.Overall.Bytes, total.CheapestByRow+t.Cheapest.MedianRow.Bytes
 		}

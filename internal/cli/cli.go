@@ -24,6 +24,7 @@ import (
 	"github.com/quantscope/quantscope/cudabackend"
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/cli/checkpointcmd"
+	"github.com/quantscope/quantscope/internal/cli/hook"
 	"github.com/quantscope/quantscope/internal/cli/lmcmd"
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -43,6 +44,7 @@ var commands = []func(*app) *cobra.Command{
 	onModel(lmcmd.Eval),
 	onModel(lmcmd.Plan),
 	onModel(lmcmd.Export),
+	hosted(hook.Command),
 	(*app).benchCommand,
 	(*app).doctorCommand,
 	(*app).versionCommand,

@@ -17,7 +17,7 @@ import (
 // A documented command is an indented line, or code in a sentence or a table.
 var (
 	documentedCommand = regexp.MustCompile("(?m)(?:^ +|`)quantscope ((?:[^`#\n]|\\b#)+)")
-	placeholder       = regexp.MustCompile(`\b(DATA|FILE|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|^bench|hf://`)
+	placeholder       = regexp.MustCompile(`\b(DATA|FILE|LESSON|SCENARIO|SHELL|PIPE)\b|\[settings\]|^-$| - |acts|> |^bench|hf://`)
 )
 
 // layOutExamples makes the files that the docs speak of, in a new working directory.

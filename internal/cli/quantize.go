@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/cli/checkpointcmd"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/language"
@@ -15,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
@@ -52,7 +54,7 @@ quantscope quantize "[0.5, -1.25, 3]" --python`,
 	addFileFlag(cmd, &r.upstream, "upstream", "Passes this gradient back: FILE or FILE:TENSOR, with the shape of the data.")
 	_ = cmd.RegisterFlagCompletionFunc("upstream", completeTensor)
 	r.state.addFlags(cmd)
-	r.settings = addSettingFlags(cmd, withoutAScreen)
+	r.settings = addSettingFlags(cmd, func(s lab.Setting) bool { return withoutAScreen(s) || checkpointcmd.JudgesOutputs(s) })
 	return cmd
 }
 
@@ -82,6 +84,12 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	weight, err := r.judge(s.Lab, tensor.Of(measured))
+	if err != nil {
+		return err
+	} else if weight.how != "" {
+		arrays = weight.arrays
+	}
 	script := ""
 	if r.python {
 		if script, err = pyscript.WithUpstream(r.ctx, s.Lab, upstream); err != nil {
@@ -98,12 +106,16 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 	if !r.plot {
 		r.warnOfUndrawn(r.settings, r.python)
 	}
-	if err := r.save(s.Lab, tensor.Of(measured), arrays); err != nil {
+	if err := r.save(s.Lab, weight.trim(outputArrays(tensor.Of(measured), arrays))); err != nil {
 		return err
 	}
 	switch {
 	case r.json:
-		return r.printJSON(quantizeJSONOf(tensor.Of(measured), arrays))
+		j := quantizeJSONOf(tensor.Of(measured), arrays)
+		weight.amend(&j)
+		return r.printJSON(j)
+	case weight.how != "":
+		r.printSolved(tensor.Of(measured), weight)
 	case r.python:
 		fmt.Fprint(r.stdout, script)
 	case r.plot:
@@ -111,6 +123,9 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 		fallthrough
 	default:
 		r.printSummary(measured, shown.Insight, arrays, r.ascii)
+		if o := weight.Output; o != nil {
+			r.printText(fmt.Sprintf("The layer's output has SQNR %s, on held-out samples from %s.\n", numfmt.Decibels(o.SQNR), o.From), r.ascii)
+		}
 	}
 	return nil
 }
@@ -126,8 +141,7 @@ func (r *quantizeRun) check(cmd *cobra.Command, args []string) error {
 	if r.out != "" && r.state.save != "" && sameFile(r.out, r.state.save) {
 		return usageErrorf("--out and --save-state name the same file, %s", r.out)
 	}
-	data, _ := r.settings.lookUp("data")
-	inputs := r.state.inputs(data, r.upstream)
+	inputs := r.state.inputs(append(r.settings.data(), r.upstream)...)
 	if err := r.state.check(r.settings, inputs); err != nil {
 		return err
 	}
@@ -159,12 +173,12 @@ func (r *quantizeRun) export(l *lab.Lab, upstream *pyscript.Upstream) (tensor.Ar
 	return tensor.Arrays{}, nil
 }
 
-func (r *quantizeRun) save(l *lab.Lab, s *tensor.Snapshot, result tensor.Arrays) error {
+func (r *quantizeRun) save(l *lab.Lab, arrays []tensorfile.Array) error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
 	if r.out != "" {
-		if err := tensorfile.Save(r.out, outputArrays(s, result)); err != nil {
+		if err := tensorfile.Save(r.out, arrays); err != nil {
 			return err
 		}
 	}
@@ -221,6 +235,8 @@ type quantizeJSON struct {
 	BitsPerValue  output.Float64  `json:"bits_per_value"`
 	GradScale     output.Float64s `json:"grad_scale,omitempty"`
 	GradZeroPoint output.Float64s `json:"grad_zero_point,omitempty"`
+	Method        string          `json:"method,omitempty"`
+	*checkpointcmd.OutputJSON
 }
 
 func quantizeJSONOf(s *tensor.Snapshot, arrays tensor.Arrays) quantizeJSON {

@@ -29,5 +29,5 @@ var All = lab.NewCatalog(
 	quantizers.Feature(),
 	train.Feature(),
 	language.Feature(),
-	method.Feature(),
+	method.Feature(language.SampleTexts),
 )

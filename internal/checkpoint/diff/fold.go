@@ -52,7 +52,7 @@ func (m *matcher) findFolds(ctx context.Context) error {
 		if err := job.Step(ctx, i, len(m.Pairs)); err != nil {
 			return err
 		}
-		first, second, err := room.read(Files{m.first.file, m.second.file}, p)
+		first, second, err := room.read(Files{First: m.first.file, Second: m.second.file}, p)
 		if err != nil || len(first) != p.First.Len() {
 			continue // Measure meets the same error
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -20,7 +21,11 @@ import (
 )
 
 // Files are the two checkpoints.
-type Files struct{ First, Second *tensorfile.File }
+type Files struct {
+	First, Second *tensorfile.File
+	// Samples, if not nil, are the first's, and give each weight's line an Output.
+	Samples *inputs.Source
+}
 
 // Pair is one tensor as both checkpoints have it.
 type Pair struct {

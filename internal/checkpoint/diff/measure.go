@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/compute/cpu"
@@ -35,6 +36,7 @@ type Line struct {
 	// Unscaled, unless NaN, tells that the second's rows or columns are rescaled, and
 	// estimates the SQNR that is left when that is undone.
 	Unscaled float64
+	Output   *checkpoint.Output // nil unless it is a weight, and there are samples
 }
 
 // Row is an output channel, or one expert's.
@@ -58,8 +60,10 @@ func Measure(ctx context.Context, files Files, pairs []Pair, emit func(Line)) er
 				return err
 			} else if err != nil {
 				line.Skipped = err.Error()
-			} else {
-				line.measure(first, second)
+			} else if line.measure(first, second); line.Measured && line.Role == role.Weight && files.Samples != nil {
+				if err := line.judge(ctx, files.Samples, first, second); err != nil {
+					return err
+				}
 			}
 		}
 		emit(line)

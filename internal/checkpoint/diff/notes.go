@@ -109,6 +109,8 @@ func (l *Line) Insight(name string, worst bool) string {
 	switch {
 	case l.MSE == 0:
 		return stored + ", and every finite value is as it was."
+	case l.Output.Known():
+		return l.Output.Insight(fmt.Sprintf("%s, as %s,", name, FormatOf(l.Second)), l.SQNR, worst)
 	case l.Wiped > 0 && l.Rows > 1:
 		return fmt.Sprintf("%s. It has SQNR %s, and loses %s of its %s rows.", stored, numfmt.Decibels(l.SQNR), numfmt.Count(l.Wiped), numfmt.Count(l.Rows))
 	case l.Worst == nil || !numfmt.Finite(l.Median):

@@ -28,6 +28,8 @@ type Total struct {
 	Weights, Wiped int
 	Worst, Weakest *Line
 	Formats        []Format // the second's, those of the most values first
+	Outputs        checkpoint.Outputs
+	worstOutput    *Line
 }
 
 // Format is the weights that are stored in one way.
@@ -38,6 +40,9 @@ type Format struct {
 	Share           float64 // of the weights' values
 	Least, Most     float64 // SQNR
 }
+
+// Leader returns the worst of the lines: by output if some have one, and else by median row. It may be nil.
+func (t *Total) Leader() *Line { return cmp.Or(t.worstOutput, t.Worst) }
 
 // BitsPerValue is the second's, with its scales.
 func (t *Total) BitsPerValue() float64 { return 8 * float64(t.SecondBytes) / float64(t.Values) }
@@ -78,6 +83,9 @@ func Sum(lines []*Line) (total Total) {
 
 func (t *Total) addWeight(l *Line) {
 	t.Weights, t.Wiped = t.Weights+1, t.Wiped+l.Wiped
+	if t.Outputs.Add(l.Name, l.Output); l.Output.Known() && t.Outputs.Least == l.Output && l.MSE > 0 {
+		t.worstOutput = l
+	}
 	i := slices.IndexFunc(t.Formats, func(f Format) bool { return f.Name == FormatOf(l.Second) })
 	if i < 0 {
 		i, t.Formats = len(t.Formats), append(t.Formats, Format{Name: FormatOf(l.Second), Least: l.SQNR, Most: l.SQNR})
@@ -101,7 +109,7 @@ func (t *Total) addWeight(l *Line) {
 func Sort(lines []*Line, order checkpoint.Order, reverse bool) {
 	tensors, lineOf := make([]*checkpoint.Tensor, len(lines)), map[*checkpoint.Tensor]*Line{}
 	for i, l := range lines {
-		t := &checkpoint.Tensor{Info: l.Second.Info, Measured: l.Measured}
+		t := &checkpoint.Tensor{Info: l.Second.Info, Measured: l.Measured, Output: l.Output}
 		t.Name, t.SQNR, t.Median, t.Wiped = l.Name, l.SQNR, l.Median, l.Wiped
 		tensors[i], lineOf[t] = t, l
 	}

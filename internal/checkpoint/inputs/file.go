@@ -99,7 +99,7 @@ func (f *file) nameFor(weight names.Tensor) (string, bool) {
 func (f *file) samples(_ context.Context, weight names.Tensor) (*Samples, error) {
 	name, ok := f.nameFor(weight)
 	if !ok {
-		return nil, absent("the file of inputs has no %s", safetext.Quoted(inputName(weight.InFile)))
+		return nil, absent("the file of inputs has no samples for it")
 	}
 	info, err := f.Find(name)
 	if err != nil {
@@ -150,7 +150,5 @@ func Split(rows, boundary int) (fitting, heldOut int) {
 	}
 	return rows - rows/4 - rows/16, rows - rows/4
 }
-
-func (f *file) place(names.Tensor) int { return 0 }
 
 func (f *file) close() { _ = f.Close() } // it was only read

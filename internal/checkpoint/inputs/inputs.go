@@ -73,7 +73,6 @@ type Source struct {
 
 type reader interface {
 	samples(ctx context.Context, weight names.Tensor) (*Samples, error)
-	place(weight names.Tensor) int
 	close()
 }
 
@@ -89,6 +88,7 @@ func weightsOf(checkpoint *tensorfile.File) map[string]names.Tensor {
 }
 
 // Of returns a weight's samples. It takes the name in the file, or Hugging Face's.
+// A language model runs only once if its blocks are asked for in order.
 // The error is [Unusable] if the weight has none, or none that suit it.
 func (s *Source) Of(ctx context.Context, name string) (*Samples, error) {
 	weight, ok := s.weights[name]
@@ -109,11 +109,6 @@ func (s *Source) Of(ctx context.Context, name string) (*Samples, error) {
 		return nil, unusable("its samples hold NaN or Inf")
 	}
 	return samples, nil
-}
-
-// Compare orders weights as they are best asked for: a language model then runs only once.
-func (s *Source) Compare(a, b string) int {
-	return s.reader.place(s.weights[a]) - s.reader.place(s.weights[b])
 }
 
 // Close releases the files and the memory.

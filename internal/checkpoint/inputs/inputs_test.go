@@ -119,7 +119,7 @@ func TestAFilesSamplesSuitTheirWeightOrSayWhyNot(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"unmarked.weight": "groups", "images.weight": "patches", "nan.weight": "NaN", "few.weight": "at least 16", "wide.weight": "needs [samples 4]",
-		"missing.weight": `no "missing.input"`, "fc.bias": "not the weight",
+		"missing.weight": "no samples", "fc.bias": "not the weight",
 	} {
 		if _, err := s.Of(t.Context(), name); AsUnusable(err) == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", name, err, want)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/compute"
@@ -53,13 +54,17 @@ type model struct {
 // It never holds more than one block of it. Unless it fails, the source closes m.
 func OpenModel(m *pretrained.Model, d *quant.Device, texts Texts) (*Source, error) {
 	length := cmp.Or(texts.Context, min(pretrained.DefaultContext, m.MaxContext))
-	text, err := m.Cut(texts.HeldOut, length, max(heldOutTokens/length, 1))
+	cut := func(text string, tokens int) (lm.Text, error) {
+		const longToken = 64 // bytes; the rest of a long text need not be tokenized
+		return m.Cut(strings.ToValidUTF8(text[:min(len(text), longToken*max(tokens, length))], ""), length, max(tokens/length, 1))
+	}
+	text, err := cut(texts.HeldOut, heldOutTokens)
 	if err != nil {
 		return nil, err
 	}
 	r := &model{Model: m, device: d, layers: map[string]*transformer.Layer{}, text: text, heldOut: len(text.Tokens), seen: map[int][]float32{}}
 	if texts.Fitting != "" {
-		fitting, err := m.Cut(texts.Fitting, length, max(fittingTokens/length, 1))
+		fitting, err := cut(texts.Fitting, fittingTokens)
 		if err != nil {
 			return nil, fmt.Errorf("calibration: %w", err)
 		}
@@ -80,17 +85,10 @@ func OpenModel(m *pretrained.Model, d *quant.Device, texts Texts) (*Source, erro
 	return &Source{Label: numfmt.Plural(r.heldOut, "token", "tokens") + " of text", weights: weightsOf(m.File), reader: r}, nil
 }
 
-func (m *model) place(weight names.Tensor) int {
-	if l := m.layers[weight.InFile]; l != nil {
-		return l.Index
-	}
-	return 0
-}
-
 func (m *model) samples(ctx context.Context, weight names.Tensor) (*Samples, error) {
 	l := m.layers[weight.InFile]
 	if l == nil || l.Index == 0 {
-		return nil, absent("it is a table that is looked up, and reads no samples")
+		return nil, absent("it is a table that is looked up")
 	}
 	if m.seen[l.Shares.Index] == nil {
 		block := l.Block

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
@@ -19,6 +20,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/quant"
 )
 
 type diffRun struct {
@@ -30,7 +32,9 @@ type diffRun struct {
 type comparison struct {
 	diff.Files
 	*diff.Matching
-	lines []*diff.Line // those that were measured; the others are added to Unread
+	lines   []*diff.Line // those that were measured; the others are added to Unread
+	samples inputs.Request
+	outputs checkpoint.Outputs
 }
 
 // Diff returns the command.
@@ -40,7 +44,8 @@ func Diff(h host.Host) *cobra.Command {
 		Use:   "diff A B",
 		Short: "Show what B's quantization did to A",
 		Long: "Compares a checkpoint with a quantized copy of it: each tensor's stored format, true bits, SQNR and worst rows, and what only one of them has. " +
-			"It matches Hugging Face's and GGUF's names and layouts, and folds BatchNorm where B did. " + diff.Caveat,
+			"It matches Hugging Face's and GGUF's names and layouts, and folds BatchNorm where B did. " + diff.Caveat +
+			" With --inputs or a language model, it ranks by that output.",
 		Example: `quantscope diff model-folder model-Q4_K_M.gguf
 quantscope diff float.pt int8.onnx --json
 quantscope diff toy-model toy-model-q4    # built in, and synthetic
@@ -55,7 +60,9 @@ quantscope model-folder --against model-Q4_K_M.gguf    # the same in the lab`,
 	}
 	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one JSON object, with the tensors in A's order unless --sort is given.")
 	cmd.Flags().BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
-	r.AddSettings(cmd, func(s lab.Setting) bool { return slices.Contains([]string{"filter", "sort", "reverse"}, s.Name) })
+	r.AddSettings(cmd, func(s lab.Setting) bool {
+		return slices.Contains(sampleSettings, s.Name) || slices.Contains([]string{"filter", "sort", "reverse"}, s.Name)
+	})
 	return cmd
 }
 
@@ -69,7 +76,7 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 	}
 	display := model.DisplayOf(resolved)
 	if display.Sort == checkpoint.ByFlushed || display.Sort == checkpoint.ByOutlier {
-		return lab.UsageErrorf("diff sorts by median, sqnr, wiped, size, name or file, not by %s", display.Sort)
+		return lab.UsageErrorf("diff sorts by output, median, sqnr, wiped, size, name or file, not by %s", display.Sort)
 	}
 	if err := r.Download(args...); err != nil {
 		return err
@@ -86,9 +93,19 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 		defer files[i].Close()
 	}
 	c := &comparison{Files: diff.Files{First: files[0], Second: files[1]}}
+	if c.samples, err = Request(resolved, r.Given(), args[0], c.First, r.Notef); err != nil {
+		return err
+	}
+	if c.samples.Any() {
+		if c.Samples, err = c.samples.Open(quant.CPU(), c.First); err != nil {
+			return err
+		}
+		defer c.Samples.Close()
+	}
 	if err := r.compare(c, named[0], named[1], display); err != nil {
 		return err
 	}
+	c.outputs = diff.Sum(c.lines).Outputs
 	if r.json && !r.Has("sort") {
 		display.Sort = checkpoint.ByFile
 	}
@@ -100,7 +117,7 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 	if err == nil && len(c.lines) == 0 {
 		err = fmt.Errorf("no tensor of %s could be compared with one of %s", args[0], args[1])
 	}
-	return err
+	return cmp.Or(err, checkOutputs(c.samples, c.outputs))
 }
 
 // compare takes the names that follow the two files' colons, if any.
@@ -122,13 +139,19 @@ func (r *diffRun) compare(c *comparison, first, second string, display model.Dis
 	for i := range c.Pairs {
 		allValues += c.Pairs[i].Len()
 	}
-	return diff.Measure(r.Ctx, c.Files, c.Pairs, func(l diff.Line) {
+	order, pairs := diff.InRunningOrder(c.Pairs, c.samples.Model != "")
+	lines := make([]diff.Line, len(pairs))
+	err = diff.Measure(r.Ctx, c.Files, pairs, func(l diff.Line) {
+		lines[order[done]] = l
 		done, values = done+1, values+l.Len()
 		progress.Show(float64(values)/float64(max(allValues, 1)), done, len(c.Pairs), "tensors")
+	})
+	for _, l := range lines {
 		if l.Measured {
 			c.lines = append(c.lines, &l)
 		} else {
 			c.Unread = append(c.Unread, tensorfile.Skipped{Name: l.Name, Reason: l.Skipped})
 		}
-	})
+	}
+	return err
 }

@@ -41,6 +41,7 @@ func (c *comparison) asJSON() any {
 		Unscaled    output.Float64 `json:"unscaled_sqnr_db"`
 		Warning     string         `json:"warning,omitempty"`
 		Note        string         `json:"note,omitempty"`
+		*OutputJSON
 	}
 	type skipped struct {
 		Name   string `json:"name"`
@@ -65,7 +66,10 @@ func (c *comparison) asJSON() any {
 		t := tensor{
 			l.Name, l.Second.InFile, l.Role, l.First.Shape, diff.FormatOf(l.First), diff.FormatOf(l.Second), l.First.Bytes, l.Second.Bytes,
 			output.Float64(l.Second.StoredBits()), output.Float64(l.MSE), output.Float64(l.SQNR), output.Float64(l.Median), l.Rows, l.Wiped, []row{},
-			l.NonFinite, output.Float64(l.Unscaled), l.Warning(), strings.Join(l.Notes(), "; "),
+			l.NonFinite, output.Float64(l.Unscaled), l.Warning(), strings.Join(l.Notes(), "; "), nil,
+		}
+		if c.outputs.Known > 0 {
+			t.OutputJSON = OutputJSONOf(l.Output)
 		}
 		for _, worst := range l.Worst {
 			t.Worst = append(t.Worst, row{worst.Index, output.Float64(worst.SQNR)})
@@ -76,7 +80,7 @@ func (c *comparison) asJSON() any {
 		out.Skipped = append(out.Skipped, skipped(t))
 	}
 	out.OnlyInFirst, out.OnlyInSecond = append([]string{}, c.OnlyInFirst...), append([]string{}, c.OnlyInSecond...)
-	out.Warnings = append(append([]string{}, c.Notes...), diff.Warnings(c.lines)...)
+	out.Warnings = append([]string{}, slices.Concat(c.Notes, diff.Warnings(c.lines), outputWarnings(c.outputs))...)
 	total := diff.Sum(c.lines)
 	out.Total.Tensors, out.Total.Values, out.Total.Bits = total.Tensors, total.Values, output.Float64(total.BitsPerValue())
 	out.Total.FirstBytes, out.Total.Bytes = total.FirstBytes, total.SecondBytes
@@ -90,7 +94,11 @@ func (c *comparison) asText(width int) string {
 			fmt.Fprintln(&b, canvas.WrapText(min(width, 100), safetext.Line(sentence)))
 		}
 	}
-	say(fmt.Sprintf("%s against %s", c.Second.Path(), c.First.Path()), "SQNR in dB: of the whole, of the median row and of the worst row")
+	legend := "of the whole"
+	if c.outputs.Known > 0 {
+		legend = "of the layer's output, of the whole weight"
+	}
+	say(fmt.Sprintf("%s against %s", c.Second.Path(), c.First.Path()), "SQNR in dB: "+legend+", of the median row and of the worst row")
 	shown := slices.DeleteFunc(slices.Clone(c.lines), func(l *diff.Line) bool { return l.Exact() && l.Role != role.Weight && len(c.lines) > 1 })
 	if len(shown) > 0 {
 		fmt.Fprintf(&b, "\n%s", diffTable(shown, width))
@@ -107,11 +115,11 @@ func (c *comparison) asText(width int) string {
 	if same := len(c.lines) - len(shown); same > 0 {
 		say(numfmt.Plural(same, "bias, norm or buffer is", "biases, norms or buffers are") + " unchanged, and not listed.")
 	}
-	if total.Worst != nil {
-		say(total.Worst.Insight(total.Worst.Name, total.Weights > 1))
+	if total.Leader() != nil {
+		say(total.Leader().Insight(total.Leader().Name, total.Weights > 1))
 	}
-	if say(slices.Concat(c.Notes, diff.Warnings(c.lines), c.OnlyInOne(12))...); total.Worst != nil {
-		say(diff.Caveat)
+	if say(slices.Concat(c.Notes, diff.Warnings(c.lines), outputWarnings(c.outputs), outputRemarks(c.outputs), c.OnlyInOne(12))...); total.Leader() != nil {
+		say(caveat(c.outputs, diff.Caveat))
 	}
 	if len(c.Unread) > 0 {
 		fmt.Fprintln(&b, "\nNot compared:")
@@ -124,12 +132,12 @@ func (c *comparison) asText(width int) string {
 
 // diffTable drops columns to fit, but never shortens a name or drops a warning.
 func diffTable(lines []*diff.Line, width int) string {
-	layout := output.Columns(2, output.Left, output.Right, output.Left, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Left, output.Left)
-	rows := [][]string{{"tensor", "shape", "stored", "bits", "SQNR", "median", "worst", "at row", "wiped", "", ""}}
-	const shape, worst, atRow, wiped, warning, notes = 1, 6, 7, 8, 9, 10
+	layout := output.Columns(2, output.Left, output.Right, output.Left, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Left, output.Left)
+	rows := [][]string{{"tensor", "shape", "stored", "bits", "output", "SQNR", "median", "worst", "at row", "wiped", "", ""}}
+	const shape, outputs, worst, atRow, wiped, warning, notes = 1, 4, 7, 8, 9, 10, 11
 	for _, l := range lines {
 		row := []string{
-			safetext.Line(l.Name), numfmt.Shape(l.First.Shape), diff.FormatOf(l.Second), fmt.Sprintf("%.2f", l.Second.StoredBits()), oneDecimal(l.SQNR),
+			safetext.Line(l.Name), numfmt.Shape(l.First.Shape), diff.FormatOf(l.Second), fmt.Sprintf("%.2f", l.Second.StoredBits()), outputCell(l.Output), oneDecimal(l.SQNR),
 			oneDecimal(l.Median), oneDecimal(math.NaN()), "", fmt.Sprint(l.Wiped), l.Warning(), safetext.Line(strings.Join(l.Notes(), "; ")),
 		}
 		if l.Worst != nil {
@@ -138,6 +146,7 @@ func diffTable(lines []*diff.Line, width int) string {
 		rows = append(rows, row)
 	}
 	dropped := map[int]bool{
+		outputs: !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Output.Known() }),
 		warning: !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Warning() != "" }),
 		wiped:   !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Wiped > 0 }),
 	}

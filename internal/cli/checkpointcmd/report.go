@@ -2,6 +2,7 @@
 package checkpointcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -11,10 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -43,6 +46,8 @@ type findings struct {
 	lines, tensors, rest []*checkpoint.Tensor
 	skipped              []tensorfile.Skipped
 	quantizers           quantizerFindings
+	samples              inputs.Request
+	outputs              checkpoint.Outputs // of the tensors in the scope
 }
 
 // Report returns the command.
@@ -51,12 +56,12 @@ func Report(h host.Host) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report FILE [settings]",
 		Short: "Measure every tensor of a checkpoint",
-		Long: "Quantizes each tensor of a checkpoint by its own values, and ranks the model's by the SQNR of their median row. " +
-			"Weight SQNR is a proxy: it shows where to look, not what accuracy a model keeps.",
+		Long: "Quantizes each tensor of a checkpoint by its own values, and ranks the model's by the SQNR of their median row, " +
+			"or with --inputs or a language model by that of their layer's output. Both are proxies: they show where to look, not what accuracy a model keeps.",
 		Example: `quantscope report model.safetensors --bits 4
 quantscope report model.gguf --format nf4 --filter weight --csv
 quantscope report model-folder --symmetric --min-sqnr 20
-quantscope report last.ckpt --roles ema
+quantscope report model.pt --bits 4 --inputs inputs.safetensors --algorithm gptq
 quantscope report toy-model --bits 4    # built in, and synthetic`,
 		ValidArgsFunction: h.CompleteData,
 		RunE:              r.run,
@@ -67,7 +72,7 @@ quantscope report toy-model --bits 4    # built in, and synthetic`,
 	flags.Float64Var(&r.minSQNR, "min-sqnr", 0, "Names each weight's cheapest choice that reaches `DB`, overall and at the median row.")
 	flags.BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
 	r.AddSettings(cmd, func(s lab.Setting) bool {
-		return s.Section == "Grid" || slices.Contains([]string{
+		return s.Section == "Grid" || JudgesOutputs(s) || slices.Contains([]string{
 			"data", "backend", "observer", "averaging", "percentile", "observe", "gradient", "filter", "roles", "sort", "reverse",
 		}, s.Name)
 	})
@@ -91,8 +96,13 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	if err := f.choose(file, name); err != nil {
 		return err
 	}
+	if f.Target == nil {
+		if f.samples, err = Request(f.settings.State, r.Given(), f.settings.Data, file, r.Notef); err != nil {
+			return err
+		}
+	}
 	forPrograms := r.json || r.csv
-	if err := r.measure(f, forPrograms && !r.Has("roles")); err != nil {
+	if err := r.measure(f, file, forPrograms && !r.Has("roles")); err != nil {
 		return err
 	}
 	if err := r.surveyQuantizers(f, file, name); err != nil {
@@ -104,6 +114,7 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	}
 	order.Sort(f.lines, f.display.Reverse)
 	f.tensors, f.rest = f.display.Roles.Split(f.lines)
+	f.outputs = checkpoint.Sum(f.tensors).Outputs
 	switch {
 	case r.json:
 		err = r.PrintJSON(f.asJSON())
@@ -118,7 +129,7 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 	if err == nil && checkpoint.Sum(f.tensors).Tensors == 0 {
 		err = fmt.Errorf("no tensor of %s could be measured", f.file)
 	}
-	return err
+	return cmp.Or(err, checkOutputs(f.samples, f.outputs))
 }
 
 // plan refuses a wrong call before any work.
@@ -161,6 +172,8 @@ func (r *reportRun) warnOfIgnored(f *findings, resolved *lab.State) {
 	for _, given := range r.Given() {
 		if slices.Contains(chosen, given.Name) {
 			r.Notef("warning: --%s has no effect on the choices of --min-sqnr, which tries every width, granularity and format", given.Name)
+		} else if setting, _ := feature.All.Setting(given.Name); JudgesOutputs(setting) {
+			r.Notef("warning: --%s has no effect with --min-sqnr, which rounds, and goes by the weight's error", given.Name)
 		}
 	}
 	if r.Has("preset") {
@@ -179,7 +192,7 @@ func (f *findings) warnings() []string {
 	for _, t := range checkpoint.List(nil, f.skipped) {
 		in = append(in, &t)
 	}
-	return append(append([]string{}, f.notes...), model.Warnings(f.display.Roles, in, f.rest)...)
+	return append([]string{}, slices.Concat(f.notes, model.Warnings(f.display.Roles, in, f.rest), outputWarnings(f.outputs))...)
 }
 
 // checkTyped tries typed parameters that are one number each: they suit every tensor or none.
@@ -223,7 +236,7 @@ func (f *findings) choose(file *tensorfile.File, name string) error {
 }
 
 // measure fills in the lines in the scope, or all of them. It moves to the CPU if the GPU fails, unless the backend is cuda.
-func (r *reportRun) measure(f *findings, all bool) (err error) {
+func (r *reportRun) measure(f *findings, file *tensorfile.File, all bool) (err error) {
 	if f.Device, err = r.Device(f.settings.Backend); err != nil {
 		return err
 	}
@@ -233,25 +246,37 @@ func (r *reportRun) measure(f *findings, all bool) (err error) {
 	if all {
 		wanted = f.lines
 	}
-	for _, t := range wanted {
-		tensors, allValues = append(tensors, *t), allValues+t.Len()
+	order := checkpoint.RunningOrder(len(wanted), f.samples.Model != "", func(i int) string { return wanted[i].Name })
+	for _, i := range order {
+		tensors, allValues = append(tensors, *wanted[i]), allValues+wanted[i].Len()
 	}
 	progress := output.NewProgress(r.Stderr)
 	defer progress.Clear()
 	emit := func(t checkpoint.Tensor) {
-		*wanted[done] = t
+		*wanted[order[done]] = t
 		done, values = done+1, values+t.Len()
 		progress.Show(float64(values)/float64(max(allValues, 1)), done, len(tensors), "tensors")
 		if !t.Measured {
 			f.skipped = append(f.skipped, tensorfile.Skipped{Name: t.Name, Reason: t.Skipped})
 		}
 	}
-	err = f.Run(r.Ctx, tensors, emit)
+	survey := func() error {
+		if f.samples.Any() {
+			source, err := f.samples.Open(f.Device, file)
+			if err != nil {
+				return err
+			}
+			defer source.Close()
+			f.Judge = source.Judge(method.Of(f.settings.State), nil)
+		}
+		return f.Run(r.Ctx, tensors[done:], emit)
+	}
+	err = survey()
 	if errors.As(err, new(*device.Error)) && f.settings.Backend != "cuda" {
 		progress.Clear()
 		r.Notef("the GPU failed (%v), so the report carries on with the CPU", err)
 		f.Device = quant.CPU()
-		err = f.Run(r.Ctx, tensors[done:], emit)
+		err = survey()
 	}
 	f.lines = slices.DeleteFunc(f.lines, func(t *checkpoint.Tensor) bool { return t.Skipped != "" })
 	checkpoint.MarkCopies(f.lines)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
@@ -22,6 +23,7 @@ type reportJSON struct {
 	Backend      string           `json:"backend"`
 	Device       string           `json:"device"`
 	Quantization string           `json:"quantization"`
+	Method       string           `json:"method,omitempty"`
 	MinSQNR      *float64         `json:"min_sqnr_db,omitempty"`
 	Tensors      []tensorJSON     `json:"tensors"`
 	Skipped      []skippedJSON    `json:"skipped"`
@@ -57,6 +59,7 @@ type tensorJSON struct {
 	TiedTo         string         `json:"tied_to,omitempty"`
 	Stored         string         `json:"stored"`
 	StoredBits     output.Float64 `json:"stored_bits_per_value"`
+	*OutputJSON
 }
 
 type pickJSON struct {
@@ -85,7 +88,7 @@ type totalJSON struct {
 func (f *findings) asJSON() reportJSON {
 	total := checkpoint.Sum(f.tensors)
 	j := reportJSON{
-		Backend: f.Device.Backend(), Device: f.Device.String(), Quantization: f.settings.Describe(),
+		Backend: f.Device.Backend(), Device: f.Device.String(), Quantization: f.settings.Describe(), Method: f.method(),
 		Roles: f.display.Roles, Notes: f.warnings(), Tensors: f.tensorsJSON(), Skipped: []skippedJSON{},
 		Total: totalJSON{
 			total.Values, total.Bytes, total.QuantizedBytes, output.Float64(total.BitsPerValue()), total.Wiped, total.Cheapest, total.CheapestByRow,
@@ -109,7 +112,11 @@ func (f *findings) tensorsJSON() []tensorJSON {
 	}
 	for _, t := range f.lines {
 		if t.Measured {
-			all = append(all, tensorJSONOf(t, !setApart[t]))
+			j := tensorJSONOf(t, !setApart[t])
+			if f.outputs.Known > 0 {
+				j.OutputJSON = OutputJSONOf(t.Output)
+			}
+			all = append(all, j)
 		}
 	}
 	return all
@@ -147,7 +154,11 @@ func (f *findings) writeCSV(to io.Writer) error {
 	if f.Target != nil {
 		header = append(header, "cheapest", "cheapest_bytes", "cheapest_median_row", "cheapest_median_row_bytes")
 	}
-	records := [][]string{append(header, "role", "in_model", "tied_to", "stored", "stored_bits_per_value", "note")}
+	header = append(header, "role", "in_model", "tied_to", "stored", "stored_bits_per_value", "note")
+	if f.outputs.Known > 0 {
+		header = append(header, "output_sqnr_db", "rtn_output_sqnr_db", "output_samples", "output_note")
+	}
+	records := [][]string{header}
 	for _, j := range f.tensorsJSON() {
 		record := []string{safetext.CSVCell(j.Name), j.DType, strings.ReplaceAll(numfmt.Shape(j.Shape), "×", "x")}
 		for _, number := range []any{
@@ -158,12 +169,16 @@ func (f *findings) writeCSV(to io.Writer) error {
 		if f.Target != nil {
 			record = append(record, j.Cheapest.Choice, csvNumber(j.Cheapest.Bytes), j.CheapestRow.Choice, csvNumber(j.CheapestRow.Bytes))
 		}
-		records = append(records, append(record,
-			string(j.Role), csvNumber(j.InModel), safetext.CSVCell(j.TiedTo), safetext.CSVCell(j.Stored), csvNumber(j.StoredBits), safetext.CSVCell(j.Note)))
+		record = append(record,
+			string(j.Role), csvNumber(j.InModel), safetext.CSVCell(j.TiedTo), safetext.CSVCell(j.Stored), csvNumber(j.StoredBits), safetext.CSVCell(j.Note))
+		if j.OutputJSON != nil {
+			record = append(record, csvNumber(j.OutputSQNR), csvNumber(j.RoundedSQNR), csvNumber(j.OutputSamples), safetext.CSVCell(j.OutputNote))
+		}
+		records = append(records, record)
 	}
 	for _, t := range f.skipped {
 		record := make([]string, len(records[0]))
-		record[0], record[len(record)-1] = safetext.CSVCell(t.Name), safetext.CSVCell("skipped: "+t.Reason)
+		record[0], record[slices.Index(header, "note")] = safetext.CSVCell(t.Name), safetext.CSVCell("skipped: "+t.Reason)
 		records = append(records, record)
 	}
 	return csv.NewWriter(to).WriteAll(records)

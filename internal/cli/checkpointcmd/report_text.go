@@ -11,6 +11,7 @@ import (
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/cli/output"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -43,7 +44,7 @@ func (f *findings) columns() []reportColumn {
 	if f.Target != nil {
 		return slices.Concat(lead, []reportColumn{before}, pickColumns("overall", false), pickColumns("at the median row", true))
 	}
-	return append(lead, []reportColumn{
+	columns := append(lead, []reportColumn{
 		{"peak/RMS", output.Right, 2, func(t *checkpoint.Tensor) string { return oneDecimal(t.OutlierRatio()) }},
 		before,
 		{"after", output.Right, 3, func(t *checkpoint.Tensor) string { return numfmt.Bytes(t.QuantizedBytes()) }},
@@ -52,6 +53,29 @@ func (f *findings) columns() []reportColumn {
 		{"flushed", output.Right, 0, func(t *checkpoint.Tensor) string { return numfmt.Percent(t.Flushed) }},
 		{"wiped", output.Right, 0, func(t *checkpoint.Tensor) string { return fmt.Sprintf("%d/%d", t.Wiped, t.Rows) }},
 	}...)
+	if f.outputs.Known == 0 {
+		return columns
+	}
+	outputs := []reportColumn{{"output", output.Right, 0, func(t *checkpoint.Tensor) string { return outputCell(t.Output) }}}
+	if f.method() != "" {
+		outputs = append(outputs, reportColumn{"by rtn", output.Right, 0, func(t *checkpoint.Tensor) string {
+			if t.Output == nil || !t.Output.Solved {
+				return ""
+			}
+			return oneDecimal(t.Output.Rounded)
+		}})
+	}
+	weight := slices.IndexFunc(columns, func(c reportColumn) bool { return c.title == "SQNR" })
+	columns[len(columns)-2].drop = 1 // flushed makes room
+	return slices.Insert(columns, weight, outputs...)
+}
+
+// method names what was fitted to the samples, or is empty.
+func (f *findings) method() string {
+	if f.outputs.Known == 0 {
+		return ""
+	}
+	return method.Describe(method.Of(f.settings.State))
 }
 
 func pickColumns(title string, medianRow bool) []reportColumn {
@@ -100,6 +124,9 @@ func (f *findings) asText(width int) string {
 	say("%s: %s, %s", f.file, f.format, count)
 	if f.Target != nil {
 		say("The cheapest choice that reaches %v dB, on %v", f.Target.SQNR, f.Device)
+	} else if f.outputs.Known > 0 {
+		say("%s, on %v; in dB: the SQNR of the layer's output, of the weight, and of its median row",
+			strings.TrimSuffix(f.settings.Describe()+", by "+f.method(), ", by "), f.Device)
 	} else {
 		say("%s, on %v; SQNR and its median over the rows in dB", f.settings.Describe(), f.Device)
 	}
@@ -132,8 +159,8 @@ func (f *findings) conclusions(total checkpoint.Total) []string {
 	if more := len(remarks) - mostRemarks; more > 1 {
 		remarks = append(remarks[:mostRemarks], fmt.Sprintf("--json has %d more such notes.", more))
 	}
-	return slices.Concat(sentences, f.warnings(), remarks,
-		[]string{strings.TrimSpace(model.NonFiniteWarning(f.tensors) + " Weight SQNR is a proxy: confirm on the model's own task.")})
+	return slices.Concat(sentences, f.warnings(), outputRemarks(f.outputs), remarks,
+		[]string{strings.TrimSpace(model.NonFiniteWarning(f.tensors) + " " + caveat(f.outputs, "Weight SQNR is a proxy: confirm on the model's own task."))})
 }
 
 func (f *findings) headline(total checkpoint.Total) []string {
@@ -152,12 +179,12 @@ func (f *findings) headline(total checkpoint.Total) []string {
 		return []string{sentence}
 	}
 	sentences := []string{fmt.Sprintf("%s becomes %s, with the scales.", before, size(total.QuantizedBytes))}
-	if total.Worst == nil {
+	if total.Leader() == nil {
 		return sentences
 	}
-	sentences = append(sentences, model.TensorInsight(total.Worst, total.Tensors > 1))
+	sentences = append(sentences, model.TensorInsight(total.Leader(), total.Tensors > 1))
 	weights, _ := checkpoint.Scope(role.Weight).Split(f.tensors)
-	if worst := checkpoint.Sum(weights).Worst; worst != nil && total.Worst.Role == role.BiasOrNorm {
+	if worst := checkpoint.Sum(weights).Worst; worst != nil && total.Leader().Role == role.BiasOrNorm {
 		sentences = append(sentences, "But biases and norms usually stay in float. Of the weights, "+model.TensorInsight(worst, len(weights) > 1))
 	}
 	return sentences

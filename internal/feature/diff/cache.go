@@ -4,10 +4,12 @@ import (
 	"context"
 
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/quant"
 )
 
 // checkpointKey is one of the two checkpoints. Its spec is empty if the data is none.
@@ -17,6 +19,7 @@ type checkpointKey struct{ spec, version, tensor string }
 type key struct {
 	first, second checkpointKey
 	line          string
+	samples       inputs.Request // for the lines alone
 }
 
 func firstOf(s *lab.State) checkpointKey {
@@ -61,6 +64,8 @@ type cache struct {
 	matchings  job.Runner[key, *diff.Matching]
 	lines      job.Runner[key, diff.Line]
 	histograms job.Runner[key, diff.Histograms]
+	samples    inputs.Keeper
+	sampled    checkpointKey // whose samples it keeps
 }
 
 func (c *cache) pause() {
@@ -69,7 +74,10 @@ func (c *cache) pause() {
 	c.histograms.Pause()
 }
 
-func (c *cache) Close() { c.pause() }
+func (c *cache) Close() {
+	c.pause()
+	c.samples.Close()
+}
 
 // matching is nil until it is known.
 func (k key) matching(env *lab.Env, mode job.Mode) (*diff.Matching, error) {
@@ -93,11 +101,27 @@ func (k key) matching(env *lab.Env, mode job.Mode) (*diff.Matching, error) {
 	return found[0], err
 }
 
-// lines returns those of the first pairs, as far as they are known.
-func (k key) lines(env *lab.Env, mode job.Mode, pairs []diff.Pair) ([]diff.Line, error) {
-	lines, _, err := lab.Cache[cache](env).lines.Run(env.Ctx, k, mode, len(pairs), func(ctx context.Context, from int, emit func(diff.Line)) error {
-		return k.withFiles(env.Dir, func(files diff.Files) error { return diff.Measure(ctx, files, pairs[from:], emit) })
+// lines has one for each pair, which is nil until it is known.
+func (k key) lines(env *lab.Env, mode job.Mode, all []diff.Pair, samples inputs.Request) ([]*diff.Line, error) {
+	c := lab.Cache[cache](env)
+	if k.samples = samples; c.sampled != k.first {
+		c.lines.Pause()
+		c.samples.Close()
+		c.sampled = k.first
+	}
+	order, pairs := diff.InRunningOrder(all, samples.Model != "")
+	measured, _, err := c.lines.Run(env.Ctx, k, mode, len(pairs), func(ctx context.Context, from int, emit func(diff.Line)) error {
+		return k.withFiles(env.Dir, func(files diff.Files) error {
+			return c.samples.Lend(ctx, samples, quant.CPU(), files.First, func(source *inputs.Source) error {
+				files.Samples = source
+				return diff.Measure(ctx, files, pairs[from:], emit)
+			})
+		})
 	})
+	lines := make([]*diff.Line, len(all))
+	for i := range measured {
+		lines[order[i]] = &measured[i]
+	}
 	return lines, err
 }
 

@@ -5,12 +5,15 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/ptq"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -58,7 +61,7 @@ func measure(env *lab.Env, out *lab.Snapshot) error {
 	c := &Charts{Display: model.DisplayOf(out.State), Selected: -1, ShowsHistograms: partOf(out.State).histograms}
 	if k, ok := keyOf(out.State); !ok {
 		c.Unavailable = "A comparison needs two checkpoints. Set data to the original, and against to its quantized copy."
-	} else if err := c.fill(env, k, tensor.StateOf(out.State).Source); err != nil {
+	} else if err := c.fill(env, k, tensor.StateOf(out.State).Source, method.Request(out.State, env.Dir, ptq.Method{})); err != nil {
 		return err
 	}
 	out.Charts, out.Working, out.Insight = c, c.working, c.insight()
@@ -78,7 +81,7 @@ func mode(env *lab.Env, goes bool, values int) job.Mode {
 	return job.Poll
 }
 
-func (c *Charts) fill(env *lab.Env, k key, first dataset.Info) (err error) {
+func (c *Charts) fill(env *lab.Env, k key, first dataset.Info, samples inputs.Request) (err error) {
 	c.First, c.Second = dataset.Label(k.first.spec), dataset.Label(k.second.spec)
 	values := first.Stored.Len()
 	if first.Listing != nil {
@@ -88,7 +91,10 @@ func (c *Charts) fill(env *lab.Env, k key, first dataset.Info) (err error) {
 		c.working = true
 		return err
 	}
-	lines, err := k.lines(env, mode(env, c.Survey, values), c.Matching.Pairs)
+	if samples.Any() {
+		values *= model.SampledCost
+	}
+	lines, err := k.lines(env, mode(env, c.Survey, values), c.Matching.Pairs, samples)
 	if err != nil {
 		return err
 	}
@@ -105,19 +111,20 @@ func (c *Charts) fill(env *lab.Env, k key, first dataset.Info) (err error) {
 	return err
 }
 
-func (c *Charts) list(measured []diff.Line) {
+func (c *Charts) list(measured []*diff.Line) {
 	done, all := 0, 0
 	for i := range c.Matching.Pairs {
 		l := &diff.Line{Pair: c.Matching.Pairs[i]}
-		if all += l.Len(); i < len(measured) {
-			l, done = &measured[i], all
+		if all += l.Len(); measured[i] != nil {
+			l, done, c.Done = measured[i], done+l.Len(), c.Done+1
 		}
 		if c.Shows(l.Name) {
 			c.Lines = append(c.Lines, l)
 		}
 	}
 	diff.Sort(c.Lines, c.Sort, c.Reverse)
-	c.Done, c.Progress, c.Total = len(measured), float64(done)/float64(max(all, 1)), diff.Sum(c.Lines)
+	c.Progress, c.Total = float64(done)/float64(max(all, 1)), diff.Sum(c.Lines)
+	c.Sort = c.Sort.Among(c.Total.Outputs)
 	if len(c.Lines) > 0 {
 		c.Selected = max(slices.IndexFunc(c.Lines, func(l *diff.Line) bool { return dataset.TensorWord(l.Name) == c.Tensor }), 0)
 	}
@@ -151,8 +158,8 @@ func (c *Charts) insight() string {
 	if warning := l.Warning(); warning != "" {
 		return fmt.Sprintf("%s has SQNR %s, but mind: %s.", shortName(l), numfmt.Decibels(l.SQNR), warning)
 	}
-	sentence := l.Insight(shortName(l), l == c.Total.Worst && c.Total.Weights > 1 && c.Finished())
-	if len(c.Matching.Notes)+len(c.Matching.Unread)+len(diff.Warnings(c.Lines)) > 0 {
+	sentence := l.Insight(shortName(l), l == c.Total.Leader() && c.Total.Weights > 1 && c.Finished())
+	if faults, _ := c.Total.Outputs.Sentences(); len(faults)+len(c.Matching.Notes)+len(c.Matching.Unread)+len(diff.Warnings(c.Lines)) > 0 {
 		sentence += " Mind the warning under Notes."
 	}
 	return sentence

@@ -93,13 +93,13 @@ func turnAgainst(s *lab.State, _ int, _ bool) string {
 
 // turnSort leaves out the orders that have no column here.
 func turnSort(s *lab.State, direction int, _ bool) string {
-	orders := []string{string(checkpoint.ByMedian), string(checkpoint.BySQNR), string(checkpoint.ByWiped),
-		string(checkpoint.BySize), string(checkpoint.ByName), string(checkpoint.ByFile)}
-	return lab.Cycle(orders, string(model.DisplayOf(s).Sort), direction)
+	return model.TurnSort(s, direction, []checkpoint.Order{
+		checkpoint.ByOutput, checkpoint.ByMedian, checkpoint.BySQNR, checkpoint.ByWiped, checkpoint.BySize, checkpoint.ByName, checkpoint.ByFile,
+	})
 }
 
 func unused(_ *lab.State, setting lab.Setting) string {
-	if (lab.Names{setting.Name}).Any("data", "against", "view", "tensor", "filter", "sort", "reverse", "survey", "histograms", "log-counts") {
+	if (lab.Names{setting.Name}).Any("data", "against", "view", "tensor", "filter", "sort", "reverse", "survey", "histograms", "log-counts", "inputs", "text", "context") {
 		return ""
 	}
 	return "two files are being compared, until against is none"

@@ -34,6 +34,8 @@ func metrics() []lab.Metric {
 			func(c *Charts) float64 { return lab.IfPresent(c.Total.Worst, median) }),
 		ofAll("diff-worst-sqnr-db", "worst SQNR", lab.Decibels, "The least SQNR of one.",
 			func(c *Charts) float64 { return lab.IfPresent(c.Total.Weakest, sqnr) }),
+		ofAll("diff-worst-output-db", "worst output", lab.Decibels, "The least SQNR of a layer's output, among those that have samples.",
+			func(c *Charts) float64 { return c.Total.Outputs.Least.Decibels() }),
 		ofAll("diff-wiped-rows", "rows wiped out", lab.Whole, "The number of the weights' rows that became all zeros.",
 			func(c *Charts) float64 { return float64(c.Total.Wiped) }),
 		ofAll("diff-bits", "bits a value", lab.Plain, "What the second checkpoint stores for each value, with its scales.",

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/ptq"
@@ -23,7 +24,7 @@ const (
 	None     = "none"
 )
 
-// Settings are the feature's part of the state.
+// Settings are the values of the section.
 type Settings struct {
 	Inputs    string
 	Algorithm ptq.Algorithm
@@ -31,8 +32,15 @@ type Settings struct {
 	Rotate    bool
 }
 
+type part struct {
+	Settings
+	version string // of the file of inputs
+	subject subject
+	texts   func(*lab.State) inputs.Texts
+}
+
 // SettingsOf returns a state's.
-func SettingsOf(s *lab.State) Settings { return *lab.Part[Settings](s) }
+func SettingsOf(s *lab.State) Settings { return lab.Part[part](s).Settings }
 
 // Of returns the method that the settings describe.
 func Of(s *lab.State) ptq.Method {
@@ -63,10 +71,10 @@ func Describe(m ptq.Method) string {
 	return strings.Join(words, " + ")
 }
 
-// Feature returns the settings.
-func Feature() lab.Feature {
+// Feature returns the settings. texts gives what a language model is to read.
+func Feature(texts func(*lab.State) inputs.Texts) lab.Feature {
 	return lab.Feature{
-		State: &Settings{}, Settings: settings(),
+		State: &part{texts: texts}, Settings: settings(),
 		Prepare: func(env *lab.Env, s *lab.State, c lab.Change) error {
 			path := InputsFile(s, env.Dir)
 			if path == "" || !c.Given.Any("inputs") {
@@ -76,9 +84,10 @@ func Feature() lab.Feature {
 			if err != nil {
 				return err
 			}
+			lab.Part[part](s).version = dataset.VersionOf(file)
 			return file.Close()
 		},
-		Follow: func(env *lab.Env, s *lab.State, _ lab.Change) error { return protect(env, s) },
+		Follow: func(env *lab.Env, s *lab.State, _ lab.Change) error { followData(env, s); return protect(env, s) },
 		Resume: protect,
 	}
 }
@@ -92,7 +101,7 @@ func protect(env *lab.Env, s *lab.State) error {
 }
 
 func settings() []lab.Setting {
-	own, words := lab.Part[Settings], []string{Auto, FromText, None}
+	own, words := lab.Part[part], []string{Auto, FromText, None}
 	smooth := lab.Setting{
 		Name: "smooth", Min: 0, Max: 1, Choices: []string{None}, Default: None,
 		Help: "SmoothQuant's α: the share of each input channel's outliers that moves into the weight.",

@@ -2,9 +2,12 @@ package model
 
 import (
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/ptq"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -16,6 +19,8 @@ type cache struct {
 	model, rest group
 	shootouts   job.Runner[surveyKey, checkpoint.Trial]
 	shown       selection
+	samples     inputs.Keeper
+	runs        bool // the lines are in the order for running the model
 }
 
 // group is tensors that are surveyed together. What is not the model's can be
@@ -37,15 +42,18 @@ func (c *cache) groupOf(t *checkpoint.Tensor) *group {
 // selection is the tensor that a live screen showed as selected, under some settings.
 type selection struct {
 	knobs   lab.Knobs
+	method  method.Settings
 	display Display
 	tensor  string
 }
 
 // surveyKey is all else that results depend on. Only a shoot-out has a tensor.
 type surveyKey struct {
-	device *quant.Device
-	choice checkpoint.Choice
-	tensor string
+	device  *quant.Device
+	choice  checkpoint.Choice
+	tensor  string
+	samples inputs.Request
+	method  ptq.Method
 }
 
 // pause stops the work, and keeps its results.
@@ -61,13 +69,15 @@ func (c *cache) Close() {
 		g.lines, g.places, g.values = nil, nil, 0
 	}
 	c.shootouts.Forget()
+	c.samples.Close()
 	c.list, c.batch, c.shown = nil, 0, selection{}
 }
 
 // follow drops what is known of any other checkpoint.
-func (c *cache) follow(list *dataset.Listing) *dataset.Listing {
-	if c.list == nil || c.list.File != list.File || c.list.Version != list.Version {
+func (c *cache) follow(list *dataset.Listing, runs bool) *dataset.Listing {
+	if c.list == nil || c.list.File != list.File || c.list.Version != list.Version || c.runs != runs {
 		c.Close()
+		c.runs = runs
 		c.take(list)
 	}
 	return c.list
@@ -75,7 +85,8 @@ func (c *cache) follow(list *dataset.Listing) *dataset.Listing {
 
 func (c *cache) take(list *dataset.Listing) {
 	c.list = list
-	for i, t := range list.Blank[:len(list.Tensors)] {
+	for _, i := range checkpoint.RunningOrder(len(list.Tensors), c.runs, func(i int) string { return list.Blank[i].Name }) {
+		t := list.Blank[i]
 		g := c.groupOf(&t)
 		g.lines, g.places, g.values = append(g.lines, t), append(g.places, i), g.values+t.Len()
 	}
@@ -85,7 +96,7 @@ func (c *cache) take(list *dataset.Listing) {
 // of one tensor. It is nil if the batch is too large for that.
 func (c *cache) listingFor(env *lab.Env, s state) (*dataset.Listing, error) {
 	if s.listing != nil {
-		return c.follow(s.listing), nil
+		return c.follow(s.listing, s.request(env.Dir).Model != ""), nil
 	}
 	b, err := s.data.Batch(env)
 	if err != nil {

@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -20,6 +23,8 @@ const (
 	maxCopied = 1 << 27
 	// Work on fewer values than this is over before a screen could show its progress.
 	briefWork = 1 << 22
+	// SampledCost is about how many times as long a weight takes with samples.
+	SampledCost = 64
 )
 
 // Charts is what the Model view draws. Each tensor is calibrated on its
@@ -45,6 +50,8 @@ type Charts struct {
 	Done, Listed, InFile int
 	Progress             float64
 	Shootout             Shootout
+	// Method names what was fitted to the samples, or is empty.
+	Method string
 
 	working bool
 }
@@ -97,7 +104,7 @@ func (s state) chart(env *lab.Env) (*Charts, error) {
 	charts.working = s.Survey && charts.Done < charts.Listed
 	t := charts.Selection()
 	if t != nil && env.Polling {
-		jobs.shown = selection{s.Knobs, s.Display, dataset.TensorWord(t.Name)}
+		jobs.shown = selection{s.Knobs, method.SettingsOf(s.State), s.Display, dataset.TensorWord(t.Name)}
 	}
 	// While the ranking fills in its first row keeps changing, and is not worth a shoot-out.
 	if t == nil || t.Skipped != "" || charts.working && s.Tensor == dataset.FirstRow {
@@ -140,16 +147,29 @@ func (s state) fillIn(env *lab.Env, charts *Charts, list *dataset.Listing, lines
 			g.surveys.Pause()
 			continue
 		}
-		mode := s.mode(env, g.values)
+		work := g.values
+		if s.request(env.Dir).Any() {
+			work *= SampledCost
+		}
+		mode := s.mode(env, work)
 		if charts.Done < charts.Listed {
 			mode = job.Pause // two surveys at once would need twice the memory
 		}
 		survey, blank := checkpoint.Survey{Device: s.Device, Choice: tensor.ChoiceOf(s.Knobs), Bins: sparklineBins}, g.lines
-		measured, _, err := g.surveys.Run(env.Ctx, surveyKey{device: s.Device, choice: survey.Choice}, mode, len(blank),
+		key := surveyKey{device: s.Device, choice: survey.Choice}
+		if request := s.request(env.Dir); request.Any() && g == &jobs.model {
+			key.samples, key.method = request, method.Of(s.State)
+		}
+		measured, _, err := g.surveys.Run(env.Ctx, key, mode, len(blank),
 			func(ctx context.Context, from int, emit func(checkpoint.Tensor)) error {
 				return list.Read(func(source checkpoint.Source) error {
-					survey.Source = source
-					return survey.Run(ctx, blank[from:], emit)
+					if survey.Source = source; !key.samples.Any() {
+						return survey.Run(ctx, blank[from:], emit)
+					}
+					return jobs.samples.Lend(ctx, key.samples, key.device, source.(*tensorfile.File), func(samples *inputs.Source) error {
+						survey.Judge = samples.Judge(key.method, nil)
+						return survey.Run(ctx, blank[from:], emit)
+					})
 				})
 			})
 		if err != nil {
@@ -179,6 +199,7 @@ func (s state) surveyed(env *lab.Env, list *dataset.Listing) (*Charts, error) {
 	charts.Warnings, charts.Remarks = slices.Concat(s.data.Source.Notes, Warnings(s.Roles, in, rest)), Remarks(in)
 	s.Sort.Sort(in, s.Reverse)
 	charts.Tensors, charts.Rest, charts.Total = append(in, those(rest, s.selects)...), rest, checkpoint.Sum(in)
+	charts.noteOutputs(s.request(env.Dir).Any(), method.Describe(method.Of(s.State)))
 	charts.Selected = slices.IndexFunc(charts.Tensors, s.selects)
 	if charts.Selected < 0 && len(charts.Tensors) > 0 {
 		charts.Selected = 0
@@ -186,10 +207,23 @@ func (s state) surveyed(env *lab.Env, list *dataset.Listing) (*Charts, error) {
 	return charts, nil
 }
 
+// noteOutputs settles the order that is shown, and adds the sentences about samples.
+func (c *Charts) noteOutputs(sampled bool, how string) {
+	outputs := c.Total.Outputs
+	warnings, remarks := outputs.Sentences()
+	if outputs.Known > 0 {
+		c.Method = how
+		remarks = append(remarks, outputs.Least.Basis()+" "+checkpoint.OutputCaveat, "The shoot-out only rounds, and goes by the weight's error.")
+	} else if how != "" && !sampled {
+		warnings = append(warnings, "Every tensor is only rounded: "+how+" needs the setting inputs, or a language model.")
+	}
+	c.Sort, c.Warnings, c.Remarks = c.Sort.Among(outputs), append(c.Warnings, warnings...), append(remarks, c.Remarks...)
+}
+
 func (s state) shootOut(env *lab.Env, charts *Charts, list *dataset.Listing, t checkpoint.Tensor) error {
 	d, base := s.Device, tensor.BaseChoice(s.Knobs)
 	candidates := checkpoint.CandidatesFor(t.MatrixShape(), base)
-	trials, finished, err := lab.Cache[cache](env).shootouts.Run(env.Ctx, surveyKey{d, base, t.Name}, s.mode(env, t.Len()*len(candidates)), len(candidates),
+	trials, finished, err := lab.Cache[cache](env).shootouts.Run(env.Ctx, surveyKey{device: d, choice: base, tensor: t.Name}, s.mode(env, t.Len()*len(candidates)), len(candidates),
 		func(ctx context.Context, from int, emit func(checkpoint.Trial)) error {
 			return list.Read(func(source checkpoint.Source) error {
 				return checkpoint.Shootout(ctx, d, source, t, base, candidates[from:], emit)

@@ -4,6 +4,8 @@ package model
 
 import (
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -31,6 +33,14 @@ type state struct {
 }
 
 func stateOf(s *lab.State) state { return state{s, lab.Part[part](s), tensor.StateOf(s)} }
+
+// request says where the checkpoint's samples come from. A batch has none.
+func (s state) request(dir string) inputs.Request {
+	if s.listing == nil {
+		return inputs.Request{}
+	}
+	return method.Request(s.State, dir, method.Of(s.State))
+}
 
 // Feature returns the Model view.
 func Feature() lab.Feature {

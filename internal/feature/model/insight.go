@@ -29,9 +29,15 @@ func insight(charts *Charts) string {
 	if t.Limit != "" { // alone, where a narrow screen cannot cut it off
 		return shortName(t) + ": " + t.Limit
 	}
-	sentence := TensorInsight(t, t == charts.Total.Worst && charts.Total.Tensors > 1 && charts.Done == charts.Listed)
+	sentence := TensorInsight(t, t == charts.Total.Leader() && charts.Total.Tensors > 1 && charts.Done == charts.Listed)
 	if warning := NonFiniteWarning(charts.Tensors); warning != "" && !charts.Single {
 		return sentence + " " + warning
+	}
+	switch {
+	case t.Output.Known(): // the shoot-out knows nothing of outputs, so it gives no advice
+		return sentence + caveat(t)
+	case t.Output != nil && charts.Total.Outputs.Known > 0:
+		return sentence + " It is not ranked: " + safetext.Line(t.Output.Missing) + "."
 	}
 	return sentence + cmp.Or(caveat(t), remedy(charts, t))
 }
@@ -71,7 +77,9 @@ func progressInsight(charts *Charts) string {
 	if !charts.Survey {
 		sentence += ", and the survey is stopped"
 	}
-	if worst := charts.Total.Worst; worst != nil && numfmt.Finite(worst.Median) {
+	if worst := charts.Total.Leader(); worst != nil && worst.Output.Known() {
+		return fmt.Sprintf("%s. So far %s has the worst output, %s.", sentence, shortName(worst), numfmt.Decibels(worst.Output.SQNR))
+	} else if worst != nil && numfmt.Finite(worst.Median) {
 		return fmt.Sprintf("%s. So far %s has the worst median row, %s.", sentence, shortName(worst), numfmt.Decibels(worst.Median))
 	}
 	return sentence + "."
@@ -103,6 +111,8 @@ func TensorInsight(t *checkpoint.Tensor, worst bool) string {
 		return name + " has no finite value, so there is nothing to measure."
 	case t.MSE == 0:
 		return name + " lies exactly on the grid, so nothing is lost."
+	case t.Output.Known():
+		return t.Output.Insight(name, t.SQNR, worst)
 	case t.Wiped > 0 && t.Rows > 1:
 		return fmt.Sprintf("%s has SQNR %s, but loses %s of its %s rows%s.", name, numfmt.Decibels(t.SQNR), numfmt.Count(t.Wiped), numfmt.Count(t.Rows), cause)
 	case t.Rows == 1 || !numfmt.Finite(t.Median):

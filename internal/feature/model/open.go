@@ -7,6 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -95,9 +96,9 @@ func (s state) selectedTensor(env *lab.Env) (string, error) {
 		return s.Tensor, nil
 	}
 	surveys := lab.Cache[cache](env)
-	list := surveys.follow(s.listing)
+	list := surveys.follow(s.listing, s.request(env.Dir).Model != "")
 	name := surveys.shown.tensor
-	if surveys.shown != (selection{s.Knobs, s.Display, name}) {
+	if surveys.shown != (selection{s.Knobs, method.SettingsOf(s.State), s.Display, name}) {
 		charts, err := s.surveyed(env, list)
 		if err != nil {
 			return "", err

@@ -71,8 +71,9 @@ func settings() []lab.Setting {
 			Help: "The tensors that are ranked and added up: the model's, all, or those of one role.",
 		}, checkpoint.Scopes(), func(s *lab.State) *checkpoint.Scope { return &stateOf(s).Roles }),
 		lab.ChoiceSetting(lab.Setting{
-			Name: "sort", Default: string(checkpoint.ByMedian),
-			Help: "The order of the tensors, the worst first. median is the SQNR of a tensor's median row.",
+			Name: "sort", Default: string(checkpoint.ByOutput), Effective: func(s *lab.State) string { return string(shownOrder(s)) },
+			Turn: func(s *lab.State, direction int, _ bool) string { return TurnSort(s, direction, checkpoint.Orders()) },
+			Help: "The order of the tensors, the worst first. output is the SQNR of the layer's output, and without samples is median, that of a tensor's median row.",
 		}, checkpoint.Orders(), func(s *lab.State) *checkpoint.Order { return &stateOf(s).Sort }),
 		lab.SwitchSetting(lab.Setting{
 			Name: "reverse", Default: "false", Help: "Turns that order round.",
@@ -86,6 +87,26 @@ func settings() []lab.Setting {
 			Help: "Off stops the Model view's measuring where it is, and on resumes it. A script always sees it finished.",
 		}, func(s *lab.State) *bool { return &stateOf(s).Survey }),
 	}...)
+}
+
+func hasSamples(s *lab.State) bool { return stateOf(s).request("").Any() }
+
+func shownOrder(s *lab.State) checkpoint.Order {
+	if order := stateOf(s).Sort; order != checkpoint.ByOutput || hasSamples(s) {
+		return order
+	}
+	return checkpoint.ByMedian
+}
+
+// TurnSort steps through some orders, and passes over output unless there are samples.
+func TurnSort(s *lab.State, direction int, orders []checkpoint.Order) string {
+	var words []string
+	for _, order := range orders {
+		if order != checkpoint.ByOutput || hasSamples(s) {
+			words = append(words, string(order))
+		}
+	}
+	return lab.Cycle(words, string(shownOrder(s)), direction)
 }
 
 // turnRoles passes over the roles that the checkpoint lacks.

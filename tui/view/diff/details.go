@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -42,6 +43,9 @@ func (s *scene) drawTensor(r canvas.Rect, l *diff.Line) {
 	notes, warning := l.Notes(), l.Warning()
 	if l.Second.InFile != l.Name {
 		notes = append([]string{l.Second.InFile + " in the second"}, notes...)
+	}
+	if clause := l.Output.Clause(); clause != "" && s.charts.Total.Outputs.Known > 0 {
+		notes = append([]string{clause}, notes...)
 	}
 	if warning != "" && notes != nil {
 		warning += "; "
@@ -92,5 +96,12 @@ func (s *scene) drawNotes(r canvas.Rect) {
 		}
 		say(canvas.Text, m.OnlyInOne(3)...)
 	}
-	say(canvas.Muted, diff.Caveat)
+	outputs := s.charts.Total.Outputs
+	faults, remarks := outputs.Sentences()
+	say(canvas.Warning, faults...)
+	if say(canvas.Text, remarks...); outputs.Known > 0 {
+		say(canvas.Muted, s.Spelled(outputs.Least.Basis()), checkpoint.OutputCaveat)
+	} else {
+		say(canvas.Muted, diff.Caveat)
+	}
 }

@@ -19,9 +19,9 @@ var View = &panel.View{
 	Panels:  []string{"tensors", "tensor", "formats", "notes", "first", "second", "error", "rows"},
 	Layouts: layouts,
 	Knobs:   []string{"sort", "reverse", "filter", "histograms", "against"},
-	Also:    []string{"log-counts", "survey"},
+	Also:    []string{"log-counts", "survey", "inputs"},
 	Metrics: []panel.Metric{
-		{Name: "diff-worst-median-db"}, {Name: "diff-worst-sqnr-db"}, {Name: "diff-bits"}, {Name: "diff-size"},
+		{Name: "diff-worst-output-db", Optional: true}, {Name: "diff-worst-median-db"}, {Name: "diff-worst-sqnr-db"}, {Name: "diff-bits"}, {Name: "diff-size"},
 		{Name: "diff-unmatched", Alarm: canvas.Warning}, {Name: "diff-wiped-rows", Alarm: canvas.Bad}, {Name: "diff-tensors"},
 	},
 	Summary: summary,
@@ -67,8 +67,8 @@ func moving(rows int) func(panel.Shell, int) {
 
 func selectWorst(sh panel.Shell, _ int) {
 	shown, _ := sh.Snapshots()
-	if c := chartsOf(shown); c != nil && c.Total.Worst != nil {
-		sh.Do(model.SelectTensor(c.Total.Worst.Name))
+	if c := chartsOf(shown); c != nil && c.Total.Leader() != nil {
+		sh.Do(model.SelectTensor(c.Total.Leader().Name))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	modelview "github.com/quantscope/quantscope/tui/view/model"
 )
 
 // tensorsPanel has room for at least so many tensors, and takes more only if there are more.
@@ -56,7 +57,7 @@ func (s *scene) columns(width int) []column {
 	}
 	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawName)
 	name.Grow = nameWidth > name.Width || width < 80
-	return []column{
+	columns := []column{
 		{Column: name, order: checkpoint.ByName},
 		{right("shape", shapeWidth, 6), "", true, func(l *diff.Line) canvas.Span { return canvas.Muted.Span(numfmt.Shape(l.First.Shape)) }},
 		{canvas.Column{Title: "stored", Width: min(storedWidth, max(width/6, 6))}, "", true, func(l *diff.Line) canvas.Span { return canvas.Output.Span(diff.FormatOf(l.Second)) }},
@@ -68,6 +69,14 @@ func (s *scene) columns(width int) []column {
 		{right("worst", 5, 3), "", false, worstRow},
 		{right("wiped", 6, 4), checkpoint.ByWiped, false, wipedRows},
 	}
+	if s.charts.Total.Outputs.Known > 0 { // the output comes first, and takes the meter
+		const first = 5
+		weight, median, meter := columns[first], columns[first+1], columns[first+2]
+		weight.Title, weight.Width, median.Drop, meter.order = "weight", 7, 3, checkpoint.ByOutput
+		output := column{right("output", 7, 0), checkpoint.ByOutput, false, func(l *diff.Line) canvas.Span { return modelview.OutputCell(l.Output) }}
+		columns = slices.Replace(columns, first, first+3, output, meter, weight, median)
+	}
+	return columns
 }
 
 // styleOf warns where the error is over a quarter of the signal, and more so over half.
@@ -107,12 +116,16 @@ func (s *scene) drawName(r canvas.Rect, l *diff.Line) {
 }
 
 func (s *scene) drawMeter(r canvas.Rect, l *diff.Line) {
-	style := styleOf(l.Median)
+	sqnr := l.Median
+	if s.charts.Total.Outputs.Known > 0 {
+		sqnr = l.Output.Decibels()
+	}
+	style := styleOf(sqnr)
 	if style == canvas.Text {
 		style = canvas.Good
 	}
-	if l.Measured && !math.IsNaN(l.Median) {
-		s.Canvas.Meter(r, min(max(l.Median/50, 0), 1), style.Dim(0.3))
+	if l.Measured && !math.IsNaN(sqnr) {
+		s.Canvas.Meter(r, min(max(sqnr/50, 0), 1), style.Dim(0.3))
 	}
 }
 
@@ -138,7 +151,7 @@ func (s *scene) drawTensors(r canvas.Rect) {
 			return columns[i].cell(l)
 		case l.Skipped == "":
 			return canvas.Faint.Span("·")
-		case columns[i].order == checkpoint.ByMedian:
+		case columns[i].order == checkpoint.ByOutput.Among(c.Total.Outputs):
 			return canvas.Warning.Span("skipped")
 		}
 		return canvas.Span{}

@@ -18,8 +18,11 @@ var View = &panel.View{
 	Panels:  []string{"tensors", "tensor", "shootout", "choices"},
 	Layouts: layouts,
 	Knobs:   []string{"bits", "format", "axis", "group", "symmetric", "observer"},
-	Also:    []string{"percentile", "signed", "reduce-range", "float-zero-point", "qmin", "qmax", "sort", "reverse", "filter", "roles", "judge", "survey"},
-	Metrics: []panel.Metric{{Name: "worst-median-db"}, {Name: "worst-sqnr-db"}, {Name: "wiped-rows"}, {Name: "model-bits"}, {Name: "model-size"}, {Name: "tensors"}},
+	Also: []string{"percentile", "signed", "reduce-range", "float-zero-point", "qmin", "qmax", "sort", "reverse", "filter", "roles", "judge", "survey",
+		"inputs", "algorithm", "smooth", "rotate"},
+	Metrics: []panel.Metric{
+		{Name: "worst-output-db", Optional: true}, {Name: "worst-median-db"}, {Name: "worst-sqnr-db"}, {Name: "wiped-rows"}, {Name: "model-bits"}, {Name: "model-size"}, {Name: "tensors"},
+	},
 	Summary: summary,
 	Before:  holdTensor,
 	// The arrows go to the table, which is what a hand expects of one.
@@ -90,8 +93,8 @@ func openTensor(sh panel.Shell, _ int) {
 
 func selectWorst(sh panel.Shell, _ int) {
 	shown, _ := sh.Snapshots()
-	if m := chartsOf(shown); m != nil && !m.Single && m.Total.Worst != nil {
-		sh.Do(model.SelectTensor(m.Total.Worst.Name))
+	if m := chartsOf(shown); m != nil && !m.Single && m.Total.Leader() != nil {
+		sh.Do(model.SelectTensor(m.Total.Leader().Name))
 	}
 }
 

@@ -43,7 +43,12 @@ func (s *scene) tensorsNotes() []string {
 	if !s.FakeQuant {
 		how = "if fake-quant were on"
 	}
-	if s.charts.Filter == model.NoFilter || s.charts.Single {
+	if s.charts.Method != "" {
+		how += ", " + s.charts.Method
+	}
+	if s.charts.Filter == model.NoFilter && s.charts.Total.Outputs.Known > 0 {
+		return []string{how + " · SQNR of the layer's output and of the weight, in dB", how + " · dB", how, s.charts.Method}
+	} else if s.charts.Filter == model.NoFilter || s.charts.Single {
 		return []string{how + " · SQNR and median row in dB", how}
 	}
 	filter := "/" + safetext.Line(s.charts.Filter)
@@ -97,9 +102,16 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		{right("median", 7, 0), checkpoint.ByMedian, false, func(t *checkpoint.Tensor) canvas.Span {
 			return medianStyle(t.Median).Bold().Span(panel.Decibels(t.Median))
 		}},
-		{Column: drawn("0 to 50 dB", 10, 9, s.drawMedianMeter), order: checkpoint.ByMedian},
+		{Column: drawn("0 to 50 dB", 10, 9, s.drawMeter), order: checkpoint.ByMedian},
 		{right("flushed", 8, 2), checkpoint.ByFlushed, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Rounding.Span(numfmt.Percent(t.Flushed)) }},
 		{right("wiped", 6, 1), checkpoint.ByWiped, false, func(t *checkpoint.Tensor) canvas.Span { return wipedRows(t.Wiped) }},
+	}
+	if s.charts.Total.Outputs.Known > 0 { // the output comes first, and takes the meter
+		const first = 9
+		weight, median, meter := columns[first], columns[first+1], columns[first+2]
+		weight.Title, weight.Width, median.Drop, meter.order = "weight", 7, 2, checkpoint.ByOutput
+		output := tensorColumn{right("output", 7, 0), checkpoint.ByOutput, false, func(t *checkpoint.Tensor) canvas.Span { return OutputCell(t.Output) }}
+		columns = slices.Replace(columns, first, first+3, output, meter, weight, median)
 	}
 	const roleColumn, bitsColumn = 1, 4
 	if !quantized {
@@ -127,6 +139,19 @@ func medianStyle(sqnr float64) canvas.Style {
 		return canvas.Warning
 	}
 	return canvas.Text
+}
+
+// OutputCell is blank for a tensor that is no weight.
+func OutputCell(o *checkpoint.Output) canvas.Span {
+	switch {
+	case o == nil:
+		return canvas.Span{}
+	case o.Faulty:
+		return canvas.Warning.Span("fault")
+	case !o.Known():
+		return canvas.Faint.Span("none")
+	}
+	return medianStyle(o.SQNR).Bold().Span(panel.Decibels(o.SQNR))
 }
 
 func outlierRatio(t *checkpoint.Tensor) canvas.Span {
@@ -173,13 +198,17 @@ func (s *scene) drawHistogramOf(r canvas.Rect, t *checkpoint.Tensor) {
 	}
 }
 
-func (s *scene) drawMedianMeter(r canvas.Rect, t *checkpoint.Tensor) {
-	style := medianStyle(t.Median)
+func (s *scene) drawMeter(r canvas.Rect, t *checkpoint.Tensor) {
+	sqnr := t.Median
+	if s.charts.Total.Outputs.Known > 0 {
+		sqnr = t.Output.Decibels()
+	}
+	style := medianStyle(sqnr)
 	if style == canvas.Text {
 		style = canvas.Good
 	}
-	if t.Measured && !math.IsNaN(t.Median) {
-		s.Canvas.Meter(r, min(max(t.Median/50, 0), 1), style.Dim(0.3))
+	if t.Measured && !math.IsNaN(sqnr) {
+		s.Canvas.Meter(r, min(max(sqnr/50, 0), 1), style.Dim(0.3))
 	}
 }
 
@@ -198,7 +227,7 @@ func (s *scene) drawTensors(r canvas.Rect) {
 			return c.cell(t)
 		case t.Skipped == "":
 			return canvas.Faint.Span("·")
-		case c.order == checkpoint.ByMedian:
+		case c.order == checkpoint.ByOutput.Among(m.Total.Outputs):
 			return canvas.Warning.Span("skipped")
 		}
 		return canvas.Span{}
@@ -219,7 +248,7 @@ func (s *scene) drawTensors(r canvas.Rect) {
 
 // sortMark points up where the numbers rise down the table.
 func (s *scene) sortMark() string {
-	if rising := s.charts.Sort == checkpoint.ByMedian || s.charts.Sort == checkpoint.BySQNR || s.charts.Sort == checkpoint.ByName; rising != s.charts.Reverse {
+	if rising := slices.Contains([]checkpoint.Order{checkpoint.ByOutput, checkpoint.ByMedian, checkpoint.BySQNR, checkpoint.ByName}, s.charts.Sort); rising != s.charts.Reverse {
 		return "▴"
 	}
 	return "▾"
