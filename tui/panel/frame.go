@@ -2,7 +2,6 @@ package panel
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -49,9 +48,7 @@ func (f *Frame) Draw(r canvas.Rect) {
 	}
 	page := pages.holding(f.Highlight)
 	if page >= 0 && f.Alone {
-		panels := pages[page].panels()
-		alone := panels[slices.IndexFunc(panels, func(p *Panel) bool { return p.Name == f.Highlight })]
-		s.drawPage(r, alone.Block(), []canvas.Span{canvas.Accent.Span("tab"), canvas.Muted.Span(": other panels")})
+		s.drawPage(r, pages[page].spotlit(f.Highlight, r.W), []canvas.Span{canvas.Accent.Span("tab"), canvas.Muted.Span(": other panels")})
 		f.Page, f.Pages, f.Hotspots = page, len(pages)+1, s.hotspots
 		return
 	}

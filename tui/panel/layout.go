@@ -20,6 +20,8 @@ type Panel struct {
 	Width, Height int
 	// Text panels are complete at their least height; charts are better taller.
 	Text bool
+	// Twin names a panel that this one is read against, which stays beside it in a spotlight.
+	Twin string
 	Draw func(inside canvas.Rect)
 }
 
@@ -214,6 +216,22 @@ func (l Layout) holding(name string) int {
 	return slices.IndexFunc(l, func(b Block) bool {
 		return slices.ContainsFunc(b.panels(), func(p *Panel) bool { return p.Name == name })
 	})
+}
+
+// spotlit returns one of a page's panels, with its twin if there is room.
+func (b Block) spotlit(name string, width int) Block {
+	panels := b.panels()
+	chosen := panels[slices.IndexFunc(panels, func(p *Panel) bool { return p.Name == name })]
+	var pair []Block
+	for _, p := range panels {
+		if p == chosen || p.Name == chosen.Twin {
+			pair = append(pair, p.Block())
+		}
+	}
+	if both := Beside(pair...); len(pair) > 1 && both.fitsWidth(width) {
+		return both
+	}
+	return chosen.Block()
 }
 
 // signpost says what the next page holds.

@@ -30,6 +30,8 @@ type part struct {
 	planned           planFile
 	modelPaths        []string
 	pinned            *lab.Pin
+	// weightsAxis is the setting axis, put aside while a layer's inputs are open.
+	weightsAxis lab.Optional[int]
 }
 
 // passage is a text. The built-in ones have no path.
@@ -68,6 +70,7 @@ func Feature() lab.Feature {
 			if given.Any("model") && !given.Any("view", "data") && s.View == tensor.QuantizeView {
 				s.View = View
 			}
+			stateOf(s).restoreAxis(given)
 			return nil
 		},
 		Prepare:     func(env *lab.Env, s *lab.State, c lab.Change) error { return stateOf(s).readTexts(env, c) },

@@ -69,15 +69,35 @@ func openInputs(env *lab.Env, s *lab.State, a lab.Action) error {
 	if err != nil {
 		return err
 	}
-	axes := "A bar is one of its input channels."
-	if s.Axis.Set && s.Axis.Value%2 == 0 { // the knob is the weights' too, so it stays
-		axes = "With axis 0 a bar is a token; axis 1 shows the input channels."
+	// A scale for each of a weight's rows would be one for each token here, and hide the channels.
+	own, perRow := stateOf(s), s.Axis.Set && s.Axis.Value%2 == 0
+	notice := "What %s reads, a bar for each input channel."
+	var axis []lab.Assignment
+	if perRow {
+		notice, axis = notice+" The weights keep their axis.", []lab.Assignment{{Name: "axis", Value: "none"}}
 	}
-	return stateOf(s).open(env, l, model+":"+LayerName(l)+inputMark, channels.View, "What %s reads in the float model, a window a batch. "+axes)
+	kept := own.weightsAxis
+	if own.weightsAxis = (lab.Optional[int]{}); perRow {
+		kept = s.Axis
+	}
+	err = own.open(env, l, model+":"+LayerName(l)+inputMark, channels.View, notice, axis...)
+	own.weightsAxis = kept
+	return err
 }
 
-func (s state) open(env *lab.Env, l *transformer.Layer, data, view, notice string) error {
-	err := env.Set(s.State, lab.Assignment{Name: "data", Value: data}, lab.Assignment{Name: "slices", Value: "false"}, lab.Assignment{Name: "view", Value: view})
+// restoreAxis gives the weights their axis back once the inputs are left, unless another has been chosen.
+func (s state) restoreAxis(given lab.Names) {
+	switch {
+	case !s.weightsAxis.Set:
+	case given.Any("axis", "group", "preset"):
+		s.weightsAxis = lab.Optional[int]{}
+	case given.Any("data") || s.OpenView().Standalone:
+		s.Axis, s.weightsAxis = s.weightsAxis, lab.Optional[int]{}
+	}
+}
+
+func (s state) open(env *lab.Env, l *transformer.Layer, data, view, notice string, also ...lab.Assignment) error {
+	err := env.Set(s.State, append([]lab.Assignment{{Name: "data", Value: data}, {Name: "slices", Value: "false"}, {Name: "view", Value: view}}, also...)...)
 	s.Layer, s.Notice = LayerName(l), "" // new data has a new observer, needless to say
 	s.Notify(notice, Describe(l))
 	return err

@@ -26,6 +26,30 @@ func (b bench) batch() ([]float32, []int) {
 	return values, tensor.StateOf(b.State()).Shape
 }
 
+func TestInputsOpenByChannelAndTheWeightsKeepTheirAxis(t *testing.T) {
+	const inputs = "open-inputs layers.1.mlp.up_proj"
+	b := open(t, quant.CPU(), brief+"axis=0")
+	if b.apply(inputs); tensor.StateOf(b.State()).ChannelAxis() != 1 {
+		t.Error("a bar is a token")
+	}
+	for _, c := range []struct {
+		commands []string
+		want     string
+	}{
+		{[]string{"view quantize", inputs}, "none"},
+		{[]string{"view language"}, "0"},
+		{[]string{"undo"}, "none"},
+		{[]string{inputs, "open-weights"}, "0"},
+		{[]string{inputs, "axis 1", "view language"}, "1"},
+		{[]string{"axis 0", inputs, "group 32", "view language"}, "none"},
+	} {
+		b.apply(c.commands...)
+		if axis, _ := feature.All.Setting("axis"); axis.Text(b.State()) != c.want {
+			t.Errorf("after %q the axis is %s, want %s", c.commands, axis.Text(b.State()), c.want)
+		}
+	}
+}
+
 func TestWeightsOpenAsTheMapQuantizedThem(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
 		for model, layer := range map[string]string{"llama3": "layers.0.mlp.up_proj", "llama3.gguf": "layers.0.self_attn.k_proj", "gpt2.gguf": "h.0.attn.c_attn"} {

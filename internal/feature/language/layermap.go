@@ -40,6 +40,11 @@ type Cell struct {
 // Complete reports whether every quantized layer is measured under the present settings.
 func (m *Map) Complete() bool { return m != nil && m.Quantized > 0 && m.Done == m.Quantized }
 
+// Blank reports whether the map was turned off before it had anything to show.
+func (m *Map) Blank() bool {
+	return m.Off && m.Unavailable == "" && !slices.ContainsFunc(m.Cells, func(c Cell) bool { return c.Quantized && !math.IsNaN(c.KL.Mean) })
+}
+
 // Rank returns a layer's place by some harm, the most harmful first, from 1.
 func (m *Map) Rank(layer int, harm func(Cell) float64) (place int) {
 	for _, c := range m.Cells {

@@ -163,6 +163,14 @@ func layouts(p *panel.Scene) []panel.Layout {
 	texts := func(height int) panel.Block { return beside(s.writingPanel(0, height), s.writingPanel(1, height)) }
 	passage, brief, bars := s.passagePanel(), s.briefPredictionsPanel(), s.predictionsPanel()
 	scores, layers, buildUp := s.scoresPanel(), s.mapPanel(), s.buildUpPanel()
+	if s.charts.Map.Blank() && s.charts.BuildUp == nil {
+		return []panel.Layout{
+			pages(above(texts(8).Times(2), beside(passage.Times(3), above(bars, scores).Times(2)).Times(3))),
+			pages(above(texts(7), passage, brief), above(scores, bars)),
+			pages(texts(5), above(passage, brief), scores),
+			pages(above(s.writingPanel(0, 5), s.writingPanel(1, 5)), above(passage, brief), scores),
+		}
+	}
 	return []panel.Layout{
 		pages(above(texts(9), beside(passage.Times(2), bars).Times(3), beside(layers, buildUp, scores))),
 		pages(above(texts(8).Times(2), beside(passage.Times(3), bars).Times(3), beside(layers, above(scores, buildUp)).Times(0))),

@@ -33,10 +33,10 @@ func (s *scene) prose(text string) string {
 
 func (s *scene) writingPanel(side, height int) panel.Block {
 	c, w := s.charts, s.charts.Writing[side]
-	p := panel.Panel{Name: "float", Title: "Float", Width: 22, Height: height, Hints: []panel.Hint{{Key: "/", Does: "prompt"}, {Key: "n", Does: "redraw"}}}
+	p := panel.Panel{Name: "float", Title: "Float", Twin: "quantized", Width: 22, Height: height, Hints: []panel.Hint{{Key: "/", Does: "prompt"}, {Key: "n", Does: "redraw"}}}
 	shared, parted, known := c.SharedTokens()
 	if side == 1 {
-		p.Name, p.Title, p.Hints = "quantized", "Quantized", nil
+		p.Name, p.Title, p.Twin, p.Hints = "quantized", "Quantized", "float", nil
 		short, _, _ := strings.Cut(c.Label, ",")
 		p.Notes = []string{c.Label, short, strings.Fields(short + " -")[0]}
 		if known && parted {
