@@ -44,8 +44,7 @@ func (r *Rounder) hessian(ctx context.Context, memory *compute.Arena, x device.M
 		part, transposed := rows.Window(0, count, 0, n), columns.Window(0, n, 0, count)
 		err = cmp.Or(
 			ctx.Err(), r.TransformInput(part, x.Window(first, count, 0, n), t), r.kernels.Transpose(transposed, part),
-			r.kernels.MatMul(device.Linear{Y: sum, X: transposed, W: transposed, Alpha: 1, Add: first > 0}),
-			r.kernels.SumColumns(sums, part, device.Matrix{}),
+			r.addSquare(sum, transposed, first > 0, first+count == x.Rows), r.kernels.SumColumns(sums, part, device.Matrix{}),
 		)
 		for j := range sums {
 			diagonal[j], total = diagonal[j]+sums[j].Squares, total+sums[j].Squares
@@ -77,6 +76,21 @@ func (r *Rounder) hessian(ctx context.Context, memory *compute.Arena, x device.M
 		}
 	}
 	return h, err
+}
+
+// addSquare writes or adds x·xᵀ to y's upper half, in bands, and with mirror completes y from it.
+func (r *Rounder) addSquare(y, x device.Matrix, add, mirror bool) (err error) {
+	const band = 192
+	for top := 0; err == nil && top < x.Rows; top += band {
+		rows, rest := min(band, x.Rows-top), x.Rows-top
+		err = r.kernels.MatMul(device.Linear{
+			Y: y.Window(top, rows, top, rest), X: x.Window(top, rows, 0, x.Cols), W: x.Window(top, rest, 0, x.Cols), Alpha: 1, Add: add,
+		})
+		if err == nil && mirror && rest > rows {
+			err = r.kernels.Transpose(y.Window(top+rows, rest-rows, top, rows), y.Window(top, rows, top+rows, rest-rows))
+		}
+	}
+	return err
 }
 
 // factor is Cholesky's factorization of the channels from … to-1, and its inverse, by

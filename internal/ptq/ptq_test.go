@@ -20,7 +20,7 @@ import (
 
 // layer has inputs that are correlated, with an outlier in every 29th channel.
 type layer struct {
-	*testing.T
+	testing.TB
 	*ptq.Rounder
 	dev           *quant.Device
 	memory        compute.Arena
@@ -28,8 +28,8 @@ type layer struct {
 	w, x, heldOut []float32
 }
 
-func newLayer(t *testing.T, dev *quant.Device, out, in, samples int) *layer {
-	l := &layer{T: t, Rounder: ptq.NewRounder(dev), dev: dev, memory: compute.NewArena(dev), out: out, in: in}
+func newLayer(t testing.TB, dev *quant.Device, out, in, samples int) *layer {
+	l := &layer{TB: t, Rounder: ptq.NewRounder(dev), dev: dev, memory: compute.NewArena(dev), out: out, in: in}
 	t.Cleanup(func() { l.Free(); l.memory.Free() })
 	random := rand.New(rand.NewPCG(7, 8))
 	for range out * in {
@@ -158,7 +158,7 @@ func TestGPTQFollowsTheOptimalBrainSurgeon(t *testing.T) {
 		for _, c := range []struct {
 			in int
 			ptq.Method
-		}{{1, ptq.Method{}}, {33, ptq.Method{}}, {150, ptq.Method{}}, {96, ptq.Method{InOrder: true}}, {150, ptq.Method{Unfinished: 101}}} {
+		}{{1, ptq.Method{}}, {33, ptq.Method{}}, {200, ptq.Method{}}, {96, ptq.Method{InOrder: true}}, {150, ptq.Method{Unfinished: 101}}} {
 			l := newLayer(t, dev, 40, c.in, 1100)
 			c.Algorithm = ptq.GPTQ
 			got, s := l.solve(integers(3, 32), c.Method)
@@ -321,5 +321,19 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		if _, err := l.Solve(t.Context(), p, gptq); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q does not say %q", err, want)
 		}
+	}
+}
+
+// BenchmarkSolve takes the widest layer of SmolLM2-135M.
+func BenchmarkSolve(b *testing.B) {
+	l := newLayer(b, quant.CPU(), 576, 1536, 3072)
+	p := l.problem(integers(4, 64))
+	for _, a := range []ptq.Algorithm{ptq.GPTQ, ptq.AWQ} {
+		b.Run(a.String(), func(b *testing.B) {
+			for b.Loop() {
+				_, err := l.Solve(b.Context(), p, ptq.Method{Algorithm: a})
+				l.must(err)
+			}
+		})
 	}
 }
