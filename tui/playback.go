@@ -111,6 +111,10 @@ func (m *model) tick(t tick) (changed bool) {
 	if p.waiting = m.busy(); p.waiting {
 		return false
 	}
+	if done := m.activity.Done; done != nil && p.started && done(m.preview) {
+		m.Pause()
+		return true
+	}
 	rate, elapsed := m.activity.Rate(m.preview), max(t.at.Sub(p.last), 0)
 	if p.left > 0 {
 		rate = lab.MaxSteps

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/terminal"
@@ -92,6 +93,8 @@ func TestRandomUse(t *testing.T) {
 			for step := range *events {
 				if r.doSomething(random); step%250 == 100 && r.stage == nil {
 					r.Open(language.View) // chance alone seldom leads there
+				} else if step%250 == 200 && r.stage == nil {
+					r.Open(layer.View)
 				}
 				if tensor.StateOf(r.preview.State).Size > 4096 {
 					r.Do(lab.SetAction("size", "256"))

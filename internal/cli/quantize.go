@@ -12,6 +12,7 @@ import (
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
@@ -60,7 +61,7 @@ quantscope quantize "[0.5, -1.25, 3]" --python`,
 
 // withoutAScreen keeps the settings that matter where nothing plays or learns.
 func withoutAScreen(s lab.Setting) bool {
-	return !language.Owns(s) && s.Section != method.Section && !slices.Contains([]string{"speed", "optimizer", "learning-rate", "zero-point-rate"}, s.Name)
+	return !language.Owns(s) && !layer.Owns(s) && s.Section != method.Section && !slices.Contains([]string{"speed", "optimizer", "learning-rate", "zero-point-rate"}, s.Name)
 }
 
 func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {

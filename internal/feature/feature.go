@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/inspect"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/observe"
@@ -30,4 +31,5 @@ var All = lab.NewCatalog(
 	train.Feature(),
 	language.Feature(),
 	method.Feature(language.SampleTexts),
+	layer.Feature(),
 )

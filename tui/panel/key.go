@@ -26,6 +26,7 @@ type Activity struct {
 	Verb, Label string
 	Rate        func(*lab.Snapshot) float64 // steps a second
 	Streams     bool                        // a step is a batch, which a live feed may bring
+	Done        func(*lab.Snapshot) bool    // if set, it pauses there
 }
 
 // Key is a row of the table that drives dispatch, the hints, the help and the reference page.

@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/tui/view/gradients"
 	"github.com/quantscope/quantscope/tui/view/inspect"
 	"github.com/quantscope/quantscope/tui/view/language"
+	"github.com/quantscope/quantscope/tui/view/layer"
 	"github.com/quantscope/quantscope/tui/view/model"
 	"github.com/quantscope/quantscope/tui/view/observe"
 	"github.com/quantscope/quantscope/tui/view/quantize"
@@ -27,4 +28,5 @@ var All = panel.Views{
 	quantizers.View,
 	train.View,
 	language.View,
+	layer.View,
 }

@@ -96,6 +96,27 @@ func (f *file) nameFor(weight names.Tensor) (string, bool) {
 	return name, name != ""
 }
 
+// outline returns a weight's samples without their values.
+func (f *file) outline(weight names.Tensor, name string) *Samples {
+	s := &Samples{Out: weight.Shape[0], In: weight.Len() / weight.Shape[0], Groups: 1, Transposed: weight.Transposed}
+	if len(weight.Shape) == 2 && !s.Transposed && (f.transposed[weight.InFile] || f.Metadata()[name+transposedKey] == "true") {
+		s.Out, s.In, s.Transposed = s.In, s.Out, true
+	}
+	return s
+}
+
+// Shape returns [Samples.Out] and [Samples.In] of a weight that a file has samples for, and reads none of them.
+func (s *Source) Shape(name string) (out, in int, ok bool) {
+	f, isFile := s.reader.(*file)
+	if weight := s.weights[name]; isFile && len(weight.Shape) >= 2 && weight.Len() > 0 {
+		if name, ok := f.nameFor(weight); ok {
+			outline := f.outline(weight, name)
+			return outline.Out, outline.In, true
+		}
+	}
+	return 0, 0, false
+}
+
 func (f *file) samples(_ context.Context, weight names.Tensor) (*Samples, error) {
 	name, ok := f.nameFor(weight)
 	if !ok {
@@ -105,10 +126,7 @@ func (f *file) samples(_ context.Context, weight names.Tensor) (*Samples, error)
 	if err != nil {
 		return nil, unusable("%v", err)
 	}
-	s := &Samples{Out: weight.Shape[0], In: weight.Len() / weight.Shape[0], Groups: 1, Transposed: weight.Transposed}
-	if len(weight.Shape) == 2 && !s.Transposed && (f.transposed[weight.InFile] || f.Metadata()[name+transposedKey] == "true") {
-		s.Out, s.In, s.Transposed = s.In, s.Out, true
-	}
+	s := f.outline(weight, name)
 	if groups, given := f.Metadata()[name+groupsKey]; given {
 		if s.Groups, _ = strconv.Atoi(groups); s.Groups < 1 || s.Out%s.Groups != 0 {
 			return nil, unusable("its %d outputs cannot be in %s groups", s.Out, safetext.Quoted(groups))

@@ -3,6 +3,7 @@ package language
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -140,6 +141,17 @@ func (e *engine) weightSQNR(layer int) (float64, error) {
 
 // LayerName returns a layer's name as the setting layer takes it: layers.0.mlp.down_proj.
 func LayerName(l *transformer.Layer) string { return strings.TrimSuffix(l.Name, ".weight") }
+
+// LayerNames returns a model's, as completions.
+func LayerNames(m *transformer.Model) iter.Seq2[string, string] {
+	return func(yield func(word, name string) bool) {
+		for _, l := range m.Layers {
+			if name := LayerName(l); !yield(name, name) {
+				return
+			}
+		}
+	}
+}
 
 // findLayer also takes the name of a layer's weight, here or in the file.
 func findLayer(m *transformer.Model, name string) (*transformer.Layer, error) {

@@ -31,9 +31,7 @@ func Recipe(s *lab.State, m *transformer.Model) (_ lm.Recipe, err error) {
 			r.Inputs[i] = true
 		}
 	}
-	if own.ActivationBits.Set {
-		r.Activations, r.Static = gridOf(s.Knobs, own.ActivationBits.Value), own.ActivationScale == Static
-	}
+	r.Activations, r.Static = Activations(s)
 	if own.KVBits.Set {
 		r.KV = gridOf(s.Knobs, own.KVBits.Value)
 	}
@@ -74,6 +72,14 @@ func unfit(format quant.Format, l *transformer.Layer, m *transformer.Model) erro
 		way = "set layers to " + strings.Join(kinds, ",") + ", or " + way
 	}
 	return lab.UsageErrorf("%v needs rows that are a multiple of %d, and %s has %d: %s", format, format.Block(), l.Name, l.Shape[len(l.Shape)-1], way)
+}
+
+// Activations returns how a layer's input is quantized, or the zero value if it stays float.
+func Activations(s *lab.State) (config quant.ObserverConfig, static bool) {
+	if own := SettingsOf(s); own.ActivationBits.Set {
+		return gridOf(s.Knobs, own.ActivationBits.Value), own.ActivationScale == Static
+	}
+	return config, false
 }
 
 // gridOf is for activations, keys and values: the knobs' observer and symmetry, at a width of their own.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -43,6 +44,7 @@ var View = &panel.View{
 		panel.Bind("W", "Follow the layer that costs the most.", panel.Doing(lab.SetAction("layer", language.Auto))),
 		panel.Bind("enter", "Open the layer's weights; 8 leads back.", openLayer(language.OpenWeights), "enter", "ctrl+j"),
 		panel.Bind("X", "Open its inputs X, as a stream.", openLayer(language.OpenInputs)),
+		panel.Bind("M", "Open it in the Layer view, to try the methods.", openMethods),
 		panel.Bind("space", "Stop or resume trying the layers.", panel.Turning("sensitivity")),
 	),
 }
@@ -71,13 +73,7 @@ func summary(s *lab.Snapshot) (sum panel.Summary) {
 		{"text", c.Text}, {"windows", fmt.Sprintf("%s of %s tokens", numfmt.Count(c.Windows), numfmt.Count(c.Context))},
 	}
 	sum.Stale = c.Scores != nil && c.Scores.Stale
-	layers := func(yield func(word, name string) bool) {
-		for _, l := range m.Layers {
-			if name := language.LayerName(l); !yield(name, name) {
-				return
-			}
-		}
-	}
+	layers := language.LayerNames(m)
 	sum.Arguments = map[string]iter.Seq2[string, string]{"layer": layers, language.OpenWeights: layers, language.OpenInputs: layers}
 	return sum
 }
@@ -139,6 +135,14 @@ func openLayer(verb string) func(panel.Shell, int) {
 		}
 		sh.Do(a)
 	}
+}
+
+func openMethods(sh panel.Shell, _ int) {
+	a := lab.SetAction("view", layer.View)
+	if cells, at := selectedLayer(sh); cells != nil {
+		a.Set = append(a.Set, selectLayer(cells[at]).Set...)
+	}
+	sh.Do(a)
 }
 
 type scene struct {

@@ -1,0 +1,24 @@
+package tui
+
+import (
+	"testing"
+	"time"
+)
+
+func TestLayerKeys(t *testing.T) {
+	r := newRig(t, Options{}, briefLanguage...)
+	r.keys("8", ":layer layers.0.self_attn.k_proj", "enter", "M")
+	r.want("Input channels", "0 k")
+	r.keys("}", "n", "n")
+	r.want("0 v", "rounded 2 of 128 columns")
+	r.keys("x", "N", "space")
+	for range 40 {
+		r.Update(tick{r.playback.id, r.playback.last.Add(time.Second)})
+		r.work()
+	}
+	if r.want("GPTQ gains"); r.activity != nil {
+		t.Error("GPTQ plays on past the last column")
+	}
+	r.keys("u")
+	r.want("rounded 100 of 128 columns")
+}
