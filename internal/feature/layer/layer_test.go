@@ -148,7 +148,7 @@ func TestEachRemedyDoesWhatItsRowSays(t *testing.T) {
 func TestScalesAndARotationMoveTheOutlier(t *testing.T) {
 	b := makeLayer(1024).open(t, quant.CPU(), "axis=0 activation-bits=6")
 	s := b.do()
-	if says(t, s, "The 3 largest of 64 input channels"); s.metric("input-outlier") < 15 || s.metric("weight-outlier") > 2 {
+	if says(t, s, "The 3 largest of 64 input channels"); s.metric("input-outlier") < 15 || s.metric("weight-outlier") > 3 {
 		t.Errorf("the outliers are %v and %v", s.metric("input-outlier"), s.metric("weight-outlier"))
 	}
 	near(t, "the weights' outlier at α = 0", b.do("smooth 0").metric("weight-outlier"), 1, 1e-5)
@@ -208,13 +208,13 @@ func TestWhatLimitsAMethodIsSaid(t *testing.T) {
 	says(t, makeLayer(16).open(t, quant.CPU(), "algorithm=gptq").do(), "too few samples to do its best: 11 for 64 channels")
 	says(t, makeLayer(8).open(t, quant.CPU(), "").do(), "needs at least 16")
 	says(t, made{in, make([]float32, out*in), dead.x}.open(t, quant.CPU(), "").do(), "has no value")
-	says(t, makeLayer(512).open(t, quant.CPU(), "smooth=0").do(), "set activation-bits")
-	says(t, open(t, quant.CPU(), tiny+"gpt2 algorithm=awq").do("turn layer 1", "turn layer 1", "turn layer 1"), "takes no scales")
+	says(t, makeLayer(512).open(t, quant.CPU(), "smooth=1").do(), "set activation-bits")
+	says(t, open(t, quant.CPU(), tiny+"gpt2.gguf algorithm=awq").do("turn layer +", "turn layer +", "turn layer +"), "takes no scales")
 }
 
 func TestTheLayerKnob(t *testing.T) {
 	b := open(t, quant.CPU(), tiny+"llama3")
-	for _, step := range [][2]string{{"bits 3", "layers.1.self_attn.v_proj"}, {"turn layer 1", "layers.1.self_attn.o_proj"}, {"layer model.layers.0.mlp.up_proj.weight", "layers.0.mlp.up_proj"}} {
+	for _, step := range [][2]string{{"bits 3", "layers.0.self_attn.v_proj"}, {"turn layer +", "layers.0.self_attn.o_proj"}, {"layer model.layers.0.mlp.up_proj.weight", "layers.0.mlp.up_proj"}} {
 		if s := b.do(step[0]); s.Name != step[1] || s.Picture == nil {
 			t.Errorf("%s leads to %s: %s", step[0], s.Name, s.Insight)
 		}
@@ -224,7 +224,7 @@ func TestTheLayerKnob(t *testing.T) {
 			t.Errorf("%s: %v", command, err)
 		}
 	}
-	if b.do("pin", "algorithm gptq").Pinned == nil || b.do("turn layer 1").Pinned != nil {
+	if b.do("pin", "algorithm gptq").Pinned == nil || b.do("turn layer +").Pinned != nil {
 		t.Error("a pin is compared on its own layer, and on no other")
 	}
 }

@@ -93,10 +93,10 @@ func layouts(p *panel.Scene) []panel.Layout {
 	}
 	pages, beside, above, joined := panel.Pages, panel.Beside, panel.Above, panel.Joined
 	inputs, columns, blame := s.inputsPanel(), s.columnsPanel(), s.blamePanel()
-	method, remedies := s.methodPanel(), s.remediesPanel()
+	method, remedies := s.methodPanel(), s.remediesPanel(44)
 	inputValues, weightValues := s.valuesPanels()
 	channels, values := joined(inputs, columns, blame), above(inputValues, weightValues)
-	all := []panel.Layout{pages(beside(above(channels.Times(3), beside(inputValues, weightValues)).Times(2), above(method, remedies)))}
+	all := []panel.Layout{pages(beside(above(channels.Times(3), beside(inputValues, weightValues)).Times(2), above(method, s.remediesPanel(61))))}
 
 	switch m := s.Method; {
 	case m.Unfinished > 0:
@@ -139,9 +139,9 @@ func (s *scene) progress() []string {
 	return []string{s.Doing + " " + percent, percent}
 }
 
-func (s *scene) remediesPanel() panel.Block {
+func (s *scene) remediesPanel(width int) panel.Block {
 	rows := s.ShootOut.Rows
-	p := panel.Panel{Name: "remedies", Title: "Shoot-out", Width: 44, Height: len(rows) + 3, Text: true, Notes: []string{"SQNR in dB; the output's is held out", "SQNR, dB"}}
+	p := panel.Panel{Name: "remedies", Title: "Shoot-out", Width: width, Height: len(rows) + 3, Text: true, Notes: []string{"SQNR in dB; the output's is held out", "SQNR, dB"}}
 	if !s.ShootOut.Complete {
 		p.Notes = s.progress()
 	}
@@ -180,7 +180,7 @@ func remedyCell(r layer.Remedy, isPlain bool, column int) canvas.Span {
 	case column == 0:
 		return canvas.Text.Span(r.Name)
 	case column == 5 && r.Bits > 0:
-		return canvas.Warning.Span("+" + numfmt.Sig(r.Bits, 2) + " bit")
+		return canvas.Warning.Span(fmt.Sprintf("%+.1f bit", r.Bits))
 	case column == 5:
 		return canvas.Muted.Span(r.Cost)
 	case r.Trial == nil:

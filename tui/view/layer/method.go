@@ -96,8 +96,8 @@ func (s *scene) column(place int) int {
 }
 
 // stems draws a line from 0 to the value of each of the columns in the places from … to-1.
-func (s *scene) stems(name string, style canvas.Style, from, to int, value func(column int) float64) chart.Series {
-	series := chart.Series{Name: name, Style: style}
+func (s *scene) stems(style canvas.Style, from, to int, value func(column int) float64) chart.Series {
+	series := chart.Series{Style: style}
 	for place := from; place < to; place++ {
 		x := float64(place)
 		series.X, series.Y = append(series.X, x, x, x), append(series.Y, 0, value(s.column(place)), math.NaN())
@@ -121,11 +121,11 @@ func (s *scene) drawSteps(r canvas.Rect) {
 	end := first + width
 	plot := chart.Plot{
 		X:      chart.Axis{Name: "step", Integer: true, Min: float64(first) - 0.25, Max: float64(end) - 0.25},
-		Y:      chart.Axis{Name: "from float", Min: -reach, Max: reach, Ticks: []float64{reach, -reach, 0}},
-		Series: []chart.Series{s.stems("rounded", canvas.Rounding, first, min(s.Done, end), moved)},
+		Y:      chart.Axis{Name: "how far each weight has moved", Min: -reach, Max: reach, Ticks: []float64{reach, -reach, 0}},
+		Series: []chart.Series{s.stems(canvas.Rounding, first, min(s.Done, end), moved)},
 	}
 	if s.Done < n {
-		plot.Series = append(plot.Series, s.stems("still float", canvas.Accent, s.Done, end, moved))
+		plot.Series = append(plot.Series, s.stems(canvas.Accent, s.Done, end, moved))
 	}
 	if s.Before == nil {
 		plot.Draw(s.Canvas, r)
@@ -138,15 +138,16 @@ func (s *scene) drawSteps(r canvas.Rect) {
 	s.Canvas.Line(caption.Inset(1, 0), canvas.Left, canvas.Accent.Span(fmt.Sprint("column ", last, ": ")), canvas.Text.Span(s.FirstFitting(caption.W-15, []string{
 		fmt.Sprintf("%s, which leaves %s to make up for", change, panel.Number(from-to)), fmt.Sprintf("%s, error %s", change, panel.Number(from-to)), change,
 	})))
-	plot.Vertical = []chart.Rule{{At: float64(s.Done - 1), Style: canvas.Muted}}
+	plot.Vertical = []chart.Rule{{At: float64(s.Done) - 0.25, Label: "still float", Style: canvas.Muted}}
 	if r.H < 10 {
 		plot.Draw(s.Canvas, r)
 		return
 	}
 	below, r := r.CutBottom(r.H / 2)
 	plot.Draw(s.Canvas, r)
+	plot.Vertical[0].Label = ""
 	plot.Y = chart.Axis{Name: "the share of that error that each takes", Min: -20, Max: 20, Ticks: []float64{20, -20, 0}, Format: func(v float64) string { return fmt.Sprint(v, "%") }}
-	plot.Series = []chart.Series{s.stems("", canvas.Accent, s.Done, end, func(j int) float64 {
+	plot.Series = []chart.Series{s.stems(canvas.Accent, s.Done, end, func(j int) float64 {
 		return 100 * float64((now.Rounded[j]-s.Before.Rounded[j])/(from-to))
 	})}
 	plot.Draw(s.Canvas, below)
