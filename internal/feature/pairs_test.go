@@ -30,7 +30,7 @@ func valuesOf(s lab.Setting) []string {
 	}
 	var values []string
 	for _, word := range s.Choices {
-		if s.Kind == lab.Choice && word != s.Default && word != "train" && word != "model" && word != "language" {
+		if s.Kind == lab.Choice && word != s.Default && word != "train" && word != "model" && word != "language" && word != "layer" {
 			values = append(values, word)
 		}
 	}
