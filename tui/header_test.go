@@ -23,7 +23,7 @@ func (c namedCard) Info() device.Info { return device.Info{Backend: "cuda", Name
 func TestANarrowHeaderNamesTheCard(t *testing.T) {
 	for name, want := range map[string]string{
 		"NVIDIA H100 80GB HBM3": "H100 · 0.3 ms", "NVIDIA A100-SXM4-80GB": "A100 · 0.3 ms", "Tesla T4": "T4 · 0.3 ms",
-		"NVIDIA GeForce RTX 4090": "RTX 4090 · 0.3 ms", "NVIDIA GeForce GTX 1080 Ti": "GTX 1080 Ti · 0.3 ms", "NVIDIA RTX A6000": "RTX A6000 · 0.3 ms",
+		"NVIDIA GeForce RTX 4090": "RTX 4090 · 0.3 ms", "NVIDIA GeForce GTX 1080 Ti": "GTX 1080 Ti", "NVIDIA RTX A6000": "RTX A6000",
 		"NVIDIA TITAN RTX": "cuda · 0.3 ms",
 	} {
 		gpu := (*quant.Device)(compute.NewDevice(namedCard{compute.KernelsOf(quant.CPU()), name}))

@@ -7,7 +7,7 @@ import (
 
 func TestLayerKeys(t *testing.T) {
 	r := newRig(t, Options{}, briefLanguage...)
-	r.keys("8", ":layer layers.0.self_attn.k_proj", "enter", "M")
+	r.keys("8", ":layer layers.0.self_attn.k_proj", "enter", "T")
 	r.want("Input channels", "0 k")
 	r.keys("}", "n", "n")
 	r.want("0 v", "rounded 2 of 128 columns")
@@ -20,5 +20,5 @@ func TestLayerKeys(t *testing.T) {
 		t.Error("GPTQ plays on past the last column")
 	}
 	r.keys("u")
-	r.want("rounded 100 of 128 columns")
+	r.want("Now columns 100")
 }

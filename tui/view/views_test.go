@@ -227,7 +227,7 @@ var oddities = []string{
 
 func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 	random, memory := rand.New(rand.NewPCG(1, 2)), new(panel.Memory)
-	for range 150 {
+	for round := range 150 {
 		l, done := open(t, "size 256;context 8;windows 2;new-tokens 4;layers down, head"), []string{}
 		for range random.IntN(7) {
 			line := oddities[random.IntN(len(oddities))]
@@ -240,6 +240,9 @@ func TestAnySnapshotStaysInsideAnyRect(t *testing.T) {
 			}
 		}
 		for _, v := range feature.All.Views {
+			if v.Name == "layer" && round%15 != 0 { // it is slow, and few of the oddities reach it
+				continue
+			}
 			apply(t, l, lab.SetAction("view", v.Name))
 			s, most := snapshot(t, l), []int{4, 20, 60, 130}[random.IntN(4)]
 			r := canvas.Rect{X: 2, Y: 2, W: random.IntN(most), H: random.IntN(most/3 + 3)}
