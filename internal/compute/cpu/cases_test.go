@@ -86,7 +86,7 @@ func eachTrial(t *testing.T, wild bool, test func(c *trial)) {
 				}
 			}
 			for _, layout := range sharedLayouts {
-				if l == fastestLoops() { // the loops have no say in how work is shared
+				if l == fastestLoops() && !testing.Short() { // the loops have no say in how work is shared
 					run(device.Affine, layout)
 				}
 			}

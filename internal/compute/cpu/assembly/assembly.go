@@ -1,4 +1,4 @@
-// Package avx2 holds the CPU device's inner loops in AVX2 assembly.
+// Package assembly holds the CPU device's inner loops, in AVX2, AVX-512 and NEON.
 //
 // Each loop repeats a scalar formula of package formula or synth, bit for bit,
 // on whole vectors; the caller finishes what is left over. No loop checks a
@@ -6,12 +6,13 @@
 //
 // The assembly is written by the program in gen, a module of its own:
 //
-//	go generate ./internal/compute/cpu/avx2
-package avx2
+//	go generate ./internal/compute/cpu/assembly
+package assembly
 
-//go:generate go run -C gen . -out ../avx2_amd64.s
+//go:generate go run -C gen . -out ../avx_amd64.s
+//go:generate go run -C gen -tags neon . -out ../neon_arm64.s
 
-// Lanes is the number of float32 in a vector.
+// Lanes is the number of float32 in a vector, which NEON keeps in two registers.
 const Lanes = 8
 
 // Quantizer lays parameters over the first Len values of a tile: each of Sets

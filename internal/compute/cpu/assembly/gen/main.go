@@ -1,4 +1,7 @@
-// Command gen writes package avx2's assembly.
+// Command gen writes the loops of package assembly.
+//
+// They are written once, on vectors of eight lanes. The files named avx give
+// their operations x86's instructions, and with -tags neon those named neon give them ARM's.
 package main
 
 import (
@@ -23,30 +26,25 @@ func main() {
 	counters()
 	elementwise()
 	generate()
-	withLanes(16, func() {
-		summarize("WideSummarize", divided)
-		backward("WideBackward", func() gradientSums { return wideGradientSums{ZMM(), ZMM()} })
-	})
-	Generate()
-	if err := finish(flag.Lookup("out").Value.String()); err != nil {
+	includes := compile()
+	if err := finish(flag.Lookup("out").Value.String(), includes); err != nil {
 		log.Fatal(err)
 	}
 }
 
 // finish includes the offsets of Go's fields, drops the signatures, whose
 // pointer types are stand-ins, and stamps the file with a hash that a test in
-// package avx2 checks without avo.
-func finish(path string) error {
+// package assembly checks without avo.
+func finish(path, includes string) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	narrow, _, _ := bytes.Cut(text, []byte("·Wide"))
-	if beyond := regexp.MustCompile(`.*\b[XY](1[6-9]|[23]\d)\b.*`).Find(narrow); beyond != nil {
-		return fmt.Errorf("a loop needs more registers than AVX2 has: %s", beyond)
+	if err := check(text); err != nil {
+		return err
 	}
 	text = regexp.MustCompile(`(?m)^// (func |Code generated).*\n`).ReplaceAll(text, nil)
-	text = bytes.Replace(text, []byte("#include"), []byte("#include \"go_asm.h\"\n#include"), 1)
+	text = bytes.Replace(text, []byte("#include"), []byte(includes+"#include"), 1)
 	sources, err := filepath.Glob("*.go")
 	if err != nil {
 		return err

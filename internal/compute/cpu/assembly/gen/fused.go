@@ -1,8 +1,7 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -20,30 +19,31 @@ type shortSum struct {
 	later func(highHalf func(vec) vec)
 }
 
-func (s *shortSum) add(a vec)                { s.take(VADDPS, a, s.running) }
-func (s *shortSum) addProduct(a, b vec)      { s.take(VFMADD231PS, a, b) }
-func (s *shortSum) subtractProduct(a, b vec) { s.take(VFNMADD231PS, a, b) }
+func (s *shortSum) add(a vec) {
+	s.take(func(part func(vec) vec) { addTo(s.running, part(a)) })
+}
 
-func (s *shortSum) take(instruction any, a, b vec) {
-	if !wide() {
-		emit(instruction, a, b, s.running)
-		return
+func (s *shortSum) addProduct(a, b vec) {
+	s.take(func(part func(vec) vec) { addProductTo(s.running, part(a), part(b)) })
+}
+
+func (s *shortSum) subtractProduct(a, b vec) {
+	s.take(func(part func(vec) vec) { subtractProductTo(s.running, part(a), part(b)) })
+}
+
+func (s *shortSum) take(term func(part func(vec) vec)) {
+	if s.later = term; wide() {
+		term(lowHalf)
+	} else {
+		term(func(whole vec) vec { return whole })
 	}
-	s.later = func(half func(vec) vec) {
-		if b == s.running {
-			emit(instruction, half(a), b, s.running)
-		} else {
-			emit(instruction, half(a), half(b), s.running)
-		}
-	}
-	s.later(lowHalf)
 }
 
 func endPartialSums(sums []*shortSum) {
 	withLanes(8, func() {
 		for _, s := range sums {
 			store(s.ended, add(s.running, s.ended))
-			VXORPS(s.running, s.running, s.running)
+			setZero(s.running)
 		}
 	})
 }
@@ -51,8 +51,7 @@ func endPartialSums(sums []*shortSum) {
 // endStep ends the partial sums if the 8 values from i on were their last, and then adds any high halves.
 func endStep(i reg.Register, sums []*shortSum) {
 	within := newLabel("within")
-	TESTQ(operand.U32((partialLen-1)*8), i)
-	JNE(within)
+	jumpIfAny(i, (partialLen-1)*8, within)
 	endPartialSums(sums)
 	place(within)
 	halves := map[vec]vec{}
@@ -70,35 +69,13 @@ func endStep(i reg.Register, sums []*shortSum) {
 
 // total returns four float64.
 func (s *shortSum) total() vec {
-	return result(VADDPD, result(VCVTPS2PD, s.ended), result(VCVTPS2PD, s.ended.Offset(16)))
-}
-
-// watchUnderflow emits the start of a watch, and returns what emits its end and
-// its verdict. Meanwhile a tiny result is 0, which spares many processors a slow path.
-func watchUnderflow() (end func() reg.Register) {
-	const underflowed, flushToZero = 1 << 4, 1 << 15 // bits of the status register
-	saved, own, status := AllocLocal(4), AllocLocal(4), GP32()
-	VSTMXCSR(saved)
-	MOVL(saved, status)
-	ANDL(operand.I32(^underflowed), status)
-	ORL(operand.U32(flushToZero), status)
-	MOVL(status, own)
-	VLDMXCSR(own)
-	return func() reg.Register {
-		VSTMXCSR(own)
-		VLDMXCSR(saved)
-		TESTL(operand.U32(underflowed), own)
-		verdict := GP8()
-		SETNE(verdict)
-		return verdict
-	}
+	return addDouble(loadDoubles(s.ended), loadDoubles(s.ended.Offset(16)))
 }
 
 // summary is the state of the loops of Summarize.
 type summary struct {
-	x, y  mem
-	codes histogram
-	// Each half has four bytes for each of the four counts of a Totals. A byte holds a tile's 128.
+	x, y                                mem
+	codes                               histogram
 	counts                              vec
 	signal, rounding, clipping          *shortSum
 	gradInput, gradScale, gradZeroPoint *shortSum // halves: dy is 2*miss
@@ -109,19 +86,17 @@ type summary struct {
 func (m summary) step(s *scalar, i reg.Register, sums []*shortSum) {
 	x := read(m.x, i)
 	v := s.quantize(x)
-	given(TESTQ, m.codes.counts.Base, m.codes.counts.Base, func() { m.codes.count(v.code(), i) })
+	counted := newLabel("counted")
+	jumpIf(m.codes.counts.Base, "EQ", imm(0), counted)
+	m.codes.count(v.code(), i)
+	place(counted)
 	clipped, y := v.clipped(), v.output()
 	if !m.plain {
 		store(m.y.Idx(i, 4), y)
 	}
 	m.signal.addProduct(x, x)
 	miss, zero := sub(y, x), equal(x, number(0))
-	if flushed := unless(zero, equal(y, number(0))); wide() {
-		countWide(m.counts, clipped, zero, flushed)
-	} else {
-		zeroAndFlushed := result(VPACKSSDW, flushed, zero)
-		VPSUBB(result(VPACKSSWB, zeroAndFlushed, result(VPACKSSDW, clipped, clipped)), m.counts, m.counts)
-	}
+	countLanes(m.counts, clipped, zero, unless(zero, equal(y, number(0))))
 	m.rounding.addProduct(unless(clipped, miss), miss)
 	m.clipping.addProduct(and(clipped, miss), miss)
 	if wide() {
@@ -130,19 +105,20 @@ func (m summary) step(s *scalar, i reg.Register, sums []*shortSum) {
 	if m.plain {
 		return
 	}
-	given(CMPB, argument("gradients"), imm(0), func() {
-		outside := s.outside(v, func() vec { return clipped })
-		m.gradInput.add(unless(outside, miss))
-		if s.isInt() {
-			m.gradScale.addProduct(v.scaleDerivative(outside, miss), miss)
-		}
-		if s.learnsZeroPoint() {
-			m.gradZeroPoint.subtractProduct(s.scale, and(outside, miss))
-		}
-		if wide() {
-			endStep(i, sums[3:])
-		}
-	})
+	summed := newLabel("summed")
+	jumpIfFalse(argument("gradients"), summed)
+	outside := s.outside(v, func() vec { return clipped })
+	m.gradInput.add(unless(outside, miss))
+	if s.isInt() {
+		m.gradScale.addProduct(v.scaleDerivative(outside, miss), miss)
+	}
+	if s.learnsZeroPoint() {
+		m.gradZeroPoint.subtractProduct(s.scale, and(outside, miss))
+	}
+	if wide() {
+		endStep(i, sums[3:])
+	}
+	place(summed)
 }
 
 func (m summary) loop(s *scalar) {
@@ -172,7 +148,7 @@ func (m summary) loop(s *scalar) {
 }
 
 func summarize(name string, lastKind int) {
-	TEXT(name, NOSPLIT, "func(q *byte, x, y []float32, t *byte, gradients bool, totals *byte) (underflow bool)")
+	function(name, "func(q *byte, x, y []float32, t *byte, gradients bool, totals *byte) (underflow bool)")
 	endWatch, stack, s := watchUnderflow(), newStack(12), newScalar()
 	s.anyZero = true
 	spill := func(a vec) vec { return a }
@@ -201,15 +177,12 @@ func summarize(name string, lastKind int) {
 		plain, own := m, s
 		plain.plain, own.kind = true, affine
 		plain.loop(&own)
-		JMP(summed)
+		jump(summed)
 	})
 	eachKind(s, lastKind, m.loop)
 	place(summed)
-	if wide() {
-		withLanes(8, func() { m.counts = narrowCounts(m.counts) })
-	}
 	withLanes(8, func() { m.storeTotals(s.q) })
-	Store(endWatch(), Return("underflow"))
+	endWatch(location(build.Return("underflow")))
 	leave()
 }
 
@@ -217,19 +190,19 @@ func (m summary) storeTotals(q reg.Register) {
 	totals := pointer("totals")
 	twice := func(s *shortSum) vec {
 		total := s.total()
-		return result(VADDPD, total, total)
+		return addDouble(total, total)
 	}
 	pair{m.signal.total(), m.rounding.total(), field(totals, "Totals_Signal")}.finishRun()
 	pair{m.clipping.total(), twice(m.gradInput), field(totals, "Totals_Clipping")}.finishRun()
 	pair{twice(m.gradScale), twice(m.gradZeroPoint), field(totals, "Totals_GradScale")}.finishRun()
-	halves := result(VPMADDWD, bits(0x00010001), result(VPMADDUBSW, bits(0x01010101), m.counts))
-	store(field(totals, "Totals_Finite"), result(VPMOVZXDQ, half(VPADDD, high(halves), low(halves))))
-	MOVQ(loadField(q, "Quantizer_Len"), field(totals, "Totals_Finite")) // its bytes held the clipped once more
+	store(field(totals, "Totals_Finite"), totalCounts(m.counts))
+	storeWord(field(totals, "Totals_Finite"), loadField(q, "Quantizer_Len"))
 }
 
 // gradientSums are the float64 sums of a run's gradients.
 type gradientSums interface {
 	start()
+	prepare(s *scalar) // for a run
 	add(s *scalar, dy mem, scaleDerivative, outside vec)
 	finish(dst mem)
 }
@@ -244,11 +217,13 @@ func (g halfSums) start() {
 	g.upper.start()
 }
 
+func (halfSums) prepare(*scalar) {}
+
 func (g halfSums) add(s *scalar, dy mem, scaleDerivative, outside vec) {
-	lower, upper := result(VCVTPS2PD, dy), result(VCVTPS2PD, dy.Offset(16))
+	lower, upper := loadDoubles(dy), loadDoubles(dy.Offset(16))
 	addProducts := func(sum, upperSum, derivatives vec) {
-		VFMADD231PD(lower, result(VCVTPS2PD, low(derivatives)), sum)
-		VFMADD231PD(upper, result(VCVTPS2PD, high(derivatives)), upperSum)
+		addDoubleProductTo(sum, lower, lowDoubles(derivatives))
+		addDoubleProductTo(upperSum, upper, highDoubles(derivatives))
 	}
 	addProducts(g.lower.a, g.upper.a, scaleDerivative)
 	if s.learnsZeroPoint() {
@@ -257,13 +232,13 @@ func (g halfSums) add(s *scalar, dy mem, scaleDerivative, outside vec) {
 }
 
 func (g halfSums) finish(dst mem) {
-	VADDPD(g.upper.a, g.lower.a, g.lower.a)
-	VADDPD(g.upper.b, g.lower.b, g.lower.b)
+	addDoubleTo(g.lower.a, g.upper.a)
+	addDoubleTo(g.lower.b, g.upper.b)
 	pair{g.lower.a, g.lower.b, dst}.finishRun()
 }
 
 func backward(name string, newSums func() gradientSums) {
-	TEXT(name, NOSPLIT, "func(q *byte, x, dy, dx []float32, sums []complex128)")
+	function(name, "func(q *byte, x, dy, dx []float32, sums []complex128)")
 	input, dy, dx, dst, sums := slice("x"), slice("dy"), slice("dx"), slice("sums"), newSums()
 	sums.start()
 	step := func(s *scalar, i reg.Register) {
@@ -279,14 +254,11 @@ func backward(name string, newSums func() gradientSums) {
 		store(dx.Idx(i, 4), mul(read(dy, i), unless(outside, number(1))))
 	}
 	s := newScalar()
-	s.anyZero = true
-	if wide() {
-		s.prepared = func(s *scalar) { s.doubleScale = result(VCVTPS2PD, lowHalf(s.scale)) }
-	}
+	s.anyZero, s.prepared = true, sums.prepare
 	eachKind(s, divided, walk{step: step, afterRun: func() {
 		sums.finish(dst)
 		sums.start()
-		ADDQ(imm(16), dst.Base)
+		advance(dst.Base, imm(16))
 	}}.alongRuns)
 	leave()
 }

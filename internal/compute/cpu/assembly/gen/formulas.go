@@ -3,7 +3,6 @@ package main
 import (
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -33,7 +32,6 @@ type scalar struct {
 	qmin, qmax                      vec
 	bottom, top, wholeZeroPoint     vec           // the grid as seen from the zero point
 	prepared                        func(*scalar) // if any, may move some of the above to memory
-	doubleScale                     vec           // the scale in float64, for WideBackward
 	usable                          vec           // the inverse is finite
 }
 
@@ -109,7 +107,7 @@ func (s *scalar) code(x vec) vec {
 
 // level is the affine code less the zero point, as an integer.
 func (s *scalar) level(x vec) vec {
-	return result(VCVTPS2DQ, clamp(mul(x, s.inverse), s.bottom, s.top))
+	return nearestInt(clamp(mul(x, s.inverse), s.bottom, s.top))
 }
 
 func (s *scalar) clampToGrid(rounded vec) value {
@@ -205,9 +203,10 @@ func (s *scalar) nearestNormalFloat(scaled vec) (level vec, code, beyond func() 
 	goesRight := greater(scaled, broadcast(limits))
 	node := right(goesRight, 31)
 	for depth := 1; depth < 4; depth++ {
-		goesRight = greater(scaled, result(VPERMPS, limits.Offset(32*depth), node))
+		atNode := lookup(node, 1<<depth)
+		goesRight = greater(scaled, atNode(limits.Offset(32*depth)))
 		if depth == 3 {
-			level = choose(goesRight, result(VPERMPS, leaves.Offset(32), node), result(VPERMPS, leaves, node))
+			level = choose(goesRight, atNode(leaves.Offset(32)), atNode(leaves))
 		}
 		node = subInt(addInt(node, node), goesRight)
 	}
@@ -230,7 +229,7 @@ func (f minifloat) leastNormal() vec { return bits(uint32(127+f.minExponent) << 
 
 // binade is the power of two that sets the spacing around a magnitude.
 func (f minifloat) binade(magnitude vec) vec {
-	return result(VPMAXSD, f.leastNormal(), and(magnitude, bits(0xff<<23)))
+	return greatestInt(and(magnitude, bits(0xff<<23)), f.leastNormal())
 }
 
 // magnet is the number whose last bit is worth that spacing, so that adding a

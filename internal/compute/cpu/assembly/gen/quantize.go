@@ -1,9 +1,6 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "github.com/mmcloughlin/avo/reg"
 
 func quantizers() {
 	fakeQuantize()
@@ -14,27 +11,8 @@ func quantizers() {
 	compare()
 }
 
-// storeBytes stores the low byte of each lane.
-func storeBytes(dst mem, a vec) {
-	const first = 0x0c080400
-	gathered := result(VPSHUFB, bits(first), a)
-	VMOVQ(half(VPUNPCKLDQ, high(gathered), low(gathered)), dst)
-}
-
-// packBytes gathers the four vectors of a leap, whose lanes must fit in signed
-// bytes, into one. vector gets each one's offset in bytes.
-func packBytes(vector func(offset int) vec) vec {
-	two := func(offset int) vec {
-		first := vector(offset)
-		return result(VPACKSSDW, vector(offset+32), first)
-	}
-	lower := two(0)
-	order := constant([4]uint64{4 << 32, 5<<32 | 1, 6<<32 | 2, 7<<32 | 3})
-	return result(VPERMD, result(VPACKSSWB, two(64), lower), inRegister(order))
-}
-
 func fakeQuantize() {
-	TEXT("FakeQuantize", NOSPLIT, "func(q *byte, x, y []float32, mask []byte)")
+	function("FakeQuantize", "func(q *byte, x, y []float32, mask []byte)")
 	x, y, mask := slice("x"), slice("y"), slice("mask")
 	walk{
 		step: func(s *scalar, i reg.Register) {
@@ -57,17 +35,17 @@ func fakeQuantize() {
 }
 
 func codes() {
-	TEXT("Codes", NOSPLIT, "func(q *byte, x []float32, codes []int32)")
+	function("Codes", "func(q *byte, x []float32, codes []int32)")
 	dst := slice("codes")
 	eachValue(kQuant, true, func(s *scalar, x vec, i reg.Register) { store(dst.Idx(i, 4), s.code(x)) })
 }
 
 func storedBytes() {
-	TEXT("Bytes", NOSPLIT, "func(q *byte, x []float32, codes []byte)")
+	function("Bytes", "func(q *byte, x []float32, codes []byte)")
 	x, dst := slice("x"), slice("codes")
 	// A grid that fits in a byte, signed or not, fits in a signed one once it starts at -128.
 	shift := toInt(add(broadcast(field(pointer("q"), "Quantizer_Min")), number(128)))
-	byteShift := result(VPSHUFB, bits(0), shift)
+	byteShift := mulInt(and(shift, bits(0xff)), bits(0x01010101))
 	// A whole zero point takes the shift once, which saves each vector an instruction.
 	var shiftedZeroPoint vec
 	s := newScalar()
@@ -88,17 +66,17 @@ func storedBytes() {
 		leap: func(at func(int) *scalar, i reg.Register) {
 			prefetchLeap(x, i)
 			shifted := packBytes(func(offset int) vec { return shiftedCode(at(offset), x.Idx(i, 4).Offset(offset)) })
-			store(dst.Idx(i, 1), result(VPADDB, byteShift, shifted))
+			store(dst.Idx(i, 1), addBytes(shifted, byteShift))
 		},
 	}.emit)
 	leave()
 }
 
 func dequantize() {
-	TEXT("Dequantize", NOSPLIT, "func(q *byte, y []float32, codes []byte, sign int32)")
+	function("Dequantize", "func(q *byte, y []float32, codes []byte, sign int32)")
 	y, src, signBit := slice("y"), slice("codes"), broadcastParam("sign")
 	walk{step: func(s *scalar, i reg.Register) {
-		code := subInt(xor(result(VPMOVZXBD, src.Idx(i, 1)), signBit), signBit)
+		code := subInt(xor(loadBytes(src.Idx(i, 1)), signBit), signBit)
 		prefetch(y.Idx(i, 4))
 		store(y.Idx(i, 4), mul(sub(toFloat(code), s.zeroPoint), s.scale))
 	}}.emit(&scalar{kind: affine, q: pointer("q")})
@@ -106,7 +84,7 @@ func dequantize() {
 }
 
 func differentiate() {
-	TEXT("Differentiate", NOSPLIT, "func(q *byte, x []float32, derivatives *byte)")
+	function("Differentiate", "func(q *byte, x []float32, derivatives *byte)")
 	derivatives := pointer("derivatives")
 	eachValue(kQuant, false, func(s *scalar, x vec, i reg.Register) {
 		v := s.quantize(x)
@@ -128,13 +106,13 @@ func differentiate() {
 }
 
 func compare() {
-	TEXT("Compare", NOSPLIT, "func(q *byte, x []float32, terms *byte)")
+	function("Compare", "func(q *byte, x []float32, terms *byte)")
 	terms := pointer("terms")
 	pastGrid := toInt(add(broadcast(field(pointer("q"), "Quantizer_Max")), number(1)))
 	eachValue(kQuant, false, func(s *scalar, x vec, i reg.Register) {
 		v := s.quantize(x)
 		term := func(name string, a vec) { store(field(terms, "Terms_"+name).Idx(i, 4), a) }
-		skipped := result(VPCMPGTD, bits(0xff<<23-1), abs(x))
+		skipped := greaterInt(abs(x), bits(0xff<<23-1))
 		term("Codes", choose(skipped, pastGrid, v.code()))
 		y, clipped := v.output(), v.clipped()
 		miss := unless(skipped, sub(y, x))

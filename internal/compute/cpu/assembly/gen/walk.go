@@ -1,10 +1,6 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "github.com/mmcloughlin/avo/reg"
 
 // walk is the parts of a loop over a Quantizer. i is the index of a vector's first value.
 type walk struct {
@@ -23,16 +19,15 @@ func (w walk) emit(s *scalar) {
 	walked := newLabel("walked")
 	when(field(s.q, "Quantizer_Run"), 1, "A set for each lane.", func() {
 		if w.leaps(s) {
-			uneven, lengths := newLabel("uneven"), loadField(s.q, "Quantizer_Sets")
-			ORQ(field(s.q, "Quantizer_Len"), lengths)
-			TESTQ(operand.U32(leapLen-1), lengths)
-			JNE(uneven)
+			uneven := newLabel("uneven")
+			jumpIfAny(loadField(s.q, "Quantizer_Sets"), leapLen-1, uneven)
+			jumpIfAny(loadField(s.q, "Quantizer_Len"), leapLen-1, uneven)
 			alongRows(s, leapLen, w.leap)
-			JMP(walked)
+			jump(walked)
 			place(uneven)
 		}
 		alongRows(s, lanes, func(at func(int) *scalar, i reg.Register) { w.step(at(0), i) })
-		JMP(walked)
+		jump(walked)
 	})
 	w.alongRuns(s)
 	place(walked)
@@ -44,9 +39,9 @@ func (s *scalar) parameters(set reg.Register) (scale, zeroPoint mem) {
 		mem{Base: loadField(s.q, "Quantizer_ZeroPoint"), Index: set, Scale: 4}
 }
 
-func (s *scalar) load(instruction any, scale, zeroPoint mem) {
-	if s.scale = result(instruction, scale); s.isInt() || s.kind == kQuant {
-		s.zeroPoint = result(instruction, zeroPoint)
+func (s *scalar) load(fetch func(vec) vec, scale, zeroPoint mem) {
+	if s.scale = fetch(scale); s.isInt() || s.kind == kQuant {
+		s.zeroPoint = fetch(zeroPoint)
 	}
 	if s.prepare(); s.prepared != nil {
 		s.prepared(s)
@@ -58,49 +53,41 @@ func alongRows(s *scalar, stride int, body func(at func(offset int) *scalar, i r
 	next := here("columns")
 	scale, zeroPoint := s.parameters(set)
 	body(func(offset int) *scalar {
-		s.load(VMOVUPS, scale.Offset(offset), zeroPoint.Offset(offset))
+		s.load(inRegister, scale.Offset(offset), zeroPoint.Offset(offset))
 		return s
 	}, i)
-	ADDQ(imm(stride), i)
-	ADDQ(imm(stride), set)
-	CMPQ(set, field(s.q, "Quantizer_Sets"))
-	CMOVQEQ(zero, set)
-	CMPQ(i, field(s.q, "Quantizer_Len"))
-	JLT(next)
+	advance(i, imm(stride))
+	advance(set, imm(stride))
+	resetAt(set, field(s.q, "Quantizer_Sets"), zero)
+	jumpIf(i, "LT", field(s.q, "Quantizer_Len"), next)
 }
 
 func (w walk) alongRuns(s *scalar) {
 	i, set, end := counter(), counter(), counter()
 	nextSet, ended := here("set"), newLabel("ended")
 	scale, zeroPoint := s.parameters(set)
-	s.load(VBROADCASTSS, scale, zeroPoint)
-	ADDQ(field(s.q, "Quantizer_Run"), end)
+	s.load(broadcast, scale, zeroPoint)
+	advance(end, field(s.q, "Quantizer_Run"))
 	if w.leaps(s) {
-		last, short := GP64(), newLabel("short")
-		LEAQ(mem{Base: end, Disp: -leapLen}, last)
-		CMPQ(i, last)
-		JGT(short)
+		last, short := plus(end, -leapLen), newLabel("short")
+		jumpIf(i, "GT", last, short)
 		nextLeap := here("leap")
 		w.leap(func(int) *scalar { return s }, i)
-		ADDQ(imm(leapLen), i)
-		CMPQ(i, last)
-		JLE(nextLeap)
-		CMPQ(i, end)
-		JEQ(ended)
+		advance(i, imm(leapLen))
+		jumpIf(i, "LE", last, nextLeap)
+		jumpIf(i, "EQ", end, ended)
 		place(short)
 	}
 	nextVector := here("vector")
 	w.step(s, i)
-	ADDQ(imm(lanes), i)
-	CMPQ(i, end)
-	JLT(nextVector)
+	advance(i, imm(lanes))
+	jumpIf(i, "LT", end, nextVector)
 	place(ended)
 	if w.afterRun != nil {
 		w.afterRun()
 	}
-	INCQ(set)
-	CMPQ(i, field(s.q, "Quantizer_Len"))
-	JLT(nextSet)
+	advance(set, imm(1))
+	jumpIf(i, "LT", field(s.q, "Quantizer_Len"), nextSet)
 }
 
 // newScalar reads the grid of the Quantizer that is the function's argument q.
@@ -117,7 +104,7 @@ func eachKind(s scalar, last int, body func(s *scalar)) {
 			own := s
 			own.kind = kind
 			body(&own)
-			JMP(done)
+			jump(done)
 		})
 	}
 	place(done)

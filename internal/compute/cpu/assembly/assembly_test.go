@@ -1,4 +1,4 @@
-package avx2
+package assembly
 
 import (
 	"bytes"
@@ -22,13 +22,15 @@ func TestTheAssemblyIsCurrent(t *testing.T) {
 	if len(sources) == 0 {
 		t.Skip("the generator is a module of its own, and is not here")
 	}
-	hash := sha256.New()
-	for _, name := range append(sources, "gen/go.mod") {
-		hash.Write(read(name))
-	}
-	header, body, _ := bytes.Cut(read("avx2_amd64.s"), []byte("\n"))
-	hash.Write(body)
-	if !bytes.Contains(header, fmt.Appendf(nil, "%x", hash.Sum(nil))) {
-		t.Error("the assembly is not what the generator writes: run go generate ./internal/compute/cpu/avx2")
+	for _, file := range []string{"avx_amd64.s", "neon_arm64.s"} {
+		hash := sha256.New()
+		for _, name := range append(sources, "gen/go.mod") {
+			hash.Write(read(name))
+		}
+		header, body, _ := bytes.Cut(read(file), []byte("\n"))
+		hash.Write(body)
+		if !bytes.Contains(header, fmt.Appendf(nil, "%x", hash.Sum(nil))) {
+			t.Errorf("%s is not what the generator writes: run go generate ./internal/compute/cpu/assembly", file)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-module github.com/quantscope/quantscope/internal/compute/cpu/avx2/gen
+module github.com/quantscope/quantscope/internal/compute/cpu/assembly/gen
 
 go 1.26.0
 

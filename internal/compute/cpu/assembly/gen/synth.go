@@ -1,48 +1,36 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "github.com/mmcloughlin/avo/reg"
 
 // This file follows package synth, function for function.
 
 var golden uint64 = 0x9e3779b97f4a7c15
 
-// random is eight numbers of 64 bits, in the order that halves undoes.
+// random is eight numbers of 64 bits, in the order that splitLongs undoes.
 type random [2]vec
 
-func (r random) halves() (top, bottom vec) {
-	return result(VSHUFPS, imm(0xdd), r[1], r[0]), result(VSHUFPS, imm(0x88), r[1], r[0])
-}
+func (r random) halves() (top, bottom vec) { return splitLongs(r[0], r[1]) }
 
 func (r random) mix() random {
-	fold := func(z vec, by int) vec { return xor(z, result(VPSRLQ, imm(by), z)) }
-	times := func(z vec, factor uint64) vec {
-		cross := result(VPADDQ, result(VPMULUDQ, bits64(factor>>32), z),
-			result(VPMULUDQ, bits64(factor), result(VPSRLQ, imm(32), z)))
-		return result(VPADDQ, result(VPMULUDQ, bits64(factor), z), result(VPSLLQ, imm(32), cross))
-	}
+	fold := func(z vec, by int) vec { return xor(z, rightLong(z, by)) }
 	for i, z := range r {
-		r[i] = fold(times(fold(times(fold(z, 30), 0xbf58476d1ce4e5b9), 27), 0x94d049bb133111eb), 31)
+		r[i] = fold(mulLong(fold(mulLong(fold(z, 30), 0xbf58476d1ce4e5b9), 27), 0x94d049bb133111eb), 31)
 	}
 	return r
 }
 
 func generate() {
-	TEXT("generate", NOSPLIT, "func(dst []float32, source int, state uint64, rowGain, gain, offset float32)")
-	source, first := pointer("source"), XMM()
-	VMOVQ(pointer("state"), first)
-	state := result(VPBROADCASTQ, first)
+	function("generate", "func(dst []float32, source int, state uint64, rowGain, gain, offset float32)")
+	source, state := pointer("source"), broadcastLong(argument("state"))
 	names := []string{"Gaussian", "Laplace", "Uniform", "PostReLU", "HeavyTailed", "Outliers", "Bimodal"}
 	for id, name := range names {
 		when(source, id, name, func() {
 			fill(func(reg.Register) vec {
 				r := random{
-					result(VPADDQ, constant([4]uint64{0, golden, 4 * golden, 5 * golden}), state),
-					result(VPADDQ, constant([4]uint64{2 * golden, 3 * golden, 6 * golden, 7 * golden}), state),
+					addLong(state, constant([4]uint64{0, golden, 4 * golden, 5 * golden})),
+					addLong(state, constant([4]uint64{2 * golden, 3 * golden, 6 * golden, 7 * golden})),
 				}
-				VPADDQ(bits64(8*golden), state, state)
+				addLongTo(state, bits64(8*golden))
 				x := mul(mul(draw(name, r.mix()), broadcastParam("rowGain")), broadcastParam("gain"))
 				return add(x, broadcastParam("offset"))
 			})
@@ -64,10 +52,10 @@ func draw(source string, r random) vec {
 	case "HeavyTailed":
 		a, b := r.mix().halves()
 		chiSquare := add(mul(ln(mul(unit(a), unit(b))), number(-0.5)), number(0x1p-20))
-		return div(gaussian(top, bottom), result(VSQRTPS, chiSquare))
+		return div(gaussian(top, bottom), sqrt(chiSquare))
 	case "Outliers":
 		a, b := r.mix().halves()
-		rare := result(VPCMPEQD, bits(0), and(b, bits(0xfff)))
+		rare := equalInt(and(b, bits(0xfff)), bits(0))
 		return choose(rare, signed(add(mul(unit(a), number(15)), number(15))), gaussian(top, bottom))
 	case "Bimodal":
 		return add(mul(gaussian(top, bottom), number(0.5)), signed(number(2)))
@@ -78,7 +66,7 @@ func draw(source string, r random) vec {
 func unit(top vec) vec { return mul(add(toFloat(right(top, 1)), number(0.5)), number(0x1p-31)) }
 
 func gaussian(top, bottom vec) vec {
-	radius := result(VSQRTPS, mul(ln(unit(top)), number(-2)))
+	radius := sqrt(mul(ln(unit(top)), number(-2)))
 	angle := mul(sub(mul(toFloat(right(bottom, 8)), number(0x1p-24)), number(0.5)), number(3.14159265))
 	return mul(radius, oddSeries(angle, 2.7557319e-6, -1.9841270e-4, 8.3333333e-3, -0.16666667, 1))
 }

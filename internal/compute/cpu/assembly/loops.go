@@ -1,27 +1,17 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
-package avx2
+package assembly
 
 import (
 	"math"
-
-	"golang.org/x/sys/cpu"
 
 	"github.com/quantscope/quantscope/internal/compute/cpu/vector"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/synth"
 )
 
-// Available reports whether this processor can run the loops.
-func Available() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
-
-// WideAvailable reports whether it can also run those that are named Wide, which need AVX-512.
-func WideAvailable() bool {
-	return Available() && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL
-}
-
-// FitsWide reports whether the loops that are named Wide can take q.
-func (q *Quantizer) FitsWide() bool { return device.Kind(q.Kind).IsInt() && q.Run%(2*Lanes) == 0 }
+// InstructionSet is the name of one.
+type InstructionSet string
 
 // SumLanes is the number of values that a step of a float64 sum takes.
 const SumLanes = 4
@@ -85,16 +75,6 @@ func Summarize(q *Quantizer, x, y []float32, t *vector.Counter, gradients bool, 
 //
 //go:noescape
 func Backward(q *Quantizer, x, dy, dx []float32, sums []device.GradientSums)
-
-// WideSummarize gives the very bits of [Summarize].
-//
-//go:noescape
-func WideSummarize(q *Quantizer, x, y []float32, t *vector.Counter, gradients bool, totals *device.Totals) (underflow bool)
-
-// WideBackward gives the very bits of [Backward].
-//
-//go:noescape
-func WideBackward(q *Quantizer, x, dy, dx []float32, sums []device.GradientSums)
 
 // Extremes widens the ranges to hold the finite values.
 //
