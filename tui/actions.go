@@ -69,6 +69,10 @@ func (m *model) Open(view string) {
 func (m *model) turnPage(direction int) {
 	// The views take the page modulo their number, which may not be known yet.
 	const commonMultiple = 840
+	if m.sealed() {
+		m.Notify("The other panels open once you submit.")
+		return
+	}
 	if m.highlight() != "" {
 		m.draw()
 		m.page, m.stage.pageTurned = m.placement.page, true

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -136,5 +137,49 @@ func TestCourseByKeyboard(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestABlindChallengeKeepsItsSpotlight(t *testing.T) {
+	r, _ := newLesson(t, `version: 1
+settings: {size: 1024, bits: 4}
+steps:
+  - challenge: {task: Get 128 levels., goal: {levels: 128}, allow: [bits], blind: true, solution: [set: {bits: 7}]}
+  - spotlight: input
+`, Lesson{})
+	r.keys("tab")
+	r.want("Input", "open once you submit")
+	r.lacks("Output")
+	r.keys("2")
+	r.want("would give the answer away")
+	r.keys("F")
+	r.want("would give the answer away")
+	r.keys("F", "1")
+	r.keys("space")
+	r.keys("tab")
+	r.want("Not yet", "Output")
+	r.keys("right")
+	r.lacks("Output")
+}
+
+func TestChartsOfferOnlyWhatAChallengeAllows(t *testing.T) {
+	for _, c := range []struct{ view, panel, verb, hint string }{
+		{"gradients", "progress", "learn", "L learns"},
+		{"train", "accuracy", "train", "m trains"},
+		{"observe", "range", "stream", "m streams"},
+	} {
+		const text = `version: 1
+settings: {size: 1024, bits: 4, view: %s, gradient: lsq}
+steps:
+  - challenge: {task: Get 128 levels., goal: {levels: 128}, allow: [bits, %s], solution: [set: {bits: 7}]}
+  - spotlight: %s
+`
+		for _, allowed := range []string{c.verb, "scale"} {
+			r, _ := newLesson(t, fmt.Sprintf(text, c.view, allowed, c.panel), Lesson{})
+			for r.snapshot.Working {
+				r.send(poll{})
+			}
+			equal(t, c.hint+" with "+allowed, strings.Contains(r.text(), c.hint), allowed == c.verb)
+		}
 	}
 }

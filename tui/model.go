@@ -77,7 +77,7 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 }
 
 func (m *model) Init() tea.Cmd {
-	m.later(tea.RequestBackgroundColor)
+	m.later(terminal.AskBackground())
 	m.playFeed()
 	return m.takeCommands()
 }

@@ -248,6 +248,9 @@ func TestChangeAgainstThePin(t *testing.T) {
 	}{
 		{"sqnr-db", 13.8, 19.3, canvas.Bad.Span("▼5.5")},
 		{"mse", 0.25, 1, canvas.Good.Span("▼4.0×")},
+		{"mse", 1.004, 1, canvas.Faint.Span("≈")},
+		{"mse", 1.006, 1, canvas.Bad.Span("▲1.01×")},
+		{"sqnr-db", 19.299, 19.3, canvas.Faint.Span("≈")},
 		{"mse", 1, 0, canvas.Bad.Span("▲")},
 		{"clipped", 0.1, 0.005, canvas.Bad.Span("▲9.5%")},
 		{"codes-used", 32, 16, canvas.Good.Span("▲16")},

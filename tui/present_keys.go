@@ -129,8 +129,11 @@ func (s *screen) attempt() *scenarios.Attempt {
 	return s.stage.Attempt
 }
 
+// sealed reports whether a spotlight guards a blind challenge that is not judged yet.
+func (s *screen) sealed() bool { return s.shown().Withheld != nil && s.stage.Alone }
+
 func (s *screen) highlight() string {
-	if s.stage == nil || s.stage.pageTurned {
+	if s.stage == nil || s.stage.pageTurned && !s.sealed() {
 		return ""
 	}
 	return s.stage.Highlight

@@ -139,7 +139,7 @@ func (d *drawing) wholeLab(r canvas.Rect) (rest canvas.Rect, kept int) {
 func (d *drawing) body(r canvas.Rect) {
 	frame := panel.Frame{Views: d.views, Canvas: d.Canvas, Snapshot: d.snapshot, Page: d.screen.page, Memory: d.memory, Highlight: d.highlight()}
 	if d.stage != nil {
-		frame.PlayKey, frame.Alone = playKey, d.stage.Alone
+		frame.PlayKey, frame.Alone, frame.Sealed, frame.Forbids = playKey, d.stage.Alone, d.sealed(), d.forbids
 	}
 	frame.Large, frame.Still = d.projector, d.still
 	frame.Draw(r)

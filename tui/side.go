@@ -147,6 +147,8 @@ func change(metric lab.Metric, now, pinned float64) canvas.Span {
 	switch {
 	case math.IsInf(size, 0) || size >= 1e12:
 		return style.Span(arrow)
+	case size < 0.005 || unit == "×" && size < 1.005: // it would read 0.00 or 1.00×
+		return canvas.Faint.Span("≈")
 	case size >= 99.95 || metric.Unit == lab.Whole:
 		return style.Span(arrow + numfmt.Compact(math.Round(size)) + unit)
 	case size < 0.095 || unit == "×" && size < 2:

@@ -107,7 +107,7 @@ steps:
   - challenge:
       task: >-
         A chip has 3,000 bytes for this network: 6,464 weights, and 436 bytes of other numbers. Work out the
-        most bits a weight that fit. Set them with the arrow keys, and submit with space.
+        most bits a weight that fit. Turn the bits knob to that, and submit with space.
       goal: {model-bytes: {max: 3000}, ptq-accuracy: {min: 85%}}
       allow: [bits]
       blind: true

@@ -75,7 +75,7 @@ steps:
   - challenge:
       task: >-
         This data runs from -1.6 to 0.4, and the codes from {qmin} to {qmax}. Work out a scale and a zero point that
-        just cover it. ↑ and ↓ choose a knob, and enter types its value.
+        just cover it. Choose each knob, and press enter to type its value.
       goal: {mse: {max: 0.0017}, clipped: {max: 1%}}
       allow: [scale, zero-point]
       blind: true

@@ -76,7 +76,7 @@ func (p *picker) missed(index int) []scenarios.Exercise {
 	return p.Progress[p.Lessons[index].Name].Missed(p.Lessons[index].Exercises)
 }
 
-func (p *picker) Init() tea.Cmd { return tea.RequestBackgroundColor }
+func (p *picker) Init() tea.Cmd { return terminal.AskBackground() }
 
 func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {

@@ -2,6 +2,7 @@ package panel
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -19,6 +20,10 @@ type Frame struct {
 	Highlight string
 	// Alone hides the other panels.
 	Alone bool
+	// Sealed keeps them, and the other views' panels, out of reach.
+	Sealed bool
+	// Forbids, if set, names the verbs whose keys are not to be offered.
+	Forbids func(verb string) bool
 	// Large shows one or two panels at a time.
 	Large bool
 	// Still leaves out the hints of keys.
@@ -38,18 +43,31 @@ func (f *Frame) Draw(r canvas.Rect) {
 	f.Pages, f.Hotspots = 1, f.Hotspots[:0]
 	s := &Scene{Snapshot: f.Snapshot, Canvas: f.Canvas, Memory: cmp.Or(f.Memory, new(Memory)), Live: !f.Still,
 		PlayKey: cmp.Or(f.PlayKey, "space"), highlight: f.Highlight, hotspots: f.Hotspots}
-	layouts := f.Views.Named(s.View).Layouts(s)
+	view := f.Views.Named(s.View)
+	for _, k := range view.Keys {
+		if k.Hint.Verb != "" && f.Forbids != nil && f.Forbids(k.Hint.Verb) {
+			s.forbidden = append(s.forbidden, k.Keys()...)
+		}
+	}
+	layouts := view.Layouts(s)
+	if f.Sealed && !slices.Contains(view.Panels, f.Highlight) {
+		layouts = s.Unavailable("hidden", "Hidden", "This view would give the answer away. It opens once you submit.")
+	}
 	if len(layouts) == 0 || r.Empty() {
 		return
 	}
 	pages := fitting(layouts, r)
 	if f.Large {
-		pages = large(layouts, f.Views.Named(s.View).Main, r)
+		pages = large(layouts, view.Main, r)
 	}
 	page := pages.holding(f.Highlight)
 	if page >= 0 && f.Alone {
-		s.drawPage(r, pages[page].spotlit(f.Highlight, r.W), []canvas.Span{canvas.Accent.Span("tab"), canvas.Muted.Span(": other panels")})
-		f.Page, f.Pages, f.Hotspots = page, len(pages)+1, s.hotspots
+		var signpost []canvas.Span
+		if !f.Sealed {
+			signpost, f.Pages = []canvas.Span{canvas.Accent.Span("tab"), canvas.Muted.Span(": other panels")}, len(pages)+1
+		}
+		s.drawPage(r, pages[page].spotlit(f.Highlight, r.W), signpost)
+		f.Page, f.Hotspots = page, s.hotspots
 		return
 	}
 	if page < 0 {

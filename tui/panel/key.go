@@ -80,6 +80,12 @@ func (k Key) With(h KeyHint) Key {
 	return k
 }
 
+// Of names the key's verb, so that a challenge that forbids it does not offer the key.
+func (k Key) Of(verb string) Key {
+	k.Hint.Verb = verb
+	return k
+}
+
 // Group puts keys under a heading, and with only limits them to their view.
 func Group(name string, only bool, keys ...Key) []Key {
 	for i := range keys {

@@ -1,6 +1,7 @@
 package panel
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,7 +44,17 @@ type Scene struct {
 	PlayKey string // the key that plays and pauses
 
 	highlight string
+	forbidden []string // keys
 	hotspots  []Hotspot
+}
+
+// Offers reports whether a key, or the first of a label's, may be suggested.
+func (s *Scene) Offers(label string) bool {
+	key, _, _ := strings.Cut(label, " ")
+	if key == s.PlayKey {
+		key = "space"
+	}
+	return s.Live && !slices.Contains(s.forbidden, key)
 }
 
 // Held returns the remembered range of a y axis.
@@ -85,7 +96,7 @@ func (s *Scene) drawPage(r canvas.Rect, page Block, signpost []canvas.Span) {
 func (s *Scene) drawHints(edge canvas.Rect, hints []Hint) {
 	for _, h := range hints {
 		spans := []canvas.Span{canvas.Accent.Span(h.Key), canvas.Muted.Span(" " + h.Does)}
-		if width := canvas.SpansWidth(spans...) + 2; width < edge.W {
+		if width := canvas.SpansWidth(spans...) + 2; width < edge.W && s.Offers(h.Key) {
 			at, _ := edge.CutLeft(width)
 			s.inlay(at, spans...)
 			_, edge = edge.CutLeft(width + 1)

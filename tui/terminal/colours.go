@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quantscope/quantscope/tui/canvas"
 )
@@ -16,7 +17,7 @@ type Theme string
 // Colours is a theme as one terminal shows it.
 type Colours struct {
 	canvas.Theme
-	chosen bool // by the user, so the terminal is not asked
+	chosen bool // by the user, or by an answer, so no later answer counts
 }
 
 // Detect returns the colours for this process's terminal.
@@ -32,10 +33,19 @@ func (t Theme) Colours(profile colorprofile.Profile, guessLight bool) Colours {
 	return Colours{Theme: canvas.Theme{Profile: profile, Light: guessLight}}
 }
 
-// TakeBackground follows the terminal's answer, unless the user has chosen.
+// AskBackground asks the terminal for its colour. An old tmux does not answer,
+// but may pass a second question on to the terminal that it runs in.
+func AskBackground() tea.Cmd {
+	if os.Getenv("TMUX") == "" {
+		return tea.RequestBackgroundColor
+	}
+	return tea.Raw(ansi.RequestBackgroundColor + ansi.TmuxPassthrough(ansi.RequestBackgroundColor))
+}
+
+// TakeBackground follows the terminal's first answer, unless the user has chosen.
 func (c *Colours) TakeBackground(background tea.BackgroundColorMsg) {
 	if !c.chosen {
-		c.Light = background.Color != nil && !background.IsDark()
+		c.Light, c.chosen = background.Color != nil && !background.IsDark(), true
 	}
 }
 

@@ -152,7 +152,7 @@ func (s *scene) drawProgress(r canvas.Rect) {
 		Series: []chart.Series{series},
 		Marks:  chart.Marks{Points: []chart.Point{{X: float64(now.Step), Y: now.MSE, Label: panel.Number(now.MSE), Style: canvas.Accent.Bold()}}},
 	}.Draw(s.Canvas, r)
-	if len(trail) == 1 && s.Live && s.canLearn() && frame.Plot.H >= 3 {
+	if len(trail) == 1 && s.Offers("L") && s.canLearn() && frame.Plot.H >= 3 {
 		s.SayAside(frame.Plot, "No step yet: L learns.")
 	}
 }

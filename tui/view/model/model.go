@@ -39,7 +39,7 @@ var View = &panel.View{
 		panel.Bind("S", "Turn the order round.", panel.Turning("reverse")),
 		panel.Bind("w", "Jump to the worst tensor.", selectWorst).With(panel.KeyHint{Rank: 6, Text: "worst"}),
 		panel.Bind("< >", "Use the next smaller or better trade-off.", useTrade, "<", ">").With(panel.KeyHint{Rank: 4, Text: "trade", Verb: model.Use}),
-		panel.Bind("{ }", "Use the shoot-out's previous or next choice.", useChoice, "{", "}"),
+		panel.Bind("{ }", "Use the shoot-out's previous or next choice.", useChoice, "{", "}").Of(model.Use),
 		panel.Bind("v", "Judge by the whole, or by the median row.", panel.Turning("judge")),
 		panel.Bind("space", "Stop or resume the survey.", panel.Turning("survey")).With(panel.KeyHint{Rank: 5, Text: "stop/go"}),
 	),

@@ -37,7 +37,7 @@ var View = &panel.View{
 			With(panel.KeyHint{Rank: 2, Text: "outlier", Local: true, Verb: tensor.Outlier, If: notLive}),
 		panel.Bind("s S", "Shift the distribution up or down.", shift, "S", "s").
 			With(panel.KeyHint{Rank: 4, Text: "shift", Local: true, Verb: tensor.Shift, If: notLive}),
-		panel.Bind("x", "Reset the observer.", panel.Doing(lab.Action{Verb: tensor.ResetObserver})).Hinted(6, "restart"),
+		panel.Bind("x", "Reset the observer.", panel.Doing(lab.Action{Verb: tensor.ResetObserver})).Hinted(6, "restart").Of(tensor.ResetObserver),
 		panel.Bind("R", "Race the observers, or end the race.", toggleRace).Hinted(3, "race"),
 	),
 }
@@ -222,7 +222,7 @@ func (s *scene) drawRange(r canvas.Rect) {
 	for _, outlier := range outliers {
 		s.drawOutlier(frame, outlier)
 	}
-	if now == 0 && s.Live && frame.Plot.H >= 3 {
+	if now == 0 && s.Offers(s.PlayKey) && frame.Plot.H >= 3 {
 		text := "One batch so far: " + s.PlayKey + " streams more."
 		if s.Input.Kind == dataset.LiveFeed {
 			text = "One batch from the feed so far."

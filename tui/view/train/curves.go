@@ -126,7 +126,7 @@ func (s *scene) invite(frame chart.Frame, levels ...float64) {
 		taken[row-frame.Plot.Y] = true
 	}
 	for _, away := range []int{0, 1, -1} {
-		if row := frame.Plot.H/2 + away; !taken[row] {
+		if row := frame.Plot.H/2 + away; !taken[row] && s.Offers(s.PlayKey) {
 			s.Canvas.Line(frame.Plot.Row(row), canvas.Center, canvas.Accent.Span(s.PlayKey), canvas.Muted.Span(" trains the network"))
 			return
 		}

@@ -28,7 +28,7 @@ var View = &panel.View{
 		panel.Bind("n", "Take one training step.", panel.Stepping(training, 1)).With(panel.KeyHint{Rank: 4, Text: "step", Verb: train.Train}),
 		panel.Bind("N", "Take 100 training steps.", panel.Stepping(training, 100)).With(panel.KeyHint{Rank: 7, Text: "skip", Verb: train.Train, Minor: true}),
 		panel.Bind("f", "Freeze the observers, or let them go on.", panel.Turning("observe")).Hinted(5, "freeze"),
-		panel.Bind("x", "Start the training again.", panel.Doing(lab.Action{Verb: train.Restart})).Hinted(4, "restart"),
+		panel.Bind("x", "Start the training again.", panel.Doing(lab.Action{Verb: train.Restart})).Hinted(4, "restart").Of(train.Restart),
 	),
 }
 
