@@ -41,11 +41,6 @@ func SettingsOf(s *lab.State) Settings { return stateOf(s).Settings }
 // Subject returns the name of the model that the view runs.
 func Subject(s *lab.State) string { return stateOf(s).subject() }
 
-// Texts returns the contents of the settings text and calibration.
-func Texts(s *lab.State) (text, calibration string) {
-	return stateOf(s).text.content, stateOf(s).calibration.content
-}
-
 // ContextFor returns the length of a window, for a model with this limit.
 func (s Settings) ContextFor(limit int) int {
 	return s.Context.Or(min(pretrained.DefaultContext, limit))

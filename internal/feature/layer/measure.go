@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/method"
@@ -37,7 +38,7 @@ func (s state) recipe(shape []int) recipe {
 
 func (r recipe) check(shape []int) error {
 	_, err := r.choice.Format.Granularity(r.choice.Granularity).Sets(shape)
-	return err
+	return cmp.Or(err, checkpoint.Refuse(r.choice.Format, shape))
 }
 
 func (s state) label(r recipe) string {

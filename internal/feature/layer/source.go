@@ -75,8 +75,7 @@ func (s state) origin(dir string) origin {
 	data := tensor.StateOf(s.State)
 	switch {
 	case !s.readsFile():
-		text, calibration := language.Texts(s.State)
-		return origin{checkpoint: language.Subject(s.State), texts: inputs.Texts{HeldOut: text, Fitting: calibration, Context: language.SettingsOf(s.State).Context.Value}}
+		return origin{checkpoint: language.Subject(s.State), texts: language.SampleTexts(s.State)}
 	case data.Source.Listing != nil:
 		return origin{checkpoint: data.Source.Listing.File, inputs: method.InputsFile(s.State, dir)}
 	}

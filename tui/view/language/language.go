@@ -44,7 +44,7 @@ var View = &panel.View{
 		panel.Bind("W", "Follow the layer that costs the most.", panel.Doing(lab.SetAction("layer", language.Auto))),
 		panel.Bind("enter", "Open the layer's weights; 8 leads back.", openLayer(language.OpenWeights), "enter", "ctrl+j"),
 		panel.Bind("X", "Open its inputs X, as a stream.", openLayer(language.OpenInputs)),
-		panel.Bind("T", "Try the methods on it, in the Layer view.", openMethods),
+		panel.Bind("O", "Open it in the Layer view, to try the methods.", openMethods),
 		panel.Bind("space", "Stop or resume trying the layers.", panel.Turning("sensitivity")),
 	),
 }

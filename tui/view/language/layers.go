@@ -40,7 +40,7 @@ func (s *scene) mapPanel() panel.Block {
 	p := panel.Panel{
 		Name: "map", Title: "KL, one layer at a time", Width: 47, Height: min(s.charts.Outline.Blocks, 6) + 5,
 		Notes: []string{in + " nats", in},
-		Hints: []panel.Hint{{Key: "{ }", Does: "layer"}, {Key: "T", Does: "methods"}, {Key: "enter", Does: "weights"}, {Key: "X", Does: "inputs"}},
+		Hints: []panel.Hint{{Key: "{ }", Does: "layer"}, {Key: "O", Does: "methods"}, {Key: "enter", Does: "weights"}, {Key: "X", Does: "inputs"}},
 	}
 	if m.Unavailable != "" {
 		p.Notes = nil
