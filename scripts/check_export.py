@@ -2,8 +2,9 @@
 
 Usage: python scripts/check_export.py QUANTSCOPE [MODEL] [--windows N] [--settings "FLAGS"]...
 
-Without --settings it goes through every kind of scheme. The folder is loaded with no arguments,
-and tokenizes the text itself. It needs torch, transformers and compressed-tensors.
+Run it in the repository's root. Without --settings it goes through every kind of scheme.
+transformers gets the folder and no other argument, and tokenizes the text itself.
+It needs torch, transformers and compressed-tensors.
 """
 
 import argparse
@@ -31,6 +32,7 @@ SETTINGS = [
     "--bits 4 --group 48",
     "--bits 4 --group 32 --layers all",
     "--bits 4 --group 32 --layers embedding",
+    "--plan scripts/check_export.yaml --algorithm awq --activation-bits 8",
     "--format fp8-e4m3",
     "--format fp8-e4m3 --axis 0 --activation-bits 8",
     "--format fp8-e4m3 --group 32",

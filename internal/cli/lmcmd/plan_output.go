@@ -163,7 +163,8 @@ func (p *planning) verdict() string {
 		return "No single format fits every layer within the budget, so the mixed plan is returned."
 	}
 	mixed, uniform, name := r.Mixed.KL(), r.Uniform.KL(), r.Uniform.Layers[0].String()
-	text := fmt.Sprintf("The mixed plan is returned: its KL is %.0f %% below that of %s in every layer.", 100*(1-mixed.Mean/uniform.Mean), name)
+	text := fmt.Sprintf("The mixed plan is returned: its KL is %.0f %% below that of %s in every layer, at %.2f bits against %.2f.",
+		100*(1-mixed.Mean/uniform.Mean), name, r.Mixed.BitsPerValue, r.Uniform.BitsPerValue)
 	if r.UniformWins() {
 		text = "Mixing gained nothing, so the plan that is returned has " + name + " in every layer."
 	}
