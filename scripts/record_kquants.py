@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Records what llama.cpp's encoder makes of the K-quants, and gguf of our blocks.
 
     python scripts/record_kquants.py LIBGGML_BASE SMOLLM2_FOLDER GPT2_FOLDER

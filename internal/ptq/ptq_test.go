@@ -337,3 +337,24 @@ func BenchmarkSolve(b *testing.B) {
 		})
 	}
 }
+
+func TestKQuantsGainFromTheInputsAndFromGPTQ(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, dev *quant.Device) {
+		l := newLayer(t, dev, 16, 256, 1024)
+		for _, format := range []quant.Format{quant.Q3_K, quant.Q4_K} {
+			c := &checkpoint.Choice{Format: format}
+			weighted, _ := l.solve(c, ptq.Method{})
+			gptq, _ := l.solve(c, ptq.Method{Algorithm: ptq.GPTQ})
+			w := l.upload(l.w)
+			l.must(l.Round(w, w, *c)) // the samples of the calls before must not linger
+			plain, better, best := l.sqnr(l.heldOut, l.download(w)), l.sqnr(l.heldOut, weighted), l.sqnr(l.heldOut, gptq)
+			if !(plain+2 < better && better+2 < best) {
+				t.Errorf("%v gives %.1f dB, weighted %.1f, and with GPTQ %.1f", format, plain, better, best)
+			}
+		}
+		narrow := newLayer(t, dev, 4, 128, 8)
+		if w := narrow.upload(narrow.w); narrow.Round(w, w, checkpoint.Choice{Format: quant.Q4_K}) == nil {
+			t.Error("rows of 128 took q4_k")
+		}
+	})
+}

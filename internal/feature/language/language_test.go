@@ -257,3 +257,13 @@ func TestACopyWithRescaledNormsHasNoMap(t *testing.T) {
 		t.Errorf("%s %s", s.Insight, s.Map.Unavailable)
 	}
 }
+
+func TestAnImportanceMatrixHelpsAKQuant(t *testing.T) {
+	b := open(t, quant.CPU(), "view=language windows=2 new-tokens=4 layers=down format=q2_k")
+	if plain, weighted := b.do().metric("kl"), b.do("imatrix").metric("kl"); !(weighted < plain) {
+		t.Errorf("KL is %g, and with imatrix %g", plain, weighted)
+	}
+	if err := b.try("layers blocks"); err == nil || !strings.Contains(err.Error(), "q_proj.weight has 128: set layers to down") {
+		t.Errorf("rows of 128 give %v", err)
+	}
+}

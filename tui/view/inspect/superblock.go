@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
@@ -39,9 +40,14 @@ func (s *scene) drawSuperBlock(r canvas.Rect) {
 		lo, hi := b.Ends(min(g, count-1))
 		bottom.X, bottom.Y, top.Y = append(bottom.X, float64(g*size)), append(bottom.Y, float64(lo)), append(top.Y, float64(hi))
 	}
-	top.X = bottom.X
+	if top.X = bottom.X; r.H < 10 { // the legend's row is worth more to the grids
+		values.Name, bottom.Name = "", ""
+	}
+	lowest, highest := slices.Min(bottom.Y), slices.Max(top.Y)
+	margin := (highest - lowest) / 16
 	frame := chart.Plot{
-		X:      chart.Axis{Min: 0, Max: float64(count * size), Ticks: []float64{0, 64, 128, 192, 256}},
+		X:      chart.Axis{Min: 0, Max: float64(count * size)},
+		Y:      chart.Axis{Min: lowest - margin, Max: highest + margin},
 		Series: []chart.Series{values, bottom, top},
 		Marks:  chart.Marks{Points: []chart.Point{{X: float64(b.At), Y: float64(s.charts.X), Style: canvas.Accent.Bold()}}},
 	}.Draw(s.Canvas, r)
