@@ -128,7 +128,8 @@ func RunningOrder(n int, byName bool, name func(i int) string) []int {
 		order[i] = i
 	}
 	if byName {
-		slices.SortStableFunc(order, func(a, b int) int { return compareNames(name(a), name(b)) })
+		key := func(i int) string { return strings.Replace(name(i), "lm_head", "~", 1) } // the head runs last
+		slices.SortStableFunc(order, func(a, b int) int { return compareNames(key(a), key(b)) })
 	}
 	return order
 }

@@ -148,7 +148,7 @@ func TestBlockByBlockEqualsTheWholeModel(t *testing.T) {
 	}))
 	s := must(OpenModel(m, d, Texts{HeldOut: story.Text, Fitting: story.Calibration[:1000], Context: 64}))
 	defer s.Close()
-	s.reader.(*model).kept = keptValues // so it keeps nothing, and has to start again
+	s.reader.(*model).room = 0 // so it keeps nothing, and has to start again
 	for _, i := range []int{9, 10, 1, 2, 4, len(whole.Layers) - 2, 7} {
 		l := whole.Layers[i]
 		if got := must(s.Of(t.Context(), l.InFile)); !slices.Equal(got.HeldOut, want[l.Shares.Index]) || len(got.Fitting) == 0 {

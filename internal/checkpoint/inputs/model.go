@@ -46,8 +46,8 @@ type model struct {
 	stream []float32 // the residual stream, as it enters the block next
 	next   int
 	seen   map[int][]float32 // by the index of the first layer to read them
-	kept   int               // values
-	extra  []int             // those beyond keptValues
+	room   int               // for values that stay
+	extra  []int             // those that found none
 }
 
 // OpenModel takes the samples from running a float model on a device, as they are asked for.
@@ -62,7 +62,7 @@ func OpenModel(m *pretrained.Model, d *quant.Device, texts Texts) (*Source, erro
 	if err != nil {
 		return nil, err
 	}
-	r := &model{Model: m, device: d, layers: map[string]*transformer.Layer{}, text: text, heldOut: len(text.Tokens), seen: map[int][]float32{}}
+	r := &model{Model: m, device: d, layers: map[string]*transformer.Layer{}, text: text, heldOut: len(text.Tokens), seen: map[int][]float32{}, room: keptValues}
 	if texts.Fitting != "" {
 		fitting, err := cut(texts.Fitting, fittingTokens)
 		if err != nil {
@@ -171,8 +171,8 @@ func (m *model) runPart(ctx context.Context, parts *transformer.Model) error {
 		return err
 	}
 	for index, values := range inputs {
-		if m.seen[index] = values; m.kept+len(values) <= keptValues {
-			m.kept += len(values)
+		if m.seen[index] = values; len(values) <= m.room {
+			m.room -= len(values)
 		} else {
 			m.extra = append(m.extra, index)
 		}

@@ -47,10 +47,11 @@ func (s *Samples) OutputSQNR(ctx context.Context, d *quant.Device, float, quanti
 		} else {
 			w = w.Window(first, y.Cols, 0, s.In)
 		}
-		for at, n := 0, 0; err == nil && at < y.Cols; at += n {
+		for at := 0; err == nil && at < y.Cols; {
 			group := (first + at) / perGroup
-			n = min((group+1)*perGroup-first, y.Cols) - at
+			n := min((group+1)*perGroup-first, y.Cols) - at
 			err = kernels.MatMul(device.Linear{Y: y.Window(0, y.Rows, at, n), X: x.Window(0, x.Rows, group*s.In, s.In), W: w.Window(at, n, 0, s.In), Alpha: 1})
+			at += n
 		}
 		return err
 	}

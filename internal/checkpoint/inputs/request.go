@@ -29,13 +29,20 @@ type Request struct {
 // Any reports whether r asks for samples.
 func (r Request) Any() bool { return r.File != "" || r.Model != "" }
 
-// Open returns the source for a checkpoint, if [Request.Any].
+// Open returns the source for one pass over a checkpoint, if [Request.Any].
 func (r Request) Open(d *quant.Device, checkpoint *tensorfile.File) (*Source, error) {
+	return r.open(d, checkpoint, 0)
+}
+
+// open leaves room for so many of a model's samples to stay.
+func (r Request) open(d *quant.Device, checkpoint *tensorfile.File, room int) (*Source, error) {
 	if r.File != "" {
 		return OpenFile(r.File, checkpoint)
 	}
 	s, err := r.openModel(d, checkpoint)
-	if err != nil && r.Unasked {
+	if err == nil {
+		s.reader.(*model).room = room
+	} else if r.Unasked {
 		return refusing(checkpoint, absent("the model is not run: %v", err)), nil
 	}
 	return s, err
@@ -89,7 +96,7 @@ func (k *Keeper) Lend(ctx context.Context, r Request, d *quant.Device, checkpoin
 		k.forget()
 	}
 	if k.source == nil && r.Any() {
-		if k.source, err = r.Open(d, checkpoint); err != nil {
+		if k.source, err = r.open(d, checkpoint, keptValues); err != nil {
 			k.source = refusing(checkpoint, unusable("%v", err))
 		}
 	}

@@ -73,6 +73,9 @@ func (s *scene) columns(width int) []column {
 		const first = 5
 		weight, median, meter := columns[first], columns[first+1], columns[first+2]
 		weight.Title, weight.Width, median.Drop, meter.order = "weight", 7, 3, checkpoint.ByOutput
+		if s.charts.Sort == checkpoint.ByMedian {
+			weight.Drop, median.Drop = median.Drop, 0
+		}
 		output := column{right("output", 7, 0), checkpoint.ByOutput, false, func(l *diff.Line) canvas.Span { return modelview.OutputCell(l.Output) }}
 		columns = slices.Replace(columns, first, first+3, output, meter, weight, median)
 	}

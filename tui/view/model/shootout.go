@@ -96,8 +96,12 @@ func (s *scene) shootoutPanel() panel.Block {
 	if shootout := s.charts.Shootout; len(shootout.Trials) < shootout.Candidates {
 		notes = []string{fmt.Sprintf("%d of %d tried", len(shootout.Trials), shootout.Candidates)}
 	}
+	title := strings.ToUpper(judged[:1]) + judged[1:] + " against size"
+	if s.charts.Total.Outputs.Known > 0 { // it knows neither the output nor the method
+		title = "Rounded weight's " + judged
+	}
 	return panel.Panel{
-		Name: "shootout", Title: strings.ToUpper(judged[:1]) + judged[1:] + " against size", Notes: notes,
+		Name: "shootout", Title: title, Notes: notes,
 		Hints: []panel.Hint{{Key: "v", Does: "judges by " + other}}, Width: 44, Height: 10, Draw: s.drawShootout,
 	}.Block()
 }

@@ -110,6 +110,9 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		const first = 9
 		weight, median, meter := columns[first], columns[first+1], columns[first+2]
 		weight.Title, weight.Width, median.Drop, meter.order = "weight", 7, 2, checkpoint.ByOutput
+		if s.charts.Sort == checkpoint.ByMedian {
+			weight.Drop, median.Drop = median.Drop, 0
+		}
 		output := tensorColumn{right("output", 7, 0), checkpoint.ByOutput, false, func(t *checkpoint.Tensor) canvas.Span { return OutputCell(t.Output) }}
 		columns = slices.Replace(columns, first, first+3, output, meter, weight, median)
 	}
