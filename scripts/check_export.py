@@ -86,7 +86,7 @@ def main() -> None:
             theirs = perplexity(folder, int(ours["windows"]), int(ours["context"]))
         off = abs(theirs / ours["perplexity"] - 1)
         passed &= off <= WITHIN
-        print(f"{ours['perplexity']:10.4f} {theirs:10.4f}  off by {off:.0e}  {settings}", flush=True)
+        print(f"{ours['perplexity']:10.4f} {theirs:10.4f} off by {off:.0e} {settings}", flush=True)
     sys.exit(not passed)
 
 
