@@ -330,6 +330,8 @@
     - term: damping
       also: [dampening]
       means: A small amount added to the Hessian's diagonal, so that it can be inverted even with few samples.
+    - term: dead channel
+      means: An input channel that is 0 in every sample, so that nothing is known of what its column of weights does.
     - term: act-order
       also: [activation order]
       means: Letting GPTQ round the columns with the largest inputs first, while the most columns are left to make up for them.

@@ -177,10 +177,12 @@ func unused(s *lab.State, setting lab.Setting) string {
 	case name.Any("symmetric", "signed") && own.ActivationBits.Set,
 		name.Any("data", "backend", "view", "layer", "log-counts", "model", "text", "calibration", "context", "inputs", "algorithm", "smooth", "rotate"):
 		return ""
+	case name.Any("imatrix") && !s.Format.IsKQuant():
+		return "only a K-quant's search is weighted"
 	case name.Any("percentile") && s.Observer != quant.Percentile:
 		return "the observer " + s.Observer.String() + " has no use for it"
 	case name.Any("scale", "zero-point"),
-		!name.Any("observer", "percentile", "fake-quant", "activation-bits", "activation-scale") && !slices.Contains([]string{"Grid", section}, setting.Section):
+		!name.Any("observer", "percentile", "fake-quant", "activation-bits", "activation-scale", "imatrix") && !slices.Contains([]string{"Grid", section}, setting.Section):
 		return "the layer has no use for it"
 	}
 	return setting.UnusedIn(s)

@@ -106,6 +106,7 @@ func (r recipe) remedyNames() []string {
 	}
 	m, clips := r.method, r.choice.Method.Searches() && (r.choice.Format.IsInt() || r.static)
 	return slices.DeleteFunc([]string{
-		when(m.Smooth, "SmoothQuant"), when(m.Algorithm == ptq.AWQ, "AWQ"), when(m.Rotate, "the rotation"), when(clips, "clipping"), when(m.Algorithm == ptq.GPTQ, "GPTQ"),
+		when(m.Smooth, "SmoothQuant"), when(m.Algorithm == ptq.AWQ, "AWQ"), when(m.Rotate, "the rotation"), when(clips, "clipping"),
+		when(m.Weighted, "the importance matrix"), when(m.Algorithm == ptq.GPTQ, "GPTQ"),
 	}, func(name string) bool { return name == "" })
 }

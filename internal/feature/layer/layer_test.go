@@ -212,6 +212,11 @@ func TestWhatLimitsAMethodIsSaid(t *testing.T) {
 	says(t, open(t, quant.CPU(), tiny+"gpt2.gguf algorithm=awq").do("turn layer +", "turn layer +", "turn layer +"), "takes no scales")
 }
 
+func TestAKQuantUsesTheSamplesOnlyWhenAsked(t *testing.T) {
+	b := makeLayerOf(8, 256, 256).open(t, quant.CPU(), "format=q3_k")
+	says(t, b.do("imatrix"), "The importance matrix gains")
+}
+
 func TestTheLayerKnob(t *testing.T) {
 	b := open(t, quant.CPU(), tiny+"llama3")
 	for _, step := range [][2]string{{"bits 3", "layers.0.self_attn.v_proj"}, {"turn layer +", "layers.0.self_attn.o_proj"}, {"layer model.layers.0.mlp.up_proj.weight", "layers.0.mlp.up_proj"}} {

@@ -22,6 +22,7 @@ import (
 // recipe returns what the settings do to a weight. Equal results have equal recipes.
 func (s state) recipe(shape []int) recipe {
 	r := recipe{choice: tensor.ChoiceOf(s.Knobs), method: method.Of(s.State)}
+	r.method.Weighted = language.SettingsOf(s.State).Imatrix && r.choice.Format.IsKQuant()
 	r.activations, r.static = language.Activations(s.State)
 	if !r.choice.Method.Searches() && r.choice.Method != quant.Fused { // a weight is observed once
 		r.choice.Method = quant.MinMax
@@ -167,7 +168,7 @@ func (m *measuring) picture(r, plain recipe, label string) *Picture {
 	}
 	found, _ := run(m, &m.cache.pictures, pictureKey{m.loadKey, r}, doing, brief, func(ctx context.Context, e *engine, _ int, emit func(*Picture)) (err error) {
 		p := &Picture{Label: label, Facts: e.layer.Facts, Done: columns - r.method.Unfinished, recipe: r}
-		if p.Plain, err = e.try(job.Part(ctx, 0, 8), plain, true); err == nil && r.method.Unfinished > 0 && p.Done > 0 {
+		if p.Plain, err = e.try(ctx, plain, true); err == nil && r.method.Unfinished > 0 && p.Done > 0 {
 			before := r
 			before.method.Unfinished++
 			p.Before, err = e.try(ctx, before, true)

@@ -14,7 +14,7 @@ import (
 )
 
 // plain is the settings that leave the grid as it is, and only round to it.
-const plain = "algorithm=rtn smooth=none rotate=false observer=minmax awq-alpha=auto act-order=true columns=all"
+const plain = "algorithm=rtn smooth=none rotate=false observer=minmax imatrix=false awq-alpha=auto act-order=true columns=all"
 
 func assignments(settings string) (all []lab.Assignment) {
 	for field := range strings.FieldsSeq(settings) {
@@ -45,6 +45,8 @@ func (s state) remedies(shape []int) (rows []Remedy) {
 	isInt, inputBits := s.Format == quant.Int, language.SettingsOf(s.State).ActivationBits
 	if add("plain rounding", "", ""); isInt {
 		add("clipping", "a search", "observer=mse")
+	} else if s.Format.IsKQuant() {
+		add("imatrix", "samples", "imatrix=true")
 	}
 	add("GPTQ", "samples", "algorithm=gptq")
 	if isInt {

@@ -108,7 +108,10 @@ func (b *bench) transformed(x device.Matrix, t ptq.Transform, by func(y, x devic
 func (b *bench) try(r recipe, pictures bool) *Trial {
 	t, rounded, none := &Trial{}, b.like(b.weight), device.Matrix{}
 	b.do(func() (err error) {
-		problem := ptq.Problem{Weights: []ptq.Weight{{Float: b.weight, Result: rounded, Choice: &r.choice}}, X: b.fitting, Sources: b.sources, Unscaled: b.Unscaled}
+		problem := ptq.Problem{Weights: []ptq.Weight{{Float: b.weight, Result: rounded, Choice: &r.choice}}, Sources: b.sources, Unscaled: b.Unscaled}
+		if r.method.NeedsInputs() { // a K-quant would use them unasked
+			problem.X = b.fitting
+		}
 		t.Solution, err = b.rounder.Solve(b.ctx, problem, r.method)
 		return err
 	})

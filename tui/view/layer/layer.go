@@ -31,7 +31,7 @@ var View = &panel.View{
 	Layouts: layouts,
 	Knobs:   []string{"algorithm", "smooth", "rotate", "bits", "group", "observer", "activation-bits", "layer"},
 	Also: []string{
-		"awq-alpha", "act-order", "columns", "activation-scale", "format", "axis", "symmetric", "percentile",
+		"awq-alpha", "act-order", "columns", "activation-scale", "format", "imatrix", "axis", "symmetric", "percentile",
 		"reduce-range", "float-zero-point", "qmin", "qmax", "fake-quant", "inputs", "text", "calibration", "context",
 	},
 	Metrics: []panel.Metric{

@@ -138,14 +138,14 @@ func (s *scene) drawSteps(r canvas.Rect) {
 	s.Canvas.Line(caption.Inset(1, 0), canvas.Left, canvas.Accent.Span(fmt.Sprint("column ", last, ": ")), canvas.Text.Span(s.FirstFitting(caption.W-15, []string{
 		fmt.Sprintf("%s, which leaves %s to make up for", change, panel.Number(from-to)), fmt.Sprintf("%s, error %s", change, panel.Number(from-to)), change,
 	})))
-	plot.Vertical = []chart.Rule{{At: float64(s.Done) - 0.25, Label: "still float", Style: canvas.Muted}}
+	plot.Vertical = []chart.Rule{{At: float64(s.Done - 1), Style: canvas.Muted}}
+	plot.Y.Name = "the move so far: rounded ┊ still float"
 	if r.H < 10 {
 		plot.Draw(s.Canvas, r)
 		return
 	}
 	below, r := r.CutBottom(r.H / 2)
 	plot.Draw(s.Canvas, r)
-	plot.Vertical[0].Label = ""
 	plot.Y = chart.Axis{Name: "the share of that error that each takes", Min: -20, Max: 20, Ticks: []float64{20, -20, 0}, Format: func(v float64) string { return fmt.Sprint(v, "%") }}
 	plot.Series = []chart.Series{s.stems(canvas.Accent, s.Done, end, func(j int) float64 {
 		return 100 * float64((now.Rounded[j]-s.Before.Rounded[j])/(from-to))
