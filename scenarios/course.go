@@ -26,6 +26,7 @@ var chapters = []struct{ from, title string }{
 	{"12", "Integers and formats"},
 	{"15", "Whole models"},
 	{"19", "Language models"},
+	{"22", "Better than rounding"},
 }
 
 // Lesson is one entry of the course.

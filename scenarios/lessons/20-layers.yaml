@@ -78,8 +78,8 @@ steps:
   - set: {layers: blocks}
   - show: {metrics: [language-bytes]}
   - challenge:
-      task: Spare what matters most for its size. A layer of the MLP costs 106 kB in float, and a k or a v 18 kB. To spare all q and block 1's up, you would type :layers -q_proj -1.mlp.up
-      goal: {kl: {max: 0.185}, language-bytes: {max: 850000}}
+      task: Spare what matters most for its size. A layer of the MLP adds 106 kB in float, and a k or a v 13 kB. To spare all q and block 1's up, you would type :layers -q_proj -1.mlp.up
+      goal: {kl: {max: 0.185}, language-bytes: {max: 820000}}
       allow: [layers]
       hints:
         - You can afford one layer of an MLP, and four small ones.

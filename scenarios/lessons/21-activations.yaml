@@ -38,14 +38,14 @@ steps:
         2: That would hold if all tokens had about the same range.
   - highlight: passage
   - set: {activation-scale: static}
-  - say: That is static quantization. An observer finds each range beforehand, on a calibration text. The KL is {kl}. To see why, we open a layer's input.
+  - say: That is static quantization. An observer finds each range beforehand, on a calibration text. The KL is {kl}. Next, a look at one layer's input.
   - highlight: passage
   - expect: {kl: {near: 0.0053, within: 0.0012}}
 
-  - open-inputs: layers.0.mlp.down_proj
+  - open-inputs: layers.1.self_attn.v_proj
   - say: >-
-      Each bar is the range of one input channel of block 0's down. A few reach far beyond the rest. Such outlier channels set
-      the scale, and leave the others few levels. In large models they can be 100 times the rest.
+      These are the ranges of the input channels of block 1's v. One reaches far beyond the rest. Such an outlier channel sets
+      the scale, static or not, and the others get few levels. In large models it can be 100 times the rest.
     notes: In the Language view, X opens the inputs of any layer on the map.
   - spotlight: ranges
 
