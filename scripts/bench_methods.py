@@ -45,6 +45,8 @@ def theirs(folder: Path, algorithm: str, bits: int) -> tuple[float, float]:
     recipe = [GPTQModifier(config_groups=groups, ignore=["lm_head"])]
     if algorithm == "awq":
         recipe = [AWQModifier(), QuantizationModifier(config_groups=groups, ignore=["lm_head"])]
+    # Its AWQ pins memory, which PyTorch refuses without a GPU.
+    torch.Tensor.pin_memory = lambda self: self  # type: ignore[method-assign, assignment, misc]
     samples = [{"input_ids": window} for window in windows(folder, "calibration.txt")]
     loader = torch.utils.data.DataLoader(samples)  # type: ignore[arg-type, var-annotated]
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
