@@ -17,7 +17,7 @@ CUDA_ENV   := CGO_ENABLED=1 \
 	CGO_CFLAGS="-O2 -Wno-deprecated-declarations -I$(CURDIR)/cudabackend/include $(CUDA_ROOTS:%=-I%/include) $(CGO_CFLAGS)" \
 	CGO_LDFLAGS="$(addprefix -L,$(wildcard $(CUDA_ROOTS:%=%/lib*/stubs))) $(CGO_LDFLAGS)"
 
-GPU_PACKAGES ?= cudabackend internal/bench internal/conformance internal/feature internal/nn/network internal/nn/transformer internal/nn/lm internal/nn/plan internal/ptq internal/checkpoint scenarios
+GPU_PACKAGES ?= $(sort $(patsubst %/,%,$(dir $(shell git grep -l 'devicetest\.' -- '*_test.go'))))
 
 .PHONY: build test docs pictures dist web cuda kernels gpu-tests
 .DELETE_ON_ERROR:
