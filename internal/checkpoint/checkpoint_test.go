@@ -171,7 +171,7 @@ func TestSizesCountTheScales(t *testing.T) {
 		"q8_0": 8.5, "q4_0": 4.5, "nf4": 4.5, "mxfp4": 4.25, "nvfp4": 4.5 + 32.0/1024,
 		"q2_k": 84 * 8.0 / 256, "q3_k": 110 * 8.0 / 256, "q4_k": 144 * 8.0 / 256, "q5_k": 176 * 8.0 / 256, "q6_k": 210 * 8.0 / 256,
 	}
-	for _, r := range checkpoint.CandidatesFor([]int{4, 256}, affine) {
+	for _, r := range checkpoint.Candidates() {
 		if bits, ok := want[r.String()]; ok && r.Choice(affine).BitsPerValue([]int{4, 256}) == bits {
 			delete(want, r.String())
 		}
@@ -185,7 +185,7 @@ func TestSizesCountTheScales(t *testing.T) {
 func checkCheapest(t *testing.T, base checkpoint.Choice, values []float32, shape ...int) {
 	c := new(fakeFile).add("w", values, shape...)
 	var trials []checkpoint.Trial
-	err := checkpoint.Shootout(t.Context(), quant.CPU(), c, checkpoint.List(c.tensors, nil)[0], base, checkpoint.CandidatesFor(shape, base),
+	err := checkpoint.Shootout(t.Context(), quant.CPU(), c, checkpoint.List(c.tensors, nil)[0], base, checkpoint.CandidatesFor(shape, base, true),
 		func(trial checkpoint.Trial) { trials = append(trials, trial) })
 	want := 50
 	if shape[len(shape)-1]%256 == 0 { // the K-quants too
@@ -199,7 +199,7 @@ func checkCheapest(t *testing.T, base checkpoint.Choice, values []float32, shape
 		targets = append(targets, trials[i].SQNR, trials[i].Median)
 	}
 	for _, target := range targets {
-		found := c.survey(t, checkpoint.Survey{Choice: base, Target: &checkpoint.Target{SQNR: target, Base: base}})[0].Cheapest
+		found := c.survey(t, checkpoint.Survey{Choice: base, Target: &checkpoint.Target{SQNR: target, Base: base, KQuants: true}})[0].Cheapest
 		for byRow, pick := range map[bool]checkpoint.Pick{false: found.Overall, true: found.MedianRow} {
 			var want *checkpoint.Trial
 			for i, trial := range trials {

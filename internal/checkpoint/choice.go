@@ -192,11 +192,12 @@ func (r Candidate) Choice(base Choice) Choice {
 }
 
 // CandidatesFor returns the candidates that differ for a shape, the cheapest first.
-// The K-quants are among them only if its rows are whole super-blocks.
-func CandidatesFor(shape []int, base Choice) []Candidate {
+// The K-quants, whose search is slow, are among them only if they are asked for and the rows are whole super-blocks.
+func CandidatesFor(shape []int, base Choice, kQuants bool) []Candidate {
 	rows := rowsOf(shape)
 	candidates := slices.DeleteFunc(Candidates(), func(r Candidate) bool {
-		return r.Channel && rows.Channels == 1 || r.Group >= rows.Inner || Refuse(r.Format, shape) != nil
+		return r.Channel && rows.Channels == 1 || r.Group >= rows.Inner ||
+			r.Format.IsKQuant() && (!kQuants || !Fits(r.Format, shape))
 	})
 	slices.SortStableFunc(candidates, func(a, b Candidate) int {
 		return cmp.Compare(a.Choice(base).BitsPerValue(shape), b.Choice(base).BitsPerValue(shape))

@@ -62,8 +62,9 @@ func BestTrades(trials []Trial, medianRow bool) []bool {
 
 // Target is an SQNR to reach, and the candidates' base configuration.
 type Target struct {
-	SQNR float64
-	Base Choice
+	SQNR    float64
+	Base    Choice
+	KQuants bool // they are candidates too
 }
 
 // Cheapest is the smallest way to reach a target: over the whole tensor, and at its median row.
@@ -93,7 +94,7 @@ func (p *Pick) threshold(target float64, size int64, medianRow bool) float64 {
 // rows are x's totals under any choice.
 func (target *Target) cheapest(ctx context.Context, x *quant.Tensor, rows []device.Totals, stored int64) (*Cheapest, error) {
 	found, pruner := asStored(stored), newPruner(x, rows)
-	for _, r := range CandidatesFor(x.Shape(), target.Base) {
+	for _, r := range CandidatesFor(x.Shape(), target.Base, target.KQuants) {
 		if !Fits(r.Format, x.Shape()) {
 			continue
 		}

@@ -83,8 +83,6 @@ func differences(path, field string, got, want any) (found []string) {
 			value, ok := object[key]
 			if !ok {
 				found = append(found, path+"."+key+" is missing")
-			} else if outdone(object, want, key) {
-				continue
 			} else if !mayVary(want, key) || reflect.TypeOf(value) != reflect.TypeOf(want[key]) {
 				found = append(found, differences(path+"."+key, key, value, want[key])...)
 			}
@@ -108,29 +106,6 @@ func differences(path, field string, got, want any) (found []string) {
 		return []string{fmt.Sprintf("%s is %v, want %v", path, got, want)}
 	}
 	return nil
-}
-
-// outdone reports whether a field is the best of the candidates, and the K-quants, which
-// joined them after 54e7fe8, have made it no worse. Any other pick must be the released one.
-func outdone(got, want map[string]any, field string) bool {
-	noMore := func(a, b any) bool {
-		x, isNumber := a.(float64)
-		y, _ := b.(float64)
-		return isNumber && x <= y
-	}
-	isKQuant := func(choice any) bool { return strings.HasSuffix(fmt.Sprint(choice), "_k") }
-	name := strings.TrimSuffix(field, "_bytes")
-	switch pick, isObject := got[name].(map[string]any); {
-	case want["metric"] == "best-trade-db" && field == "actual":
-		return noMore(want[field], got[field])
-	case !strings.HasPrefix(field, "cheapest"):
-		return false
-	case isObject:
-		released, _ := want[name].(map[string]any)
-		return isKQuant(pick["choice"]) && noMore(pick["bytes"], released["bytes"])
-	default: // a row of CSV, or the total, which names no choice
-		return (got[name] == nil || isKQuant(got[name])) && noMore(got[name+"_bytes"], want[name+"_bytes"])
-	}
 }
 
 // mayVary reports whether only a field's type is promised. That goes for the

@@ -118,7 +118,7 @@ func TestWrongCallsAreRefusedWithTheCause(t *testing.T) {
 func TestEverySettingReadsBackWhatItPrints(t *testing.T) {
 	for _, setting := range feature.All.Settings {
 		_, options := newMockGPU()
-		if setting.Name == "tensor" || setting.Name == "against" || setting.Name == "quantizer" || setting.Name == "text" || setting.Name == "calibration" {
+		if slices.Contains([]string{"tensor", "against", "quantizer", "text", "calibration", "plan"}, setting.Name) {
 			continue // it needs a file
 		}
 		b := openWith(t, options, "bits=4")

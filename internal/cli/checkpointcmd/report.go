@@ -156,7 +156,7 @@ func (r *reportRun) plan(cmd *cobra.Command, args []string) (*findings, error) {
 		if !numfmt.Finite(r.minSQNR) {
 			return nil, lab.UsageErrorf("--min-sqnr takes a number of decibels, not %v", r.minSQNR)
 		}
-		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: tensor.BaseChoice(settings.Knobs)}
+		f.Target = &checkpoint.Target{SQNR: r.minSQNR, Base: tensor.BaseChoice(settings.Knobs), KQuants: settings.Format.IsKQuant()}
 	}
 	r.warnOfIgnored(f, resolved)
 	return f, nil

@@ -222,8 +222,11 @@ func (c *Charts) noteOutputs(sampled bool, how string) {
 
 func (s state) shootOut(env *lab.Env, charts *Charts, list *dataset.Listing, t checkpoint.Tensor) error {
 	d, base := s.Device, tensor.BaseChoice(s.Knobs)
-	candidates := checkpoint.CandidatesFor(t.MatrixShape(), base)
-	trials, finished, err := lab.Cache[cache](env).shootouts.Run(env.Ctx, surveyKey{device: d, choice: base, tensor: t.Name}, s.mode(env, t.Len()*len(candidates)), len(candidates),
+	candidates, key := checkpoint.CandidatesFor(t.MatrixShape(), base, s.Format.IsKQuant()), surveyKey{device: d, choice: base, tensor: t.Name}
+	if s.Format.IsKQuant() {
+		key.choice.Format = quant.Q4_K // any one stands for the longer list
+	}
+	trials, finished, err := lab.Cache[cache](env).shootouts.Run(env.Ctx, key, s.mode(env, t.Len()*len(candidates)), len(candidates),
 		func(ctx context.Context, from int, emit func(checkpoint.Trial)) error {
 			return list.Read(func(source checkpoint.Source) error {
 				return checkpoint.Shootout(ctx, d, source, t, base, candidates[from:], emit)
