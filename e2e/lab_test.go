@@ -59,7 +59,7 @@ func TestMouse(t *testing.T) {
 	s.send(press(wheelUp, x, y)).see("bits ◀ 6 ▶")
 	s.send(press(leftButton, x, y), press(leftDrag, x+2, y), press(leftDrag, x+4, y), release(x+4, y)).see("bits ◀ 8 ▶")
 	s.click("symmetric").see("symmetric ◀ off ▶").click("◀").see("symmetric ◀ on ▶")
-	s.click("Gradients").see("gradient ◀ learnable ▶")
+	s.click("3Grad").see("gradient ◀ learnable ▶")
 }
 
 func TestPinShowsSixDecibelsABit(t *testing.T) {
