@@ -72,7 +72,7 @@ func (d *drawing) status(r canvas.Rect) {
 		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up" + percent)}
 	case d.outdated:
 		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("out of date")}
-	case d.took > 0:
+	case d.took > 0 && !d.summary.Untimed:
 		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.took)))} // padded, so that nothing jumps
 	}
 	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device.String()) + search)}, timing...)

@@ -66,6 +66,8 @@ type Summary struct {
 	Facts [][2]string
 	Brief []string
 	Feed  bool // the data is a live feed
+	// Untimed tells that the work runs beside the snapshot, whose time says nothing of it.
+	Untimed bool
 	// Stale tells that the metrics are of earlier settings.
 	Stale bool
 	// Arguments are, by command, the completions that come from the data: as typed, and as shown.

@@ -59,6 +59,7 @@ func chartsOf(s *lab.Snapshot) *language.Charts {
 }
 
 func summary(s *lab.Snapshot) (sum panel.Summary) {
+	sum.Untimed = true
 	c := chartsOf(s)
 	if c == nil {
 		return sum

@@ -57,6 +57,7 @@ func chartsOf(s *lab.Snapshot) *layer.Charts {
 }
 
 func summary(s *lab.Snapshot) (sum panel.Summary) {
+	sum.Untimed = true
 	c := chartsOf(s)
 	if c == nil || c.Shape == nil {
 		return sum
