@@ -2,7 +2,7 @@ version: 1
 title: A language model
 description: What fewer bits do to a model's text, and what perplexity and KL say.
 terms: [token, perplexity, KL divergence, top-1 agreement]
-settings: {view: language, bits: 8, axis: 0, windows: 1, new-tokens: 64, sensitivity: off}
+settings: {view: language, bits: 8, axis: 0, windows: 1, new-tokens: 64, sensitivity: off, token: 7}
 show: {knobs: [bits], metrics: []}
 steps:
   - say: >-
@@ -31,16 +31,17 @@ steps:
       question: With five bits and just one scale for each layer, perplexity is {perplexity}, below the float model's {float-perplexity}. What does that show?
       choices: [The model got better, The model is unchanged, It was lucky on this text]
       answer: 3
-      why: On all of the text, perplexity rises.
+      why: Only {scored-tokens} tokens were scored.
       wrong:
         1: Rounding knows nothing of fairy tales. It raised some chances and lowered others.
         2: An unchanged model would have the very same perplexity.
-    notes: Type :windows 11 to score all of the text.
   - spotlight: quantized
   - expect: {perplexity: {max: 10.65}, scored-tokens: 127}
   - set: {windows: 11}
+  - say: On the whole text, which is {scored-tokens} tokens, the luck runs out. Perplexity rises from {float-perplexity} to {perplexity}. Both depend on the text, so compare them only on the same one.
+  - spotlight: quantized
   - expect: {perplexity: {min: 13.5}, float-perplexity: {max: 13.45}}
-  - set: {windows: 1}
+  - set: {windows: 1, token: 7}
   - show: {metrics: [kl]}
   - say: >-
       KL divergence leaves less to luck. It compares the two models' chances for every possible token, and not only the

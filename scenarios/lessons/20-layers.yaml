@@ -78,7 +78,7 @@ steps:
   - set: {layers: blocks}
   - show: {metrics: [language-bytes]}
   - challenge:
-      task: Spare what matters most for its size. A layer of the MLP adds 106 kB in float, and a k or a v 13 kB. To spare all q and block 1's up, you would type :layers -q_proj -1.mlp.up
+      task: Typing :layers -q_proj -1.mlp.up leaves every q and block 1's up in float. Make a better choice. In float, a layer of the MLP adds 106 kB, and a k or a v only 13 kB.
       goal: {kl: {max: 0.185}, language-bytes: {max: 820000}}
       allow: [layers]
       hints:

@@ -39,7 +39,7 @@ steps:
   - highlight: columns
   - set: {layer: layers.1.mlp.gate_proj, awq-alpha: auto}
   - say: >-
-      Where no channel stands out much, as in this gate, AWQ gains next to nothing. That is so in most of this small model.
+      This block's gate has a milder outlier, and there AWQ gains next to nothing. That is so in most of this small model.
       It was made for large ones, whose outlier channels are far stronger.
     notes: "On the whole story model it lowers the KL by under a tenth: quantscope eval story-model --bits 3 --axis 0 --algorithm awq."
   - highlight: inputs
@@ -66,7 +66,7 @@ steps:
   - expect: {layer-gain-db: {near: 4.3, within: 0.4}}
   - sweep: {setting: smooth, to: 1}
   - say: >-
-      At α = 1 the inputs are level, and the weights hold all the unevenness. With eight bits they can bear it, so the
+      At α = 1 the inputs are nearly level, and the weights hold all the unevenness. With eight bits they can bear it, so the
       gain grows to {layer-gain-db}.
   - highlight: method
   - expect: {layer-gain-db: {near: 6.3, within: 0.4}, best-alpha: {min: 0.9}}

@@ -150,12 +150,21 @@ func chance(p float64) string {
 	return fmt.Sprintf("%.0f%%", 100*p)
 }
 
+// leadUp returns the few scored tokens before one, in its window.
+func (s *scene) leadUp(token int) string {
+	const most = 3
+	c := s.charts
+	from := token - min(token%(len(c.Tokens)/c.Windows), most)
+	return "…" + s.shown(strings.TrimLeft(strings.Join(c.Tokens[from:token], ""), " "))
+}
+
 // predictionsOf returns the panel that both forms share.
 func (s *scene) predictionsOf(width, height int, draw func(canvas.Rect, *language.Prediction)) panel.Panel {
 	p, found := panel.Panel{Name: "predictions", Title: "Predictions", Width: width, Height: height}, s.charts.Prediction
 	if found != nil {
 		kl, actual := "KL "+numfmt.Sig(found.KL, 2), "for “"+s.piece(found.Actual.Piece)+"”"
-		p.Notes = []string{fmt.Sprintf("token %d, %s · %s", found.Token, actual, kl), actual + " · " + kl, kl}
+		after := "after “" + s.leadUp(found.Token) + "”"
+		p.Notes = []string{fmt.Sprintf("token %d, %s, %s · %s", found.Token, after, actual, kl), after + " · " + kl, actual + " · " + kl, kl}
 	}
 	p.Draw = func(r canvas.Rect) {
 		if found == nil {
@@ -173,7 +182,11 @@ var sideNames = [2]string{"float", "quantized"}
 // briefPredictionsPanel has a row for each side.
 func (s *scene) briefPredictionsPanel() panel.Block {
 	p := s.predictionsOf(44, 4, func(r canvas.Rect, found *language.Prediction) {
-		const cellWidth = 13
+		const cellWidth, barsHeight = 13, 6
+		if r.H >= barsHeight { // alone on its page
+			s.drawPredictions(r, found)
+			return
+		}
 		for side, top := range found.Top {
 			label, row := r.Row(side).CutLeft(10)
 			s.Canvas.Text(label, sideNames[side], sideStyles[side])
@@ -200,36 +213,38 @@ func candidateStyle(c language.Candidate, found *language.Prediction) canvas.Sty
 
 // predictionsPanel sets both sides' likeliest tokens against each other.
 func (s *scene) predictionsPanel() panel.Block {
-	return s.predictionsOf(40, 8, func(r canvas.Rect, found *language.Prediction) {
-		var rows []language.Candidate
-		add := func(c language.Candidate) {
-			if len(rows) < r.H-1 && !slices.ContainsFunc(rows, func(other language.Candidate) bool { return other.ID == c.ID }) {
-				rows = append(rows, c)
-			}
+	return s.predictionsOf(40, 8, s.drawPredictions).Block()
+}
+
+func (s *scene) drawPredictions(r canvas.Rect, found *language.Prediction) {
+	var rows []language.Candidate
+	add := func(c language.Candidate) {
+		if len(rows) < r.H-1 && !slices.ContainsFunc(rows, func(other language.Candidate) bool { return other.ID == c.ID }) {
+			rows = append(rows, c)
 		}
-		for i := range found.Top[0] {
-			add(found.Top[0][i])
-			add(found.Top[1][i])
-			add(found.Actual)
-		}
-		slices.SortStableFunc(rows, func(a, b language.Candidate) int { return cmp.Compare(b.Probability[0], a.Probability[0]) })
-		names, bars := r.CutLeft(min(r.W/3, 14))
-		for side, column := range bars.Columns(1, 1) {
-			_, column = column.CutLeft(1)
-			s.Canvas.Text(column.Row(0), sideNames[side], sideStyles[side])
-			for i, c := range rows {
-				number, bar := column.Row(i + 1).CutLeft(5)
-				s.Canvas.TextRight(number, chance(c.Probability[side]), sideStyles[side])
-				_, bar = bar.CutLeft(1)
-				s.Canvas.Meter(bar, c.Probability[side], sideStyles[side])
-			}
-		}
+	}
+	for i := range found.Top[0] {
+		add(found.Top[0][i])
+		add(found.Top[1][i])
+		add(found.Actual)
+	}
+	slices.SortStableFunc(rows, func(a, b language.Candidate) int { return cmp.Compare(b.Probability[0], a.Probability[0]) })
+	names, bars := r.CutLeft(min(r.W/3, 14))
+	for side, column := range bars.Columns(1, 1) {
+		_, column = column.CutLeft(1)
+		s.Canvas.Text(column.Row(0), sideNames[side], sideStyles[side])
 		for i, c := range rows {
-			name := s.piece(c.Piece)
-			if c.ID == found.Actual.ID {
-				name += " ✓"
-			}
-			s.Canvas.Text(names.Row(i+1), name, candidateStyle(c, found))
+			number, bar := column.Row(i + 1).CutLeft(5)
+			s.Canvas.TextRight(number, chance(c.Probability[side]), sideStyles[side])
+			_, bar = bar.CutLeft(1)
+			s.Canvas.Meter(bar, c.Probability[side], sideStyles[side])
 		}
-	}).Block()
+	}
+	for i, c := range rows {
+		name := s.piece(c.Piece)
+		if c.ID == found.Actual.ID {
+			name += " ✓"
+		}
+		s.Canvas.Text(names.Row(i+1), name, candidateStyle(c, found))
+	}
 }

@@ -38,7 +38,11 @@ func (s *scene) writingPanel(side, height int) panel.Block {
 	if side == 1 {
 		p.Name, p.Title, p.Twin, p.Hints = "quantized", "Quantized", "float", nil
 		short, _, _ := strings.Cut(c.Label, ",")
-		p.Notes = []string{c.Label, short, strings.Fields(short + " -")[0]}
+		width := strings.Fields(short + " -")[0]
+		p.Notes = []string{c.Label, short, width}
+		if more, ok := strings.CutPrefix(c.Label, s.Describe()); ok && more != "" { // the weights' grid is not all
+			p.Notes = []string{c.Label, width + more, width + ", …"}
+		}
 		if known && parted {
 			p.Hints = []panel.Hint{{Key: partMark, Does: "after " + numfmt.Plural(shared, "token", "tokens")}}
 		} else if known {
