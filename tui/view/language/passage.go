@@ -150,11 +150,15 @@ func chance(p float64) string {
 	return fmt.Sprintf("%.0f%%", 100*p)
 }
 
-// leadUp returns the few scored tokens before one, in its window.
+// leadUp returns the few scored tokens before one in its window, from the start of a word.
 func (s *scene) leadUp(token int) string {
-	const most = 3
+	const least, most = 3, 6
 	c := s.charts
-	from := token - min(token%(len(c.Tokens)/c.Windows), most)
+	first := token - min(token%(len(c.Tokens)/c.Windows), most)
+	from := max(token-least, first)
+	for from > first && !strings.HasPrefix(c.Tokens[from], " ") {
+		from--
+	}
 	return "…" + s.shown(strings.TrimLeft(strings.Join(c.Tokens[from:token], ""), " "))
 }
 
