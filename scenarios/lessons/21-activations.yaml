@@ -44,8 +44,8 @@ steps:
 
   - open-inputs: layers.1.self_attn.v_proj
   - say: >-
-      These are the ranges of the input channels of block 1's v. One reaches far beyond the rest. Such an outlier channel sets
-      the scale, static or not, and the others get few levels. In large models it can be 100 times the rest.
+      Here is the range of each input channel of block 1's v. One is three times the median. Such an outlier channel sets
+      the scale, static or not, and the others get fewer levels. In large models it can be 100 times.
     notes: In the Language view, X opens the inputs of any layer on the map.
   - spotlight: ranges
 

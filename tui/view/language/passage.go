@@ -150,16 +150,19 @@ func chance(p float64) string {
 	return fmt.Sprintf("%.0f%%", 100*p)
 }
 
-// leadUp returns the few scored tokens before one in its window, from the start of a word.
-func (s *scene) leadUp(token int) string {
-	const least, most = 3, 6
-	c := s.charts
-	first := token - min(token%(len(c.Tokens)/c.Windows), most)
-	from := max(token-least, first)
-	for from > first && !strings.HasPrefix(c.Tokens[from], " ") {
-		from--
+// leadUp returns the whole words before a token in its window, as many as fit.
+func (s *scene) leadUp(token, width int) (fitting string) {
+	c, text := s.charts, ""
+	for i := token - 1; i >= token-token%(len(c.Tokens)/c.Windows); i-- {
+		text = c.Tokens[i] + text
+		words, starts := strings.CutPrefix(text, " ")
+		if words = s.shown(words) + s.Spelled(" …"); canvas.Width(words) > width {
+			break
+		} else if starts {
+			fitting = words
+		}
 	}
-	return "…" + s.shown(strings.TrimLeft(strings.Join(c.Tokens[from:token], ""), " "))
+	return fitting
 }
 
 // predictionsOf returns the panel that both forms share.
@@ -167,8 +170,7 @@ func (s *scene) predictionsOf(width, height int, draw func(canvas.Rect, *languag
 	p, found := panel.Panel{Name: "predictions", Title: "Predictions", Width: width, Height: height}, s.charts.Prediction
 	if found != nil {
 		kl, actual := "KL "+numfmt.Sig(found.KL, 2), "for “"+s.piece(found.Actual.Piece)+"”"
-		after := "after “" + s.leadUp(found.Token) + "”"
-		p.Notes = []string{fmt.Sprintf("token %d, %s, %s · %s", found.Token, after, actual, kl), after + " · " + kl, actual + " · " + kl, kl}
+		p.Notes = []string{fmt.Sprintf("token %d, %s · %s", found.Token, actual, kl), actual + " · " + kl, kl}
 	}
 	p.Draw = func(r canvas.Rect) {
 		if found == nil {
@@ -234,6 +236,7 @@ func (s *scene) drawPredictions(r canvas.Rect, found *language.Prediction) {
 	}
 	slices.SortStableFunc(rows, func(a, b language.Candidate) int { return cmp.Compare(b.Probability[0], a.Probability[0]) })
 	names, bars := r.CutLeft(min(r.W/3, 14))
+	s.Canvas.Text(names.Row(0), s.leadUp(found.Token, names.W), canvas.Muted)
 	for side, column := range bars.Columns(1, 1) {
 		_, column = column.CutLeft(1)
 		s.Canvas.Text(column.Row(0), sideNames[side], sideStyles[side])
