@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -99,7 +101,7 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	if err := temp.Close(); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), path)
+	return robustio.Rename(temp.Name(), path) // Windows refuses while a reader or a virus scanner has either open
 }
 
 // unfinished holds the temporary files that exist.

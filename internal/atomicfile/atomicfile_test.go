@@ -55,7 +55,8 @@ func TestPermissionsAreOrdinaryOrKept(t *testing.T) {
 func TestLinkIsFollowed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, Write("target", text("old")))
-	if err := os.Symlink("target", "link"); err != nil {
+	_ = os.Symlink("target", "link") // Windows may refuse, and Wine only claims to
+	if _, err := os.Lstat("link"); err != nil {
 		t.Skip(err)
 	}
 	must(t, Write("link", text("new")))

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/quantscope/quantscope/internal/safetext"
 )
 
@@ -34,7 +36,7 @@ func WriteFolder(path string, fill func(temp string) error) error {
 			return err
 		}
 		_ = os.Remove(path)
-		err = os.Rename(temp, path)
+		err = robustio.Rename(temp, path)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", safetext.Line(path), withoutPath(err))

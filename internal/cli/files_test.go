@@ -19,7 +19,8 @@ func TestAnOutputNeverReplacesAnInput(t *testing.T) {
 	}
 	outputs := []string{"./" + first, second}
 	for name, link := range map[string]func(string, string) error{"hard.npz": os.Link, "soft.npz": os.Symlink} {
-		if link(first, name) == nil {
+		_ = link(first, name) // not every system makes both kinds
+		if _, err := os.Lstat(name); err == nil {
 			outputs = append(outputs, name)
 		}
 	}

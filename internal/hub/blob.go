@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // blob is one file's content, on the server and in the cache.
@@ -66,11 +67,11 @@ func (b blob) install(ctx context.Context, c *client, link string) error {
 	}
 	_ = os.Remove(link) // one whose blob was deleted
 	target, err := filepath.Rel(filepath.Dir(link), b.path)
-	if err != nil || os.Symlink(target, link) == nil {
+	if err != nil || os.Symlink(target, link) == nil && isFile(link) { // Wine only claims to make one
 		return err
 	}
 	if fresh { // Windows allows links only to developers
-		return os.Rename(b.path, link)
+		return robustio.Rename(b.path, link)
 	}
 	return os.Link(b.path, link)
 }
@@ -82,7 +83,7 @@ func (b blob) download(ctx context.Context, c *client) error {
 		before := b.missing()
 		switch err := b.try(ctx, c); {
 		case err == nil:
-			return os.Rename(b.partial(), b.path)
+			return robustio.Rename(b.partial(), b.path)
 		case errors.Is(err, errCorrupt):
 			if os.Remove(b.partial()) != nil || before == b.size || !again {
 				return err

@@ -8,10 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
@@ -62,12 +63,12 @@ func (s *shards) finish() error {
 		return err
 	}
 	if len(s.written) == 1 {
-		return os.Rename(s.unnamed(0), filepath.Join(s.folder, "model.safetensors"))
+		return robustio.Rename(s.unnamed(0), filepath.Join(s.folder, "model.safetensors"))
 	}
 	homes := map[string]string{}
 	for i, inFile := range s.written {
 		file := fmt.Sprintf("model-%05d-of-%05d.safetensors", i+1, len(s.written))
-		if err := os.Rename(s.unnamed(i), filepath.Join(s.folder, file)); err != nil {
+		if err := robustio.Rename(s.unnamed(i), filepath.Join(s.folder, file)); err != nil {
 			return err
 		}
 		for _, name := range inFile {

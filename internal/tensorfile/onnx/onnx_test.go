@@ -155,7 +155,9 @@ func TestExternalDataStaysInTheModelsFolder(t *testing.T) {
 	}
 	outside, _ := filepath.Abs("outside")
 	refused := map[string]string{"../outside": "outside the model's folder", outside: "outside the model's folder", "absent": "missing", "short": "truncated", "sub": "not an ordinary file"}
-	hasLinks := os.Symlink(outside, "model/link") == nil
+	_ = os.Symlink(outside, "model/link") // Windows may refuse, and Wine only claims to
+	_, err := os.Lstat("model/link")
+	hasLinks := err == nil
 	if hasLinks {
 		refused["link"] = "outside the model's folder"
 	}
