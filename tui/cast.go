@@ -38,7 +38,7 @@ func Cast(ctx context.Context, w io.Writer, show Show, o Options, width, height 
 	if err != nil {
 		return Film{}, err
 	}
-	m.width, m.height, m.stage.filmed, m.worker.Snapshot = width, height, true, show.Player.Lab().Snapshot
+	m.width, m.height, m.Stage.Filmed, m.worker.Snapshot = width, height, true, show.Player.Lab().Snapshot
 	m.colours = o.Theme.Colours(colorprofile.TrueColor, false)
 	m.worker.Base = ctx
 	c := &camera{events: w}
@@ -48,7 +48,7 @@ func Cast(ctx context.Context, w io.Writer, show Show, o Options, width, height 
 		Height  int               `json:"height"`
 		Title   string            `json:"title,omitempty"`
 		Env     map[string]string `json:"env"`
-	}{2, width, height, m.stage.Title, map[string]string{"TERM": "xterm-256color"}})
+	}{2, width, height, m.Stage.Title, map[string]string{"TERM": "xterm-256color"}})
 	for more := true; more && err == nil; {
 		more, err = c.shoot(m)
 		err = cmp.Or(ctx.Err(), err)
@@ -64,15 +64,15 @@ func (c *camera) shoot(m *model) (more bool, err error) {
 	if u, ok := m.worker.CatchUp(); ok {
 		m.Update(u)
 	}
-	if m.message.failed && m.message.text != "" {
-		return false, errors.New(m.message.text)
+	if m.Message.Failed && m.Message.Text != "" {
+		return false, errors.New(m.Message.Text)
 	}
 	m.drawn = false
 	m.draw()
 	if err := c.expose(strings.Split(m.frame, "\n")); err != nil {
 		return false, err
 	}
-	s := m.stage
+	s := m.Stage
 	if s.Moving {
 		wait, _ := m.untilCue()
 		c.Length += wait
@@ -81,7 +81,7 @@ func (c *camera) shoot(m *model) (more bool, err error) {
 	}
 	c.Length += m.readingTime()
 	switch {
-	case m.scrollNarration(1):
+	case m.ScrollNarration(1):
 		return true, nil
 	case s.Question.Open():
 		m.answer("")

@@ -21,6 +21,7 @@ import (
 	"github.com/quantscope/quantscope/scenarios/record"
 	"github.com/quantscope/quantscope/tui/complete"
 	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
@@ -50,7 +51,7 @@ func Commands() []Command {
 		{"say", textArg, "Adds a narration to the recording. {name} quotes a metric or a setting.", (*model).say},
 		{"save", optionalFileArg, "Saves this moment as a scenario of one step, in a new file.", (*model).saveMoment},
 		{"help", "[WORD]", "Shows the keys, or explains a term, a setting or a command. help glossary and help settings list them.", (*model).helpOn},
-		{"course", "", "Opens the course.", func(m *model, _ string) { m.openCourse() }},
+		{"course", "", "Opens the course.", func(m *model, _ string) { m.OpenCourse() }},
 		{"quit", "", "Leaves the lab.", func(m *model, _ string) { m.quit() }},
 	}
 }
@@ -88,11 +89,11 @@ func (m *model) execute(line string) {
 		m.fail(fmt.Errorf("there is no command %q: did you mean %s?", name, meant))
 		return
 	}
-	if verb, _ := feature.All.Verb(name); arg != "" && (settingNamed(name).IsPath || verb.IsPath) {
+	if verb, _ := feature.All.Verb(name); arg != "" && (screen.SettingNamed(name).IsPath || verb.IsPath) {
 		line = name + " " + complete.Path(arg)
 	}
 	a, err := feature.All.ParseCommand(line)
-	switch learns := name == gradients.Learn && m.stage == nil; {
+	switch learns := name == gradients.Learn && m.Stage == nil; {
 	case err != nil && learns:
 		m.fail(fmt.Errorf("%w.%s", err, m.courseAdvice()))
 	case err != nil:
@@ -126,7 +127,7 @@ func (m *model) save(path, what string, write func(context.Context, *lab.Lab, io
 		if err != nil {
 			return nil, fmt.Errorf("cannot save %s: %w", what, err)
 		}
-		return message{text: fmt.Sprintf("Saved %s to %s.", what, path)}, nil
+		return screen.Message{Text: fmt.Sprintf("Saved %s to %s.", what, path)}, nil
 	}})
 }
 
@@ -172,8 +173,8 @@ func (m *model) copyPython() {
 func (m *model) showScript(text string) {
 	m.later(tea.SetClipboard(text))
 	m.Notify("Sent to the clipboard. If your terminal does not allow that, use :save-python FILE.")
-	if m.prompt == nil {
-		m.pager = pager.Script("The same in PyTorch", safetext.Paragraphs(strings.TrimRight(text, "\n")))
+	if m.Prompt == nil {
+		m.Pager = pager.Script("The same in PyTorch", safetext.Paragraphs(strings.TrimRight(text, "\n")))
 	}
 }
 
@@ -198,7 +199,7 @@ func (m *model) record(path string) {
 
 func (m *model) say(text string) {
 	m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
-		return message{text: "Recorded: " + text}, m.worker.Recorder.Say(l, text)
+		return screen.Message{Text: "Recorded: " + text}, m.worker.Recorder.Say(l, text)
 	}})
 }
 
@@ -209,7 +210,7 @@ func (m *model) saveMoment(path string) {
 		if err := record.SaveMoment(l, path); err != nil {
 			return nil, fmt.Errorf("cannot save the moment: %w", err)
 		}
-		return message{text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}, nil
+		return screen.Message{Text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}, nil
 	}})
 }
 

@@ -32,7 +32,7 @@ func TestANarrowHeaderNamesTheCard(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := rigOn(t, l, Options{})
-		r.took = 300 * time.Microsecond
+		r.Took = 300 * time.Microsecond
 		if header, _, _ := strings.Cut(r.text(), "\n"); !strings.HasSuffix(strings.TrimSpace(header), " "+want) {
 			t.Errorf("the header for %s is %q, and should end in %q", name, header, want)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/explain"
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/terminal"
 )
 
@@ -20,36 +21,36 @@ var mouseHelp = group("Mouse and paste", 0,
 
 // helpKey turns from one page of the help to the other.
 func helpKey() binding {
-	k := bind("tab", "Go between the keys and the glossary.", plain(func(m *model) { m.pager = m.pager.Other }), "tab", "shift+tab").
-		hintedBy(0, "tab", func(d *drawing) string { return strings.ToLower(d.pager.Other.Title()) })
-	k.when = func(s *screen) bool { return s.pager.Other != nil }
+	k := bind("tab", "Go between the keys and the glossary.", plain(func(m *model) { m.Pager = m.Pager.Other }), "tab", "shift+tab").
+		hintedBy(0, "tab", func(d *screen.Drawing) string { return strings.ToLower(d.Pager.Other.Title()) })
+	k.When = func(s *screen.Screen) bool { return s.Pager.Other != nil }
 	return k
 }
 
 // showHelp opens the keys, with the glossary behind them.
 func (m *model) showHelp() {
-	m.pager, m.drawn = nil, false
+	m.Pager, m.drawn = nil, false
 	m.draw()
 	m.drawn = false
 	onScreen := slices.DeleteFunc(glossary.In(m.canvas.Plain()), func(t *glossary.Term) bool { return t.Assumed })
 	keys := pager.Help("Keys", m.keyEntries())
 	words := pager.Help("Glossary", slices.Concat(explain.Terms("On this screen", onScreen), explain.Glossary()))
-	m.pager, keys.Other, words.Other = keys, words, keys
+	m.Pager, keys.Other, words.Other = keys, words, keys
 }
 
 // keyEntries puts first the keys that are of use now, and last those of other views and of no open scenario.
 func (m *model) keyEntries() (entries []explain.Entry) {
-	place := func(k binding) int {
+	place := func(k screen.KeyRow) int {
 		switch {
-		case k.Only && k.view == m.preview.View, k.staged && m.stage != nil:
+		case k.Only && k.View == m.Preview.View, k.Staged && m.Stage != nil:
 			return 0
-		case k.Only, k.staged:
+		case k.Only, k.Staged:
 			return 2
 		}
 		return 1
 	}
-	keys := slices.Concat(m.keyTable, mouseHelp)
-	slices.SortStableFunc(keys, func(a, b binding) int { return cmp.Compare(place(a), place(b)) })
+	keys := slices.Concat(m.KeyTable, m.keyRows(mouseHelp))
+	slices.SortStableFunc(keys, func(a, b screen.KeyRow) int { return cmp.Compare(place(a), place(b)) })
 	for _, k := range keys {
 		entries = append(entries, explain.Entry{Group: k.Group, Name: terminal.KeyLabel(k.Help().Key, m.options.ASCII), Text: k.Help().Desc})
 	}
@@ -63,14 +64,14 @@ func (m *model) helpOn(word string) {
 		m.showHelp()
 	case "glossary":
 		m.showHelp()
-		m.pager = m.pager.Other
+		m.Pager = m.Pager.Other
 	case "settings":
-		m.pager = pager.Help("Settings", explain.Settings())
+		m.Pager = pager.Help("Settings", explain.Settings())
 	default:
 		if found, err := explain.Word(word, commandEntries()...); err != nil {
 			m.fail(err)
 		} else {
-			m.pager = pager.Help("Help", found)
+			m.Pager = pager.Help("Help", found)
 		}
 	}
 }

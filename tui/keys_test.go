@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/view"
 )
 
@@ -32,12 +33,12 @@ func TestAKeyHasOnePurposeInEveryView(t *testing.T) {
 	table := keyTableOf(view.All)
 	for _, own := range table {
 		for _, name := range own.Keys() {
-			if !own.Only || slices.Contains(free, name) || slices.Contains(released[own.view], name) {
+			if !own.Only || slices.Contains(free, name) || slices.Contains(released[own.View], name) {
 				continue
 			}
 			for _, other := range table {
-				if other.modes&inLab != 0 && slices.Contains(other.Keys(), name) && other.Help().Desc != own.Help().Desc {
-					t.Errorf("%s is %q in the %s view, but %q elsewhere", name, own.Help().Desc, own.view, other.Help().Desc)
+				if other.Modes&screen.InLab != 0 && slices.Contains(other.Keys(), name) && other.Help().Desc != own.Help().Desc {
+					t.Errorf("%s is %q in the %s view, but %q elsewhere", name, own.Help().Desc, own.View, other.Help().Desc)
 				}
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 func (r rig) wantKnobs(want string) {
 	r.t.Helper()
-	equal(r.t, "the knobs", strings.Join(r.fewKnobs(), " "), want)
+	equal(r.t, "the knobs", strings.Join(r.FewKnobs(), " "), want)
 }
 
 func TestAViewShowsFewKnobsAndThoseInPlay(t *testing.T) {

@@ -3,15 +3,12 @@ package tui
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
-	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
@@ -32,7 +29,7 @@ func (l *Lesson) open(m *model) playerCall {
 		return func(p *scenarios.Player, ctx context.Context) error { return p.Jump(ctx, l.Retry[0]) }
 	case l == nil || l.Place <= 0:
 		return (*scenarios.Player).Next
-	case m.message.text == "":
+	case m.Message.Text == "":
 		m.Notify("This is where you left off. home starts the lesson again.")
 	}
 	return func(p *scenarios.Player, ctx context.Context) error { return p.Jump(ctx, l.Place) }
@@ -60,41 +57,12 @@ func (m *model) keepProgress(was, now scenarios.Status) {
 	}
 }
 
-// shown is what a scenario lets the side panel show.
-func (s *screen) shown() scenarios.Shown {
-	if s.stage == nil {
-		return scenarios.Shown{}
-	}
-	return s.stage.Shown
-}
-
-// taughtKnobs are those that a scenario shows, less what only steers another view's display.
-func (s *screen) taughtKnobs() []string {
-	view := s.views.Named(s.preview.View)
-	names, own := s.allowedKnobs(), slices.Concat(view.Knobs, view.Also)
-	for _, name := range onlyKnobs(s.shown().Knobs) {
-		if !slices.Contains(names, name) && (!settingNamed(name).Display || slices.Contains(own, name)) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // selectTaught keeps the selection off a knob that is not shown. There may be none to select.
 func (m *model) selectTaught() {
-	if m.shown().Knobs == nil || m.allKnobs {
+	if m.Shown().Knobs == nil || m.AllKnobs {
 		return
 	}
-	if taught := m.taughtKnobs(); !slices.Contains(taught, m.knob) {
-		m.knob = append(taught, "")[0]
+	if taught := m.TaughtKnobs(); !slices.Contains(taught, m.Knob) {
+		m.Knob = append(taught, "")[0]
 	}
-}
-
-// shownMetrics are the view's, as far as a scenario shows them.
-func (s *screen) shownMetrics() []panel.Metric {
-	shown := s.shown()
-	return slices.DeleteFunc(slices.Clone(s.views.Named(s.snapshot.View).Metrics), func(m panel.Metric) bool {
-		metric, _ := feature.All.Metric(m.Name)
-		return !shown.Metric(m.Name) || m.Optional && math.IsNaN(metric.Of(s.snapshot))
-	})
 }

@@ -57,7 +57,7 @@ func TestTypingAnswersAQuestionAndTurnsNoKnob(t *testing.T) {
 	r.keys("1")
 	r.keys("2", "enter")
 	r.want("✗ You said: It doubles. The levels do.", "The answer: It gains about 6 dB.", "bits ◀ 4 ▶", "batch 0")
-	equal(t, "view", r.snapshot.View, "quantize")
+	equal(t, "view", r.Snapshot.View, "quantize")
 
 	r.keys("space")
 	r.keys("0.55", "backspace")
@@ -105,35 +105,35 @@ func TestCourseByKeyboard(t *testing.T) {
 			r, _ := newLesson(t, name, Lesson{})
 			press := func(keys ...string) {
 				t.Helper()
-				if r.measure(); r.placement.narrationLeft > 0 {
+				if r.measure(); r.placement.NarrationLeft > 0 {
 					t.Fatalf("the text does not fit:\n%s", r.text())
 				}
 				r.keys(keys...)
 				r.arrive()
 			}
 			for !r.pacing.wentOn {
-				stop := r.stage.Stop
-				switch q := r.question(); {
+				stop := r.Stage.Stop
+				switch q := r.Question(); {
 				case q.Open():
 					press(strings.Repeat(" ", 3))
-					equal(t, "the question is open", r.question().Open(), true)
+					equal(t, "the question is open", r.Question().Open(), true)
 					if press("1"); q.Choices == nil {
 						press("enter")
 					}
-				case r.attempt() != nil:
+				case r.Attempt() != nil:
 					press("space")
 					press("space")
-					equal(t, "the stop after holding space", r.stage.Stop, stop)
-					for range r.attempt().HintsInAll {
+					equal(t, "the stop after holding space", r.Stage.Stop, stop)
+					for range r.Attempt().HintsInAll {
 						press("h")
 					}
 					press("H")
 				}
-				if r.stage.Stop == stop {
+				if r.Stage.Stop == stop {
 					press("space")
 				}
-				if r.message.failed && r.message.text != "" {
-					t.Fatal(r.message.text)
+				if r.Message.Failed && r.Message.Text != "" {
+					t.Fatal(r.Message.Text)
 				}
 			}
 		})
@@ -176,7 +176,7 @@ steps:
 `
 		for _, allowed := range []string{c.verb, "scale"} {
 			r, _ := newLesson(t, fmt.Sprintf(text, c.view, allowed, c.panel), Lesson{})
-			for r.snapshot.Working {
+			for r.Snapshot.Working {
 				r.send(poll{})
 			}
 			equal(t, c.hint+" with "+allowed, strings.Contains(r.text(), c.hint), allowed == c.verb)

@@ -12,13 +12,14 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
 // model is the Bubble Tea model.
 type model struct {
-	screen
+	screen.Screen
 	options Options
 	worker  *worker.Worker
 
@@ -36,7 +37,7 @@ type model struct {
 	width, height int
 	colours       terminal.Colours
 	canvas        *canvas.Canvas
-	placement     placement
+	placement     screen.Placement
 	frame         string
 	drawn         bool // frame and placement are current
 
@@ -61,9 +62,9 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 	}
 	m := &model{options: o, worker: worker.New(l), canvas: &canvas.Canvas{ASCII: o.ASCII}}
 	m.worker.Close = o.Close
-	m.screen = screen{
-		views: o.Views, keyTable: keyTableOf(o.Views), memory: new(panel.Memory),
-		message: message{text: snapshot.Notice}, newcomer: o.Newcomer,
+	m.Screen = screen.Screen{
+		Views: o.Views, KeyTable: m.keyRows(keyTableOf(o.Views)), Vocabulary: allCommands(), Memory: new(panel.Memory),
+		Message: screen.Message{Text: snapshot.Notice}, Newcomer: o.Newcomer,
 	}
 	m.show(snapshot, time.Since(start))
 	m.welcome()
@@ -71,7 +72,7 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 		if err := m.worker.Recorder.Start(l, o.Record); err != nil {
 			return nil, err
 		}
-		m.recording = o.Record
+		m.Recording = o.Record
 	}
 	return m, nil
 }
@@ -107,12 +108,12 @@ func (m *model) handle(msg tea.Msg) bool {
 	case worker.Update:
 		m.receive(msg)
 	case worker.Applied:
-		if msg.Notice != "" && !m.message.failed {
+		if msg.Notice != "" && !m.Message.Failed {
 			m.Notify(msg.Notice)
 		}
 		m.pace(msg)
-	case message:
-		m.message = msg
+	case screen.Message:
+		m.Message = msg
 	case courseLeft:
 		m.leaveCourse(msg.err)
 	case pythonText:
@@ -124,7 +125,7 @@ func (m *model) handle(msg tea.Msg) bool {
 	case played:
 		m.reviewPlay(msg)
 	case worker.Recording:
-		m.recording, m.message = msg.Path, message{text: msg.Notice}
+		m.Recording, m.Message = msg.Path, screen.Message{Text: msg.Notice}
 		if msg.Err != nil {
 			m.fail(msg.Err)
 		}
@@ -161,10 +162,10 @@ func (m *model) draw() {
 		return
 	}
 	m.canvas.Reset(m.width, m.height)
-	m.placement = m.screen.draw(m.canvas)
-	m.knobTop = m.placement.knobTop
-	if m.blank {
-		m.placement, m.frame, m.drawn = placement{}, m.colours.Black(m.width, m.height), true
+	m.placement = m.Screen.Draw(m.canvas)
+	m.KnobTop = m.placement.KnobTop
+	if m.Blank {
+		m.placement, m.frame, m.drawn = screen.Placement{}, m.colours.Black(m.width, m.height), true
 		return
 	}
 	m.frame, m.drawn = m.canvas.ANSI(m.colours.Theme), true
@@ -183,7 +184,7 @@ func (m *model) Do(a lab.Action) {
 	if slices.Contains([]string{lab.Undo, lab.Redo, lab.Reset}, a.Verb) && !m.onFeed() {
 		m.Pause() // the next tick would bury what came back
 	}
-	if before := m.views.Named(m.snapshot.View).Before; before != nil {
+	if before := m.Views.Named(m.Snapshot.View).Before; before != nil {
 		before(m, a)
 	}
 	m.pacing.cancel()
@@ -191,20 +192,20 @@ func (m *model) Do(a lab.Action) {
 	if m.playback.left == 0 {
 		t.Name = a.String()
 	}
-	if verb, _ := feature.All.Verb(a.Verb); verb.Kind == lab.Integer && a.Arg != "" && a.Arg != "1" || m.stage != nil && m.stage.Moving {
+	if verb, _ := feature.All.Verb(a.Verb); verb.Kind == lab.Integer && a.Arg != "" && a.Arg != "1" || m.Stage != nil && m.Stage.Moving {
 		t.Kind = worker.Long
 	}
 	m.enqueue(t)
-	m.setPreview(m.preview.Preview(a))
+	m.setPreview(m.Preview.Preview(a))
 }
 
 func (m *model) receive(u worker.Update) {
-	if m.message.transient {
-		m.message = message{}
+	if m.Message.Transient {
+		m.Message = screen.Message{}
 	}
 	done := m.pending[:u.Tasks]
 	m.pending = slices.Clone(m.pending[u.Tasks:])
-	m.stale, m.percent, m.outdated = m.stale && len(m.pending) > 0, 0, u.Err != nil
+	m.Stale, m.Percent, m.Outdated = m.Stale && len(m.pending) > 0, 0, u.Err != nil
 	if u.Err != nil {
 		m.keepSnapshot(done, u.Err)
 	} else {
@@ -218,16 +219,16 @@ func (m *model) receive(u worker.Update) {
 		m.review(t)
 	}
 	if text := stoppedText(done); text != "" {
-		m.message.text = strings.TrimSpace(text + " " + m.message.text)
+		m.Message.Text = strings.TrimSpace(text + " " + m.Message.Text)
 	}
-	if m.stage != nil {
+	if m.Stage != nil {
 		m.follow(u.Status, u.Took)
 	}
 	if m.resume(); m.quitting && !m.unsaved() {
-		m.farewell = m.message.text
+		m.farewell = m.Message.Text
 		m.later(tea.Quit)
 	} else if m.quitting {
-		m.message = quittingMessage
+		m.Message = quittingMessage
 	}
 }
 
@@ -249,10 +250,10 @@ func (m *model) keepSnapshot(done []*worker.Task, err error) {
 // isNews reports whether a snapshot's notice is worth showing. A scenario
 // explains its own steps, but not a GPU that fails during them.
 func (m *model) isNews(next *lab.Snapshot, acted bool) bool {
-	if m.stage != nil {
-		return next.Device.Backend() != m.snapshot.Device.Backend() && next.Backend == "cpu"
+	if m.Stage != nil {
+		return next.Device.Backend() != m.Snapshot.Device.Backend() && next.Backend == "cpu"
 	}
-	return acted || next.Notice != m.snapshot.Notice
+	return acted || next.Notice != m.Snapshot.Notice
 }
 
 // review is where every task's outcome arrives, in order.
@@ -267,7 +268,7 @@ func (m *model) review(t *worker.Task) {
 }
 
 func (m *model) show(snapshot *lab.Snapshot, took time.Duration) {
-	m.snapshot, m.summary, m.took = snapshot, m.views.Named(snapshot.View).Summary(snapshot), took
+	m.Snapshot, m.Summary, m.Took = snapshot, m.Views.Named(snapshot.View).Summary(snapshot), took
 	m.settled = snapshot
 	if snapshot.Working && !m.pollDue {
 		m.pollDue = true
@@ -300,17 +301,17 @@ func (m *model) previewPending() {
 
 // setPreview also gives a newly opened view its first page and one of its own knobs.
 func (m *model) setPreview(preview *lab.Snapshot) {
-	if m.preview == nil || m.preview.View != preview.View {
-		m.page, m.knobTop = 0, 0
-		if own := m.views.Named(preview.View).Knobs; !slices.Contains(own, m.knob) && !slices.Contains(m.featuredKnobs(preview.View), m.knob) {
-			m.knob = own[0]
+	if m.Preview == nil || m.Preview.View != preview.View {
+		m.Page, m.KnobTop = 0, 0
+		if own := m.Views.Named(preview.View).Knobs; !slices.Contains(own, m.Knob) && !slices.Contains(m.FeaturedKnobs(preview.View), m.Knob) {
+			m.Knob = own[0]
 		}
 	}
-	m.preview = preview
+	m.Preview = preview
 }
 
 func (m *model) Notify(text string) {
-	m.message, m.playback.noticeAge = message{text: text}, 0
+	m.Message, m.playback.noticeAge = screen.Message{Text: text}, 0
 }
 
-func (m *model) fail(err error) { m.message = message{text: err.Error(), failed: true} }
+func (m *model) fail(err error) { m.Message = screen.Message{Text: err.Error(), Failed: true} }

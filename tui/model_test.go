@@ -20,7 +20,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
-	"github.com/quantscope/quantscope/tui/canvas"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/view"
 	"github.com/quantscope/quantscope/tui/worker"
 )
@@ -34,15 +34,15 @@ func TestKnobMovesBeforeTheNumbers(t *testing.T) {
 	r.work()
 	r.want("bits ◀ 6 ▶", "of 64")
 	r.send(first)
-	equal(t, "stale", r.stale, false)
+	equal(t, "stale", r.Stale, false)
 }
 
 func TestBurstLandsInOrder(t *testing.T) {
 	r := newRig(t, Options{})
 	r.keys(":bits 3", "enter", "right", "?", "alt+:", "stream 7", "enter", "n", "u", "shift+right", "2")
-	equal(t, "bits", r.snapshot.Bits, 8)
+	equal(t, "bits", r.Snapshot.Bits, 8)
 	equal(t, "batch", r.data().Input().Batch, 7)
-	equal(t, "view", r.snapshot.View, observe.View)
+	equal(t, "view", r.Snapshot.View, observe.View)
 }
 
 func TestEveryKnobCanBeReachedAndIsExplainedInFull(t *testing.T) {
@@ -50,23 +50,23 @@ func TestEveryKnobCanBeReachedAndIsExplainedInFull(t *testing.T) {
 		r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: view.Name})
 		seen := map[string]bool{}
 		r.keys("K")
-		for range len(settings) - 1 {
+		for range len(screen.Settings) - 1 {
 			r.keys(map[bool]string{false: "down", true: "shift+down"}[view.Name == "model"])
-			seen[r.knob] = true
-			r.want("│ "+r.knob, "▶", r.selected().Help, r.preview.Unused(r.selected()))
+			seen[r.Knob] = true
+			r.want("│ "+r.Knob, "▶", r.Selected().Help, r.Preview.Unused(r.Selected()))
 		}
-		equal(t, view.Name+" knobs", len(seen), len(settings)-1)
+		equal(t, view.Name+" knobs", len(seen), len(screen.Settings)-1)
 	}
 }
 
 func TestKeyTable(t *testing.T) {
-	bound := map[string]mode{}
+	bound := map[string]screen.Mode{}
 	for _, k := range keyTableOf(view.All) {
 		for _, name := range k.Keys() {
 			equal(t, "the key's name", keysOf(name)[0].String(), name)
-			if k.when == nil {
-				equal(t, "modes in which "+name+" is bound twice", bound[name]&k.modes, 0)
-				bound[name] |= k.modes
+			if k.When == nil {
+				equal(t, "modes in which "+name+" is bound twice", bound[name]&k.Modes, 0)
+				bound[name] |= k.Modes
 			}
 		}
 	}
@@ -99,13 +99,13 @@ func TestCompletionAndHistory(t *testing.T) {
 	r.keys(":sym")
 	r.want("symmetric Centres the grid")
 	r.keys("tab", "tab", "enter")
-	equal(t, "symmetric", r.snapshot.Symmetric, true)
+	equal(t, "symmetric", r.Snapshot.Symmetric, true)
 	r.keys(":data "+filepath.Dir(path)+"/mo", "tab", ":")
 	r.want("conv.weight", "head.bias")
 	r.keys("h", "tab", "enter")
 	equal(t, "data", r.data().Data, path+":head.bias")
 	r.keys(":", "up", "up", "ctrl+w", "off", "enter")
-	equal(t, "symmetric", r.snapshot.Symmetric, false)
+	equal(t, "symmetric", r.Snapshot.Symmetric, false)
 }
 
 func TestSaving(t *testing.T) {
@@ -122,7 +122,7 @@ func TestSaving(t *testing.T) {
 		equal(t, "the input", contents("in.csv"), data)
 	}
 	r.keys(":scale 0.5", "enter", ":save-state s.safetensors", "enter", ":scale 2", "enter", ":load-state s.safetensors", "enter")
-	equal(t, "scale", tensor.Of(r.snapshot).Scale(), 0.5)
+	equal(t, "scale", tensor.Of(r.Snapshot).Scale(), 0.5)
 	r.keys("y")
 	r.want("import torch", ":save-python")
 
@@ -138,9 +138,9 @@ func TestDragIsOneUndoStep(t *testing.T) {
 	moved := press
 	moved.X += 3 * cellsPerStep
 	r.send(tea.MouseClickMsg(press), tea.MouseMotionMsg(moved), tea.MouseReleaseMsg(moved))
-	equal(t, "bits", r.snapshot.Bits, 7)
+	equal(t, "bits", r.Snapshot.Bits, 7)
 	r.keys("u")
-	equal(t, "bits", r.snapshot.Bits, 4)
+	equal(t, "bits", r.Snapshot.Bits, 4)
 }
 
 func TestPaste(t *testing.T) {
@@ -201,11 +201,11 @@ func TestLearningStopsOnAnError(t *testing.T) {
 	r.keys("3")
 	r.keys("L")
 	r.frames(9)
-	equal(t, "steps", tensor.ChartsOf[gradients.Charts](r.snapshot).Learning.Steps, 10)
+	equal(t, "steps", tensor.ChartsOf[gradients.Charts](r.Snapshot).Learning.Steps, 10)
 	r.keys(":gradient ste", "enter")
 	r.frames(1)
-	equal(t, "activity", r.activity, nil)
-	equal(t, "failed", r.message.failed, true)
+	equal(t, "activity", r.Activity, nil)
+	equal(t, "failed", r.Message.Failed, true)
 }
 
 func TestAFeedIsNotSaidToWaitForSpace(t *testing.T) {
@@ -228,7 +228,7 @@ func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	}
 	r := rigOn(t, l, Options{Feed: func() (*lab.Batch, error) { return nil, io.EOF }})
 	r.Init()
-	equal(t, "activity", r.activity.Verb, tensor.Stream)
+	equal(t, "activity", r.Activity.Verb, tensor.Stream)
 	r.keys("space")
 	r.send(fed{batch: batch(7)})
 	equal(t, "batch while paused", r.data().Input().Batch, 0)
@@ -237,26 +237,7 @@ func TestFeedLosesNoBatchInAPause(t *testing.T) {
 	r.keys("space")
 	r.send(fed{err: io.EOF})
 	r.want("The feed has ended.")
-	equal(t, "activity", r.activity, nil)
-}
-
-func TestChangeAgainstThePin(t *testing.T) {
-	for _, c := range []struct {
-		metric      string
-		now, pinned float64
-		want        canvas.Span
-	}{
-		{"sqnr-db", 13.8, 19.3, canvas.Bad.Span("▼5.5")},
-		{"mse", 0.25, 1, canvas.Good.Span("▼4.0×")},
-		{"mse", 1.004, 1, canvas.Faint.Span("≈")},
-		{"mse", 1.006, 1, canvas.Bad.Span("▲1.01×")},
-		{"sqnr-db", 19.299, 19.3, canvas.Faint.Span("≈")},
-		{"mse", 1, 0, canvas.Bad.Span("▲")},
-		{"clipped", 0.1, 0.005, canvas.Bad.Span("▲9.5%")},
-		{"codes-used", 32, 16, canvas.Good.Span("▲16")},
-	} {
-		equal(t, c.metric, change(metricNamed(t, c.metric), c.now, c.pinned), c.want)
-	}
+	equal(t, "activity", r.Activity, nil)
 }
 
 func TestThemes(t *testing.T) {
@@ -289,14 +270,14 @@ func TestViewsAnswerTheMouseUnlessCovered(t *testing.T) {
 func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
 	r := newRig(t, Options{})
 	r.keys(":stream 1500", "enter")
-	for r.activity != nil {
+	for r.Activity != nil {
 		r.frames(1)
 	}
 	if batch := r.data().Input().Batch; batch != 1500 {
 		t.Errorf("it ended at batch %d", batch)
 	}
 	r.keys(":stream 100000", "enter", "space")
-	if batch := r.data().Input().Batch; r.activity != nil || batch > 3000 {
+	if batch := r.data().Input().Batch; r.Activity != nil || batch > 3000 {
 		t.Errorf("it went on to batch %d", batch)
 	}
 }
@@ -304,9 +285,9 @@ func TestALongCommandPlaysAndCanBePaused(t *testing.T) {
 func TestAPinLeavesTheTrainViewsNumbersWhole(t *testing.T) {
 	r := newRig(t, Options{}, lab.Assignment{Name: "view", Value: train.View})
 	r.keys("p")
-	for _, row := range r.views.Named(train.View).Metrics[:briefMetrics] {
+	for _, row := range r.Views.Named(train.View).Metrics[:screen.BriefMetrics] {
 		metric := metricNamed(t, row.Name)
-		r.want(" " + metric.Format(metric.Of(r.snapshot)) + " =")
+		r.want(" " + metric.Format(metric.Of(r.Snapshot)) + " =")
 	}
 }
 

@@ -6,19 +6,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/screen"
 )
 
 // cellsPerStep is how far a knob is dragged for one fine step.
 const cellsPerStep = 2
-
-// target is a part of the app's own screen that answers the mouse.
-type target struct {
-	canvas.Rect
-	click func(m *model, x int)
-	wheel func(m *model, direction int)
-}
 
 // drag is a press that has not been released. It has a knob or a hotspot.
 type drag struct {
@@ -37,7 +30,7 @@ func (m *model) mouse(msg tea.MouseMsg) bool {
 		if at.Button != tea.MouseLeft {
 			return false
 		}
-		m.message, m.explain, m.drag = message{}, false, drag{}
+		m.Message, m.Explain, m.drag = screen.Message{}, false, drag{}
 		m.click(at.X, at.Y)
 	case tea.MouseWheelMsg:
 		switch at.Button {
@@ -56,13 +49,13 @@ func (m *model) mouse(msg tea.MouseMsg) bool {
 }
 
 func (m *model) click(x, y int) {
-	for _, t := range slices.Backward(m.placement.targets) { // what was drawn last is on top
-		if t.click != nil && t.Contains(x, y) {
-			t.click(m, x)
+	for _, t := range slices.Backward(m.placement.Targets) { // what was drawn last is on top
+		if t.Click != nil && t.Contains(x, y) {
+			t.Click(m, x)
 			return
 		}
 	}
-	for _, hotspot := range m.placement.hotspots {
+	for _, hotspot := range m.placement.Hotspots {
 		if hotspot.Click != nil && hotspot.Contains(x, y) {
 			m.drag.hotspot = hotspot
 			m.dragTo(x, y)
@@ -72,14 +65,14 @@ func (m *model) click(x, y int) {
 }
 
 func (m *model) wheel(x, y, direction int) {
-	m.message, m.explain = message{}, false
-	for _, t := range slices.Backward(m.placement.targets) {
-		if t.wheel != nil && t.Contains(x, y) {
-			t.wheel(m, direction)
+	m.Message, m.Explain = screen.Message{}, false
+	for _, t := range slices.Backward(m.placement.Targets) {
+		if t.Wheel != nil && t.Contains(x, y) {
+			t.Wheel(m, direction)
 			return
 		}
 	}
-	for _, hotspot := range m.placement.hotspots {
+	for _, hotspot := range m.placement.Hotspots {
 		if hotspot.Wheel != nil && hotspot.Contains(x, y) {
 			if a, ok := hotspot.Wheel(x, y, direction); ok {
 				m.Do(a)
@@ -92,7 +85,7 @@ func (m *model) wheel(x, y, direction int) {
 func (m *model) dragTo(x, y int) (moved bool) {
 	d := &m.drag
 	act := func(a lab.Action) {
-		a.Continues, d.acted, moved, m.explain = d.acted, true, true, false
+		a.Continues, d.acted, moved, m.Explain = d.acted, true, true, false
 		m.Do(a)
 	}
 	if spot := d.hotspot; spot.Click != nil {
@@ -107,4 +100,21 @@ func (m *model) dragTo(x, y int) (moved bool) {
 		act(lab.TurnAction(d.knob, -1, false))
 	}
 	return moved
+}
+
+func (m *model) Grab(knob string, x int) {
+	m.selectKnob(knob)
+	m.drag = drag{knob: knob, x: x}
+}
+
+func (m *model) TurnKnob(knob string, direction int) {
+	m.Knob = knob
+	m.turn(direction, false)
+}
+
+func (m *model) Dismiss() {
+	if m.Prompt == nil {
+		m.Pager = nil
+	}
+	m.Prompt = nil
 }

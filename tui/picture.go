@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/complete"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/svg"
 	"github.com/quantscope/quantscope/tui/worker"
 )
@@ -27,6 +28,6 @@ func (m *model) savePicture(path string) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot save the screen: %w", err)
 		}
-		return message{text: fmt.Sprintf("Saved the screen to %s.", path)}, nil
+		return screen.Message{Text: fmt.Sprintf("Saved the screen to %s.", path)}, nil
 	}})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
@@ -56,7 +57,7 @@ type fed struct {
 }
 
 func (m *model) toggle(a *panel.Activity) {
-	if m.activity == a {
+	if m.Activity == a {
 		m.Pause()
 		return
 	}
@@ -65,7 +66,7 @@ func (m *model) toggle(a *panel.Activity) {
 
 // playFeed starts the activity that reads a live feed, if the data is one.
 func (m *model) playFeed() {
-	for _, k := range m.keyTable {
+	for _, k := range m.KeyTable {
 		if k.Plays != nil && k.Plays.Streams && m.onFeed() {
 			m.play(k.Plays, 0)
 		}
@@ -76,12 +77,12 @@ func (m *model) playFeed() {
 // many that it should show its progress and be able to pause. It reports whether it did.
 func (m *model) playCommand(a lab.Action) bool {
 	const mostAtOnce = 1000
-	row := slices.IndexFunc(m.keyTable, func(k binding) bool { return k.Plays != nil && k.Plays.Verb == a.Verb })
+	row := slices.IndexFunc(m.KeyTable, func(k screen.KeyRow) bool { return k.Plays != nil && k.Plays.Verb == a.Verb })
 	switch count, _ := a.Count(); {
-	case row >= 0 && m.keyTable[row].Plays.Streams && m.onFeed():
-		m.step(m.keyTable[row].Plays, max(count, 1), false)
+	case row >= 0 && m.KeyTable[row].Plays.Streams && m.onFeed():
+		m.step(m.KeyTable[row].Plays, max(count, 1), false)
 	case row >= 0 && count > mostAtOnce:
-		m.play(m.keyTable[row].Plays, count)
+		m.play(m.KeyTable[row].Plays, count)
 	default:
 		return false
 	}
@@ -92,12 +93,12 @@ func (m *model) playCommand(a lab.Action) bool {
 func (m *model) play(a *panel.Activity, steps int) {
 	m.Pause()
 	now := time.Now()
-	m.activity, m.playback = a, playback{id: m.playback.id, last: now, due: now, owed: 1, left: steps}
+	m.Activity, m.playback = a, playback{id: m.playback.id, last: now, due: now, owed: 1, left: steps}
 	m.tick(tick{m.playback.id, now})
 }
 
 func (m *model) Pause() {
-	m.activity, m.playback, m.feed.wanted = nil, playback{id: m.playback.id + 1}, 0
+	m.Activity, m.playback, m.feed.wanted = nil, playback{id: m.playback.id + 1}, 0
 }
 
 func (m *model) busy() bool { return len(m.pending) > 0 || m.feed.wanted > 0 }
@@ -105,23 +106,23 @@ func (m *model) busy() bool { return len(m.pending) > 0 || m.feed.wanted > 0 }
 // tick takes the steps that are due, and reports whether the screen changed.
 func (m *model) tick(t tick) (changed bool) {
 	p := &m.playback
-	if t.id != p.id || m.activity == nil {
+	if t.id != p.id || m.Activity == nil {
 		return false
 	}
 	if p.waiting = m.busy(); p.waiting {
 		return false
 	}
-	if done := m.activity.Done; done != nil && p.started && done(m.preview) {
+	if done := m.Activity.Done; done != nil && p.started && done(m.Preview) {
 		m.Pause()
 		return true
 	}
-	rate, elapsed := m.activity.Rate(m.preview), max(t.at.Sub(p.last), 0)
+	rate, elapsed := m.Activity.Rate(m.Preview), max(t.at.Sub(p.last), 0)
 	if p.left > 0 {
 		rate = lab.MaxSteps
 	}
 	p.last, p.noticeAge = t.at, p.noticeAge+elapsed
-	if p.noticeAge > noticeTime && m.message.text != "" && !m.message.failed {
-		m.message, changed = message{}, true
+	if p.noticeAge > noticeTime && m.Message.Text != "" && !m.Message.Failed {
+		m.Message, changed = screen.Message{}, true
 	}
 	count, continues := p.earn(elapsed, rate), p.started
 	p.started = p.started || count > 0
@@ -138,9 +139,9 @@ func (m *model) tick(t tick) (changed bool) {
 	}
 	m.later(tea.Tick(p.due.Sub(t.at), func(at time.Time) tea.Msg { return tick{t.id, at} }))
 	if count > 0 {
-		m.step(m.activity, count, continues)
+		m.step(m.Activity, count, continues)
 	}
-	return changed || m.activity == nil
+	return changed || m.Activity == nil
 }
 
 // earn returns the steps to take now. It forgets those that the device cannot
@@ -158,7 +159,7 @@ func (p *playback) earn(elapsed time.Duration, rate float64) int {
 
 // plays reports whether a verb is the one that plays by itself now.
 func (m *model) plays(verb string) bool {
-	a := m.activity
+	a := m.Activity
 	return a != nil && (verb == a.Verb || verb == tensor.Feed && a.Streams)
 }
 
@@ -179,7 +180,7 @@ func (m *model) resume() {
 	}
 }
 
-func (m *model) onFeed() bool { return m.options.Feed != nil && m.summary.Feed }
+func (m *model) onFeed() bool { return m.options.Feed != nil && m.Summary.Feed }
 
 func (m *model) step(a *panel.Activity, steps int, continues bool) {
 	switch {
@@ -223,7 +224,7 @@ func (m *model) takeBatch(msg fed) {
 		return
 	}
 	m.feed.ended, m.feed.wanted = true, 0
-	if m.activity != nil && m.activity.Streams {
+	if m.Activity != nil && m.Activity.Streams {
 		m.Pause()
 	}
 	if errors.Is(msg.err, io.EOF) {

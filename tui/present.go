@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/tui/exercise"
 	"github.com/quantscope/quantscope/tui/pager"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
@@ -38,17 +39,6 @@ func Present(show Show, o Options) (goOn bool, err error) {
 	}
 	err = m.run()
 	return m.pacing.wentOn, err
-}
-
-// stage is what the screen shows of a scenario.
-type stage struct {
-	scenarios.Status
-	outline                  []string
-	autoplay, lesson, filmed bool
-	speed                    float64
-	top                      int  // the first line shown of a long narration
-	pageTurned               bool // away from the highlight
-	reply                    exercise.Reply
 }
 
 // pacing moves a scenario on. There is at most one cue that counts.
@@ -78,11 +68,11 @@ func newPresenter(show Show, o Options) (*model, error) {
 	if show.Speed == 0 {
 		show.Speed = 1
 	}
-	m.worker.Player, m.projector = show.Player, show.Projector
-	m.stage = &stage{Status: show.Player.Status(), outline: show.Player.Outline(),
-		autoplay: show.Autoplay, speed: show.Speed, lesson: show.Lesson != nil}
+	m.worker.Player, m.Projector = show.Player, show.Projector
+	m.Stage = &screen.Stage{Status: show.Player.Status(), Outline: show.Player.Outline(),
+		Autoplay: show.Autoplay, Speed: show.Speed, Lesson: show.Lesson != nil}
 	m.pacing = pacing{lesson: show.Lesson}
-	m.message = message{text: show.Warning, failed: true}
+	m.Message = screen.Message{Text: show.Warning, Failed: true}
 	m.direct(worker.Long, show.Lesson.open(m))
 	return m, nil
 }
@@ -93,7 +83,7 @@ type playerCall func(*scenarios.Player, context.Context) error
 // direct has the worker call the player, and then play up to a frame worth showing.
 func (m *model) direct(kind worker.Kind, call playerCall) {
 	m.pacing.cancel()
-	w, least := m.worker, time.Duration(float64(frameTime)*m.stage.speed*0.9)
+	w, least := m.worker, time.Duration(float64(frameTime)*m.Stage.Speed*0.9)
 	m.enqueue(&worker.Task{Kind: kind, Run: func(ctx context.Context, _ *lab.Lab) (tea.Msg, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -112,7 +102,7 @@ func (m *model) direct(kind worker.Kind, call playerCall) {
 
 // halt ends autoplay and any animation, at the stop that it started from.
 func (m *model) halt() {
-	m.stage.autoplay = false
+	m.Stage.Autoplay = false
 	m.direct(worker.Jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Halt(context.WithoutCancel(ctx)) })
 }
 
@@ -124,30 +114,30 @@ func (m *model) reviewPlay(result played) {
 	case errors.Is(result.err, errUnanswered):
 		m.Notify("Give your answer first. k skips the question.")
 	case worker.Stopped(result.err):
-	case errors.Is(result.err, errEnded) && m.stage.lesson:
+	case errors.Is(result.err, errEnded) && m.Stage.Lesson:
 		m.pacing.wentOn = true
 		m.later(tea.Quit)
 	case errors.Is(result.err, errEnded):
 		m.Notify("That was the end. The knobs are yours; home starts again, and q quits.")
 	case result.err != nil:
 		m.fail(result.err)
-		m.stage.autoplay = false
+		m.Stage.Autoplay = false
 	}
 }
 
 // follow takes in where the player stands, and sets the cue for what comes next.
 func (m *model) follow(now scenarios.Status, took time.Duration) {
-	s := m.stage
+	s := m.Stage
 	was := s.Status
 	s.Status = now
 	if now.Stop != was.Stop || now.Moving && !was.Moving && now.Attempt == nil {
-		s.top, s.pageTurned, m.page = 0, false, 0
+		s.Top, s.PageTurned, m.Page = 0, false, 0
 	}
 	if now.Stop != was.Stop || !slices.Equal(now.Changed, was.Changed) {
 		m.selectFeatured()
 	}
 	if now.Stop != was.Stop || !now.Question.Open() {
-		s.reply = exercise.Reply{}
+		s.Reply = exercise.Reply{}
 	}
 	m.selectTaught()
 	m.keepProgress(was, now)
@@ -158,11 +148,11 @@ func (m *model) follow(now scenarios.Status, took time.Duration) {
 
 // untilCue returns how long the screen stays as it is, if time alone will move it on.
 func (m *model) untilCue() (wait time.Duration, ok bool) {
-	s := m.stage
+	s := m.Stage
 	if s.Moving {
-		return time.Duration(float64(m.pacing.hold) / s.speed), true
+		return time.Duration(float64(m.pacing.hold) / s.Speed), true
 	}
-	if !s.autoplay || s.Strayed || s.Finished() && !s.Question.Open() || s.Attempt != nil || s.lesson && s.Question.Open() {
+	if !s.Autoplay || s.Strayed || s.Finished() && !s.Question.Open() || s.Attempt != nil || s.Lesson && s.Question.Open() {
 		return 0, false
 	}
 	return m.readingTime(), true
@@ -171,15 +161,15 @@ func (m *model) untilCue() (wait time.Duration, ok bool) {
 // readingTime is for the part of the narration that is on screen.
 func (m *model) readingTime() time.Duration {
 	m.measure()
-	rows := float64(max(m.placement.narrationRows, 1))
-	share := rows / (rows + float64(m.stage.top+m.placement.narrationLeft))
-	return time.Duration(float64(m.stage.Dwell) * share / m.stage.speed)
+	rows := float64(max(m.placement.NarrationRows, 1))
+	share := rows / (rows + float64(m.Stage.Top+m.placement.NarrationLeft))
+	return time.Duration(float64(m.Stage.Dwell) * share / m.Stage.Speed)
 }
 
 // measure lays out the screen as it is now, and leaves it to be drawn again.
 func (m *model) measure() {
 	m.canvas.Reset(m.width, m.height)
-	m.placement, m.drawn = m.screen.draw(m.canvas), false
+	m.placement, m.drawn = m.Screen.Draw(m.canvas), false
 }
 
 func (m *model) arm(wait time.Duration) {
@@ -194,13 +184,13 @@ func (m *model) takeCue(c cue) (changed bool) {
 	}
 	m.pacing.cancel()
 	switch {
-	case m.stage.Moving:
+	case m.Stage.Moving:
 		m.direct(worker.Long, func(*scenarios.Player, context.Context) error { return nil })
 		return false
-	case m.mode() != inLab:
+	case m.Mode() != screen.InLab:
 		m.rearm() // autoplay waits for someone who is reading the help, or typing
 	default:
-		m.message, m.explain = message{}, false // nobody is there to dismiss them
+		m.Message, m.Explain = screen.Message{}, false // nobody is there to dismiss them
 		m.next()
 	}
 	return true
@@ -208,7 +198,7 @@ func (m *model) takeCue(c cue) (changed bool) {
 
 // rearm starts the wait at a stop again. A frame's wait is left to end.
 func (m *model) rearm() {
-	if m.stage.Moving {
+	if m.Stage.Moving {
 		return
 	}
 	m.pacing.cancel()
@@ -221,13 +211,13 @@ var errUnsolved, errEnded = errors.New("the challenge is not solved"), errors.Ne
 
 // next asks the player itself whether it may, since keys can be ahead of the screen.
 func (m *model) next() {
-	if m.scrollNarration(1) {
+	if m.ScrollNarration(1) {
 		return
 	}
 	m.Pause()
 	lesson := m.pacing.lesson
-	clicker := m.projector // it has no other key to get past an exercise
-	mustAnswer := m.stage.lesson && !clicker || m.stage.reply.Typed != ""
+	clicker := m.Projector // it has no other key to get past an exercise
+	mustAnswer := m.Stage.Lesson && !clicker || m.Stage.Reply.Typed != ""
 	m.direct(worker.Long, func(p *scenarios.Player, ctx context.Context) error {
 		switch s := p.Status(); {
 		case s.Moving:
@@ -262,11 +252,11 @@ func (m *model) skipChallenge() {
 }
 
 func (m *model) back() {
-	if m.scrollNarration(-1) {
+	if m.ScrollNarration(-1) {
 		return
 	}
 	m.Pause()
-	m.stage.autoplay = false
+	m.Stage.Autoplay = false
 	m.direct(worker.Backing, func(p *scenarios.Player, ctx context.Context) error {
 		s := p.Status()
 		if s.Moving {
@@ -276,46 +266,46 @@ func (m *model) back() {
 	})
 }
 
-func (m *model) jump(stop int) {
+func (m *model) Jump(stop int) {
 	m.Pause()
-	m.pager = nil
+	m.Pager = nil
 	m.direct(worker.Jumping, func(p *scenarios.Player, ctx context.Context) error { return p.Jump(ctx, stop) })
 }
 
-// scrollNarration turns a page of a long text, and reports whether there was one.
-func (m *model) scrollNarration(direction int) bool {
+// ScrollNarration turns a page of a long text, and reports whether there was one.
+func (m *model) ScrollNarration(direction int) bool {
 	m.measure()
-	s, rows := m.stage, m.placement.narrationRows
-	by := min(rows, m.placement.narrationLeft)
+	s, rows := m.Stage, m.placement.NarrationRows
+	by := min(rows, m.placement.NarrationLeft)
 	if direction < 0 {
-		by = -min(rows, s.top)
+		by = -min(rows, s.Top)
 	}
 	if by == 0 || s.Moving {
 		return false
 	}
-	s.top += by
+	s.Top += by
 	m.rearm()
 	return true
 }
 
 func (m *model) toggleAutoplay() {
-	m.stage.autoplay = !m.stage.autoplay
-	if m.rearm(); m.stage.autoplay && m.stage.Strayed && m.stage.Attempt == nil {
+	m.Stage.Autoplay = !m.Stage.Autoplay
+	if m.rearm(); m.Stage.Autoplay && m.Stage.Strayed && m.Stage.Attempt == nil {
 		m.next()
 	}
 }
 
 func (m *model) changePace(direction int) {
 	speeds := []float64{0.25, 0.5, 0.75, 1, 1.5, 2, 4, 8}
-	at, exact := slices.BinarySearch(speeds, m.stage.speed)
+	at, exact := slices.BinarySearch(speeds, m.Stage.Speed)
 	if direction < 0 || exact {
 		at += direction
 	}
-	m.stage.speed = speeds[min(max(at, 0), len(speeds)-1)]
-	m.Notify(fmt.Sprintf("The scenario plays at %g times its speed.", m.stage.speed))
+	m.Stage.Speed = speeds[min(max(at, 0), len(speeds)-1)]
+	m.Notify(fmt.Sprintf("The scenario plays at %g times its speed.", m.Stage.Speed))
 	m.rearm()
 }
 
-func (m *model) showOutline() {
-	m.pager = pager.Choose("Jump to", exercise.Outline(m.stage.outline, m.stage.Stop), max(m.stage.Stop, 0))
+func (m *model) ShowOutline() {
+	m.Pager = pager.Choose("Jump to", exercise.Outline(m.Stage.Outline, m.Stage.Stop), max(m.Stage.Stop, 0))
 }

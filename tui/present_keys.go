@@ -6,43 +6,40 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
-	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
-// playKey stands in for space, which a scenario takes.
-const playKey = "m"
-
-func staged(when func(*screen) bool, keys []binding) []binding {
+func staged(when func(*screen.Screen) bool, keys []binding) []binding {
 	for i := range keys {
-		keys[i].when, keys[i].staged = when, true
+		keys[i].When, keys[i].Staged = when, true
 	}
 	return keys
 }
 
 func scenarioKeys() []binding {
-	ends := func(m *model, direction int) { m.jump(direction * math.MaxInt32) }
-	narrating := func(text string) func(*drawing) string {
-		return func(d *drawing) string { return onlyIf(d.attempt() == nil, text) }
+	ends := func(m *model, direction int) { m.Jump(direction * math.MaxInt32) }
+	narrating := func(text string) func(*screen.Drawing) string {
+		return func(d *screen.Drawing) string { return screen.OnlyIf(d.Attempt() == nil, text) }
 	}
-	return staged(func(s *screen) bool { return s.stage != nil }, group("Scenarios and lessons", inLab,
+	return staged(func(s *screen.Screen) bool { return s.Stage != nil }, group("Scenarios and lessons", screen.InLab,
 		bind("space  pgdn", "Go on, from exactly where the scenario left off. In a challenge, submit.", plain((*model).next), "space", "pgdown").
-			hintedBy(0, "space", (*drawing).nextHint),
+			hintedBy(0, "space", (*screen.Drawing).NextHint),
 		bind("backspace  pgup", "Go back.", plain((*model).back), "backspace", "pgup").
-			hintedBy(1, "bksp", func(d *drawing) string { return onlyIf(d.attempt() == nil && !d.projector, "back") }),
-		bind("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*drawing).autoplayHint),
+			hintedBy(1, "bksp", func(d *screen.Drawing) string { return screen.OnlyIf(d.Attempt() == nil && !d.Projector, "back") }),
+		bind("a", "Play by itself, or stop that.", plain((*model).toggleAutoplay)).hintedBy(1, "a", (*screen.Drawing).AutoplayHint),
 		bind("( )", "Play the scenario slower or faster.", (*model).changePace, "(", ")").
-			hintedBy(1, "( )", func(d *drawing) string { return onlyIf(d.autoplayHint() == "pause", "speed") }),
-		bind("j", "Jump, by an outline.", plain((*model).showOutline)).hintedBy(1, "j", narrating("jump")),
+			hintedBy(1, "( )", func(d *screen.Drawing) string { return screen.OnlyIf(d.AutoplayHint() == "pause", "speed") }),
+		bind("j", "Jump, by an outline.", plain((*model).ShowOutline)).hintedBy(1, "j", narrating("jump")),
 		bind("home end", "Jump to either end.", ends, "home", "end"),
 		bind("r", "Take back your own changes, and stay.", doing(lab.Reset)).
-			hintedBy(0, "r", func(d *drawing) string { return onlyIf(d.stage.Strayed && d.attempt() == nil, "restore") }),
-		bind(playKey, "Play or pause, as space does in the lab.", nil), // keyFor passes it on
+			hintedBy(0, "r", func(d *screen.Drawing) string { return screen.OnlyIf(d.Stage.Strayed && d.Attempt() == nil, "restore") }),
+		bind(screen.PlayKey, "Play or pause, as space does in the lab.", nil), // KeyFor passes it on
 	))
 }
 
 func challengeKeys() []binding {
-	return staged(func(s *screen) bool { return s.attempt() != nil }, group("Challenges", inLab,
+	return staged(func(s *screen.Screen) bool { return s.Attempt() != nil }, group("Challenges", screen.InLab,
 		bind("h", "Show a hint.", plain((*model).showHint)),
 		bind("H", "Show the solution. After r, you can still solve it yourself.", plain((*model).showSolution)),
 		bind("k", "Skip the challenge.", plain((*model).skipChallenge)),
@@ -50,13 +47,13 @@ func challengeKeys() []binding {
 }
 
 func outlineKey() binding {
-	k := bind("enter", "Jump to the chosen stop.", plain(func(m *model) { m.jump(m.pager.Chosen) })).hinted(0, "enter", "jump")
-	k.when = func(s *screen) bool { return s.pager.Outline != nil }
+	k := bind("enter", "Jump to the chosen stop.", plain(func(m *model) { m.Jump(m.Pager.Chosen) })).hinted(0, "enter", "jump")
+	k.When = func(s *screen.Screen) bool { return s.Pager.Outline != nil }
 	return k
 }
 
 func (m *model) showHint() {
-	if a := m.attempt(); len(a.Hints) == a.HintsInAll {
+	if a := m.Attempt(); len(a.Hints) == a.HintsInAll {
 		m.Notify("There is no further hint. H shows the solution.")
 		return
 	}
@@ -68,130 +65,49 @@ func (m *model) showSolution() {
 	m.direct(worker.Long, (*scenarios.Player).Solve)
 }
 
-func (d *drawing) nextHint() string {
-	switch s := d.stage; {
-	case d.narrationLeft > 0:
-		return "more"
-	case s.Attempt != nil && !s.Attempt.Answered() && d.projector && (s.Attempt.Judged || !s.Strayed):
-		return "solution"
-	case s.Attempt != nil && !s.Attempt.Answered():
-		return onlyIf(!s.Attempt.Judged, "submit")
-	case s.Question.Open():
-		return onlyIf((!s.lesson || d.projector) && s.reply.Typed == "", "reveal")
-	case s.Finished():
-		return onlyIf(s.lesson, "next lesson")
-	case s.Strayed && s.Attempt == nil:
-		return "resume"
-	}
-	return "next"
-}
-
-func (d *drawing) autoplayHint() string {
-	switch {
-	case d.attempt() != nil || d.stage.Question != nil || d.stage.Finished() || d.stage.Strayed:
-		return ""
-	case d.stage.autoplay:
-		return "pause"
-	}
-	return "autoplay"
-}
-
-// hintOnStage fits a key's hint to a scenario, and returns it with the key that
-// it names. In a challenge, the keys that can solve it come first.
-func (d *drawing) hintOnStage(k *binding) (h panel.KeyHint, name string) {
-	h, name = k.Hint, k.Keys()[0]
-	if d.stage == nil || k.modes != inLab || k.staged {
-		return h, name
-	}
-	if name == "space" {
-		h.Label, name = playKey, playKey
-	}
-	switch a := d.attempt(); {
-	case d.shown().Knobs != nil && a == nil && (h.Local || len(d.taughtKnobs()) < h.Knobs):
-		h.Label = "" // the lesson has not taught it
-	case a == nil || a.Allow == nil:
-	case h.Verb != "" && d.forbids(h.Verb), len(d.allowedKnobs()) < h.Knobs:
-		h.Label = ""
-	case h.Minor:
-		h.Rank = 1
-	case h.Verb != "" || h.Knobs > 0:
-		h.Rank, h.Local = 0, false
-	case h.Local:
-		h.Rank += 5
-	}
-	return h, name
-}
-
-func (s *screen) attempt() *scenarios.Attempt {
-	if s.stage == nil {
-		return nil
-	}
-	return s.stage.Attempt
-}
-
-// sealed reports whether a spotlight guards a blind challenge that is not judged yet.
-func (s *screen) sealed() bool { return s.shown().Withheld != nil && s.stage.Alone }
-
-func (s *screen) highlight() string {
-	if s.stage == nil || s.stage.pageTurned && !s.sealed() {
-		return ""
-	}
-	return s.stage.Highlight
-}
-
-// forbids reports whether an open challenge leaves out a setting or a command.
-func (s *screen) forbids(name string) bool {
-	a := s.attempt()
-	return a != nil && a.Allow != nil && !slices.Contains(a.Allow, name)
-}
-
-func onlyKnobs(names []string) (knobs []string) {
-	for _, name := range names {
-		if name != "view" && settingNamed(name).Name != "" {
-			knobs = append(knobs, name)
-		}
-	}
-	return knobs
-}
-
-// allowedKnobs is nil unless an open challenge names some.
-func (s *screen) allowedKnobs() []string {
-	if a := s.attempt(); a != nil {
-		return onlyKnobs(a.Allow)
-	}
-	return nil
-}
-
-// stressedKnobs are those that a challenge allows, or else that the scenario has just changed.
-func (s *screen) stressedKnobs() []string {
-	if s.stage == nil || s.stage.Attempt != nil {
-		return s.allowedKnobs()
-	}
-	own := s.views.Named(s.preview.View).KnobsIn(s.preview.State, "")
-	return slices.DeleteFunc(onlyKnobs(s.stage.Changed), func(name string) bool {
-		return settingNamed(name).Display && !slices.Contains(own, name)
-	})
-}
-
-func (s *screen) stresses(name string) bool { return slices.Contains(s.stressedKnobs(), name) }
-
-// featuredKnobs go to the top of the list. A changed knob that is near the top already stays put.
-func (s *screen) featuredKnobs(view string) []string {
-	const alwaysInSight = 6
-	if s.attempt() != nil {
-		return s.allowedKnobs()
-	}
-	own := s.views.Named(view).Knobs
-	return slices.DeleteFunc(s.stressedKnobs(), func(name string) bool {
-		return slices.Contains(own[:min(alwaysInSight, len(own))], name)
-	})
-}
-
 func (m *model) selectFeatured() {
-	m.knobTop = 0
-	if stressed := m.stressedKnobs(); len(stressed) > 0 {
-		m.knob = stressed[0]
-	} else if own := m.views.Named(m.preview.View).Knobs; !slices.Contains(own[:min(3, len(own))], m.knob) {
-		m.knob = own[0]
+	m.KnobTop = 0
+	if stressed := m.StressedKnobs(); len(stressed) > 0 {
+		m.Knob = stressed[0]
+	} else if own := m.Views.Named(m.Preview.View).Knobs; !slices.Contains(own[:min(3, len(own))], m.Knob) {
+		m.Knob = own[0]
 	}
+}
+
+// clickerKeys are those of presenter mode. A clicker sends f5 to start a show.
+func clickerKeys() []binding {
+	clicking := func(s *screen.Screen) bool { return s.Projector && s.Stage != nil }
+	const name = "Presenter mode"
+	return slices.Concat(
+		staged(func(*screen.Screen) bool { return true }, group(name, screen.InLab,
+			bind("F", "Show large charts for a projector, or the whole lab again.", plain(func(m *model) { m.project(!m.Projector) })).
+				hintedBy(4, "F", (*screen.Drawing).ProjectorHint),
+			bind("f5", "Show large charts.", plain(func(m *model) { m.project(true) }), "f5", "shift+f5"),
+		)),
+		staged(clicking, group(name, screen.InLab,
+			bind("→ ↓  pgdn", "In a scenario: show the answer, or go on.", plain((*model).next), "right", "down"),
+			bind("← ↑  pgup", "Go back.", plain((*model).back), "left", "up").hinted(0, "←", "back"),
+			bind("shift+↑ ↓", "Choose a knob.", (*model).Choose, "shift+up", "shift+down").hintedBy(3, "shift+↑↓", knobHint("choose")),
+			bind("shift+← →", "Turn it.", func(m *model, d int) { m.turn(d, false) }, "shift+left", "shift+right").hintedBy(2, "shift+←→", knobHint("turn")),
+		)),
+		staged(func(s *screen.Screen) bool { return clicking(s) && s.Stage.Reply.Typed == "" }, group(name, screen.InLab,
+			bind("b  .", "Blank the screen, until the next key.", plain((*model).blankScreen), "b", "B", ".", ",").hinted(1, "b", "blank"),
+		)),
+	)
+}
+
+func knobHint(text string) func(*screen.Drawing) string {
+	return func(d *screen.Drawing) string { return screen.OnlyIf(d.Question() == nil, text) }
+}
+
+func (m *model) project(on bool) {
+	if on != m.Projector {
+		m.Projector, m.Page = on, 0
+	}
+}
+
+func (m *model) blankScreen() {
+	m.Pause()
+	m.Blank, m.Stage.Autoplay = true, false
+	m.rearm()
 }

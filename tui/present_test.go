@@ -64,7 +64,7 @@ func newStage(t testing.TB, nameOrText string, show Show) rig {
 
 // arrive gives every cue up to the next stop.
 func (r rig) arrive() {
-	for r.stage.Moving {
+	for r.Stage.Moving {
 		r.send(cue{r.pacing.id})
 	}
 }
@@ -85,7 +85,7 @@ func TestPresenterLeavesTheScriptAndResumes(t *testing.T) {
 	r.want("off script", "space resume", "batch 100")
 
 	r.keys("space")
-	equal(t, "moving", r.stage.Moving, true)
+	equal(t, "moving", r.Stage.Moving, true)
 	r.want("Error against scale", "percentile ◀ 99 ▶", "batch 0")
 	r.arrive()
 	r.want("The scale is 2.", "bits 4", "Expectation failed: levels is 16; wanted 17")
@@ -121,7 +121,7 @@ func TestChallenge(t *testing.T) {
 	r.keys("r", "enter", "0.25")
 	r.want("scale = 0.25", "· scale 2, goal ≤ 1")
 	r.keys("enter", "m")
-	for r.stage.Attempt.Goal[0].Actual < 3 {
+	for r.Stage.Attempt.Goal[0].Actual < 3 {
 		r.send(tick{r.playback.id, r.playback.last.Add(time.Second / 10)})
 	}
 	r.lacks("Solved")
@@ -140,7 +140,7 @@ func TestAutoplayWaitsForThePresenterAndTheLearner(t *testing.T) {
 	due := cue{r.pacing.id}
 	r.keys("right")
 	r.send(due)
-	equal(t, "stop after a knob was turned", r.stage.Stop, 0)
+	equal(t, "stop after a knob was turned", r.Stage.Stop, 0)
 	r.keys("r")
 	for r.pacing.armed {
 		r.send(cue{r.pacing.id})
@@ -160,10 +160,10 @@ func TestGoingBackKeepsALateGPU(t *testing.T) {
 	equal(t, "the presenter's error", err, nil)
 	r := rig{m, t}
 	r.keys("end")
-	equal(t, "the GPU's answer before it has opened", r.snapshot.Fallback, "")
+	equal(t, "the GPU's answer before it has opened", r.Snapshot.Fallback, "")
 	r.send(gpuOpened{})
 	r.keys("home")
-	equal(t, "the GPU's answer at an earlier stop", r.snapshot.Fallback, "asked")
+	equal(t, "the GPU's answer at an earlier stop", r.Snapshot.Fallback, "asked")
 }
 
 func TestLongNarrationScrolls(t *testing.T) {

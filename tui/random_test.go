@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/terminal"
 )
 
@@ -28,7 +29,7 @@ func (r rig) doSomething(random *rand.Rand) {
 	switch random.IntN(16) {
 	case 0:
 		r.Update(pick(random, tea.WindowSizeMsg{Width: 80, Height: 24}, tea.WindowSizeMsg{Width: 180, Height: 42},
-			tea.WindowSizeMsg{Width: MinWidth, Height: MinHeight}, tea.WindowSizeMsg{Width: random.IntN(130), Height: random.IntN(45)}))
+			tea.WindowSizeMsg{Width: screen.MinWidth, Height: screen.MinHeight}, tea.WindowSizeMsg{Width: random.IntN(130), Height: random.IntN(45)}))
 	case 1, 2:
 		r.Update(tea.MouseClickMsg(at))
 	case 3:
@@ -40,16 +41,16 @@ func (r rig) doSomething(random *rand.Rand) {
 		r.Update(tea.PasteMsg{Content: pick(random, "tensor([1., nan, -inf])", "[5, 5]", "[[1,2],[3,4]]", "[]", "laplace",
 			"量子化\x1b]0;x\a\xff", strings.Repeat("é長", 90))})
 	case 6:
-		if setting := pick(random, settings...); setting.Name != "size" {
+		if setting := pick(random, screen.Settings...); setting.Name != "size" {
 			r.burst("esc", ":"+setting.Name+" "+pick(random, append([]string{"0", "3", "-1", "1e30"}, setting.Choices...)...), "enter")
 		}
 	case 7:
 		r.Update(tick{r.playback.id, r.playback.last.Add(frameTime)})
-		if r.stage != nil {
+		if r.Stage != nil {
 			r.Update(cue{r.pacing.id})
 		}
 	default:
-		if name := pick(random, pick(random, r.keyTable...).Keys()...); name != "N" {
+		if name := pick(random, pick(random, r.KeyTable...).Keys()...); name != "N" {
 			r.burst(name)
 		}
 	}
@@ -72,7 +73,7 @@ func (r rig) checkUndo(t *testing.T) {
 	before := numbers()
 	r.burst(":fake-quant", "enter")
 	if numbers() == before {
-		t.Fatalf("the command had no effect: %s", r.message.text)
+		t.Fatalf("the command had no effect: %s", r.Message.Text)
 	}
 	r.burst("u")
 	if after := numbers(); after != before {
@@ -91,18 +92,18 @@ func TestRandomUse(t *testing.T) {
 				r.canvas.ASCII, r.drawn = ascii, false
 			}
 			for step := range *events {
-				if r.doSomething(random); step%250 == 100 && r.stage == nil {
+				if r.doSomething(random); step%250 == 100 && r.Stage == nil {
 					r.Open(language.View) // chance alone seldom leads there
-				} else if step%250 == 200 && r.stage == nil {
+				} else if step%250 == 200 && r.Stage == nil {
 					r.Open(layer.View)
 				}
-				if tensor.StateOf(r.preview.State).Size > 4096 {
+				if tensor.StateOf(r.Preview.State).Size > 4096 {
 					r.Do(lab.SetAction("size", "256"))
 				}
 				if random.IntN(3) == 0 {
 					r.work()
 				}
-				if step%50 == 0 && r.stage == nil {
+				if step%50 == 0 && r.Stage == nil {
 					r.checkUndo(t)
 				}
 				screen := ansi.Strip(r.View().Content)

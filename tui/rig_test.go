@@ -128,4 +128,4 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func (r *rig) data() tensor.State { return tensor.StateOf(r.snapshot.State) }
+func (r *rig) data() tensor.State { return tensor.StateOf(r.Snapshot.State) }

@@ -3,7 +3,7 @@
 //
 // Keys, the mouse and commands become actions. One worker goroutine owns the
 // lab, applies every action in order, and sends a snapshot of the latest
-// state. The model keeps what is to be seen in a plain struct, screen, and
+// state. The model keeps what is to be seen in a plain struct, [screen.Screen], and
 // drawing is a pure function of that.
 package tui
 

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
@@ -47,25 +48,25 @@ func (m *model) hurry(t *worker.Task) (changed bool) {
 		m.watch(t)
 	}
 	percent := int(m.worker.Percent.Load())
-	changed = !m.stale || percent != m.percent
-	m.stale, m.percent = true, percent
+	changed = !m.Stale || percent != m.Percent
+	m.Stale, m.Percent = true, percent
 	return changed
 }
 
 // stopWork stops the work in hand and the long work behind it. Knobs and saves that wait go through.
 func (m *model) stopWork() {
-	if m.stale {
+	if m.Stale {
 		m.stopLongTasks()
 		m.worker.Interrupt()
 	}
 	switch {
-	case m.stage != nil && (m.stage.Moving || m.stale):
+	case m.Stage != nil && (m.Stage.Moving || m.Stale):
 		m.halt()
 		m.Notify("Stopped. Space goes on from here.")
 	case m.playback.left > 0:
 		m.Notify("Stopped. The steps so far are kept.")
-	case m.stale:
-		m.message = message{text: "Stopping…", transient: true}
+	case m.Stale:
+		m.Message = screen.Message{Text: "Stopping…", Transient: true}
 	default:
 		return
 	}
@@ -97,11 +98,11 @@ func stoppedText(tasks []*worker.Task) string {
 // unsaved reports whether a file still waits for the worker.
 func (m *model) unsaved() bool {
 	return slices.ContainsFunc(m.pending, func(t *worker.Task) bool {
-		return t.Kind == worker.Saving || m.recording != "" && t.Action.Verb != ""
+		return t.Kind == worker.Saving || m.Recording != "" && t.Action.Verb != ""
 	})
 }
 
-var quittingMessage = message{text: "Quitting once the file is saved. Esc stops the work before it, and saves what is done.", transient: true}
+var quittingMessage = screen.Message{Text: "Quitting once the file is saved. Esc stops the work before it, and saves what is done.", Transient: true}
 
 // quit leaves, but stays on screen while a file waits for the work before it.
 func (m *model) quit() {
@@ -111,13 +112,13 @@ func (m *model) quit() {
 	}
 	m.Pause()
 	m.quitting = true
-	m.message = quittingMessage
+	m.Message = quittingMessage
 }
 
 // finish ends the worker once the screen is gone. It stops long work, waits for
 // the files, and tells what the screen had no time to.
 func (m *model) finish() (err error) {
-	w, recording := m.worker, m.recording != ""
+	w, recording := m.worker, m.Recording != ""
 	saves := recording || m.unsaved()
 	if saves {
 		m.enqueue(&worker.Task{Kind: worker.Saving, Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
@@ -128,7 +129,7 @@ func (m *model) finish() (err error) {
 			if err := w.Recorder.End(l); err != nil || path == "" {
 				return nil, err
 			}
-			return message{text: fmt.Sprintf("recorded to %s; quantscope play replays it", path)}, nil
+			return screen.Message{Text: fmt.Sprintf("recorded to %s; quantscope play replays it", path)}, nil
 		}})
 	}
 	cancelAll := func() {
@@ -157,10 +158,10 @@ func (m *model) finish() (err error) {
 		if t.Kind == worker.Saving && t.Done.Load() {
 			err = errors.Join(err, t.Err)
 			switch result := t.Result.(type) {
-			case message:
-				m.options.note(result.text)
+			case screen.Message:
+				m.options.note(result.Text)
 			case worker.Recording:
-				m.options.note(onlyIf(t.Err == nil, result.Notice))
+				m.options.note(screen.OnlyIf(t.Err == nil, result.Notice))
 			}
 		}
 	}

@@ -74,7 +74,7 @@ func TestEscStopsLongWorkAndKeepsTheKnobsBehindIt(t *testing.T) {
 	r.keys("right", "N")
 	r.want("Stopped, and left undone: stream 90; stream 100.")
 	equal(t, "batch", r.data().At.Batch, 0)
-	equal(t, "bits", r.snapshot.Bits, 5)
+	equal(t, "bits", r.Snapshot.Bits, 5)
 
 	r.keys("N", "esc")
 	equal(t, "batch after an esc that came before the work was late", r.data().At.Batch, 100)
@@ -136,7 +136,7 @@ func TestALongStepOfAPresentationCanBeLeft(t *testing.T) {
 			equal(t, "the step's error after "+key, ctx.Err(), context.Canceled)
 		})
 		r.work()
-		equal(t, "after "+key, fmt.Sprint(r.stage.Stop, r.stage.Moving, r.data().At.Batch), fmt.Sprint(stop, false, 0))
+		equal(t, "after "+key, fmt.Sprint(r.Stage.Stop, r.Stage.Moving, r.data().At.Batch), fmt.Sprint(stop, false, 0))
 	}
 }
 

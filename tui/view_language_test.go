@@ -20,7 +20,7 @@ func TestLanguageKeys(t *testing.T) {
 	r.want("token 4,")
 	r.keys("pgdown")
 	r.want("token 14,")
-	for r.keys("tab"); r.snapshot.Working; r.work() {
+	for r.keys("tab"); r.Snapshot.Working; r.work() {
 		time.Sleep(time.Millisecond)
 		r.Update(poll{})
 	}
@@ -28,12 +28,12 @@ func TestLanguageKeys(t *testing.T) {
 	r.keys(":layer layers.0.mlp.down_proj", "enter", "}", ">", ">", ">")
 	r.want("block 3's q: KL")
 	r.keys("enter")
-	equal(t, "data", tensor.StateOf(r.snapshot.State).Data, "story-model:model.layers.3.self_attn.q_proj.weight")
+	equal(t, "data", tensor.StateOf(r.Snapshot.State).Data, "story-model:model.layers.3.self_attn.q_proj.weight")
 	r.keys("8")
 	r.keys("{", "X")
 	r.want("32×512 · slice 1/8", "What block 2's down reads")
 	r.keys("n")
 	r.want("batch 1")
 	r.keys("8")
-	equal(t, "layer", language.DisplayOf(r.snapshot.State).Layer, "layers.2.mlp.down_proj")
+	equal(t, "layer", language.DisplayOf(r.Snapshot.State).Layer, "layers.2.mlp.down_proj")
 }

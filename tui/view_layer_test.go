@@ -16,7 +16,7 @@ func TestLayerKeys(t *testing.T) {
 		r.Update(tick{r.playback.id, r.playback.last.Add(time.Second)})
 		r.work()
 	}
-	if r.want("GPTQ gains"); r.activity != nil {
+	if r.want("GPTQ gains"); r.Activity != nil {
 		t.Error("GPTQ plays on past the last column")
 	}
 	r.keys("u")

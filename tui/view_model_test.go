@@ -18,22 +18,22 @@ func TestKeysOfTheModelView(t *testing.T) {
 	r := newRig(t, Options{}, lab.Assignment{Name: "data", Value: dataset.ToyModel}, lab.Assignment{Name: "symmetric", Value: "true"})
 	r.want("▸ mlp.down.weight", "loses 63 of its 64 rows")
 	r.keys("down", "down", "enter") // faster than the lab
-	equal(t, "view", r.snapshot.View, tensor.QuantizeView)
+	equal(t, "view", r.Snapshot.View, tensor.QuantizeView)
 	equal(t, "tensor", r.data().Input().File.Tensor, "mlp.up.weight")
 	r.keys("6")
 	r.want("▸ mlp.up.weight ●")
 	r.keys("w", "}")
-	equal(t, "the next choice", r.snapshot.Describe(), "4-bit symmetric, per channel on axis 0")
-	before := r.snapshot.Charts.(*checkpointview.Charts).Selection()
+	equal(t, "the next choice", r.Snapshot.Describe(), "4-bit symmetric, per channel on axis 0")
+	before := r.Snapshot.Charts.(*checkpointview.Charts).Selection()
 	r.keys("<")
-	if after := r.snapshot.Charts.(*checkpointview.Charts).Selection(); after.BitsPerValue >= before.BitsPerValue {
+	if after := r.Snapshot.Charts.(*checkpointview.Charts).Selection(); after.BitsPerValue >= before.BitsPerValue {
 		t.Errorf("< went from %v to %v bits", before.BitsPerValue, after.BitsPerValue)
 	}
 	r.keys("/", "attn -qkv", "enter", "end")
 	r.want("▸ attn.out.weight", "1 of 9")
 	r.keys("\\", "shift+down", "right")
-	equal(t, "format", r.snapshot.Format.String(), "fp8-e4m3")
-	equal(t, "tensors", len(r.snapshot.Charts.(*checkpointview.Charts).Tensors), 9)
+	equal(t, "format", r.Snapshot.Format.String(), "fp8-e4m3")
+	equal(t, "tensors", len(r.Snapshot.Charts.(*checkpointview.Charts).Tensors), 9)
 }
 
 func TestAwkwardNamesAreSelectedOpenedAndReplayed(t *testing.T) {
@@ -50,7 +50,7 @@ func TestAwkwardNamesAreSelectedOpenedAndReplayed(t *testing.T) {
 	r := newRig(t, Options{}, lab.Assignment{Name: "data", Value: path}, lab.Assignment{Name: "sort", Value: "size"})
 	r.keys("end")
 	for i, name := range names {
-		equal(t, "selected", r.snapshot.Charts.(*checkpointview.Charts).Selection().Name, name)
+		equal(t, "selected", r.Snapshot.Charts.(*checkpointview.Charts).Selection().Name, name)
 		r.keys("enter")
 		equal(t, "values of "+name, r.data().Input().Len, i+1)
 		equal(t, "values of "+name+" in a replay", tensor.Of(replayedMoment(t, r.worker.Lab)).Input.Len, i+1)
@@ -58,7 +58,7 @@ func TestAwkwardNamesAreSelectedOpenedAndReplayed(t *testing.T) {
 		r.keys("up")
 	}
 	r.keys(":", "tensor auto", "enter")
-	equal(t, "the first row", r.snapshot.Charts.(*checkpointview.Charts).Selected, 0)
+	equal(t, "the first row", r.Snapshot.Charts.(*checkpointview.Charts).Selected, 0)
 	r.keys(":", `data `+path+`:"w "`, "enter")
 	equal(t, "opened by its quoted name", r.data().Input().File.Tensor, "w ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/train"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/screen"
 )
 
 func trainRig(t *testing.T) rig {
@@ -34,8 +35,8 @@ func TestAPinCutsNoMetricsName(t *testing.T) {
 		for _, size := range [][2]int{{80, 24}, {80, 40}, {120, 40}} {
 			r.send(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 			_, result, _ := strings.Cut(r.text(), " Result ")
-			for _, line := range strings.Split(result, "\n")[1 : briefMetrics+1] {
-				if side := string([]rune(line)[:sideWidth(r.canvas.Bounds())]); strings.Contains(side, "…") {
+			for _, line := range strings.Split(result, "\n")[1 : screen.BriefMetrics+1] {
+				if side := string([]rune(line)[:screen.SideWidth(r.canvas.Bounds())]); strings.Contains(side, "…") {
 					t.Errorf("%s at %v: %s", view, size, side)
 				}
 			}

@@ -10,24 +10,23 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/worker"
 )
 
-const courseKey = "C"
-
 // welcome explains the first screen to a newcomer, until a key is pressed.
 func (m *model) welcome() {
-	if m.options.Welcome && m.snapshot.View == tensor.QuantizeView && m.message.text == "" {
+	if m.options.Welcome && m.Snapshot.View == tensor.QuantizeView && m.Message.Text == "" {
 		m.Notify("The upper chart counts a tensor's values, and the lower one the few levels that they round to. Press " +
-			terminal.KeyLabel("← →", m.options.ASCII) + " to change the bits, or " + courseKey + " for the course.")
+			terminal.KeyLabel("← →", m.options.ASCII) + " to change the bits, or " + screen.CourseKey + " for the course.")
 	}
 }
 
 // courseLeft brings the lab back as it was.
 type courseLeft struct{ err error }
 
-func (m *model) openCourse() {
+func (m *model) OpenCourse() {
 	if m.options.Course == nil {
 		m.Notify("This key opens the course from the lab. From a scenario, quit and run quantscope learn.")
 		return
@@ -37,24 +36,24 @@ func (m *model) openCourse() {
 	if m.colours.Light {
 		look.Theme = "light"
 	}
-	backend := m.preview.Backend
+	backend := m.Preview.Backend
 	m.later(terminal.Lend(func() error { return m.options.Course(look, backend) }, func(err error) tea.Msg { return courseLeft{err} }))
 }
 
 func (m *model) leaveCourse(err error) {
-	switch m.newcomer = false; {
+	switch m.Newcomer = false; {
 	case errors.Is(err, context.Canceled):
 		m.later(tea.Quit)
 	case err != nil:
 		m.fail(err)
 	default:
-		m.Notify("Back in the lab. " + courseKey + " opens the course again, and q quits.")
+		m.Notify("Back in the lab. " + screen.CourseKey + " opens the course again, and q quits.")
 	}
 }
 
 // courseAdvice is for those who type :learn, and mean quantscope learn.
 func (m *model) courseAdvice() string {
-	return onlyIf(m.options.Course != nil, " For the course, press "+courseKey+".")
+	return screen.OnlyIf(m.options.Course != nil, " For the course, press "+screen.CourseKey+".")
 }
 
 // reportLearning says what the :learn that was just queued has done.
@@ -69,8 +68,8 @@ func (m *model) reportLearning(a lab.Action) {
 		case worker.Stopped(learning.Err):
 			return nil, nil
 		case learning.Err != nil:
-			return message{text: learning.Err.Error() + "." + advice, failed: true}, nil
+			return screen.Message{Text: learning.Err.Error() + "." + advice, Failed: true}, nil
 		}
-		return message{text: fmt.Sprintf("%s took %s of gradient descent on the grid's parameters; u takes that back.%s", gradients.Learn, steps, advice)}, nil
+		return screen.Message{Text: fmt.Sprintf("%s took %s of gradient descent on the grid's parameters; u takes that back.%s", gradients.Learn, steps, advice)}, nil
 	}})
 }

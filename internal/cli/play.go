@@ -19,6 +19,7 @@ import (
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 	"github.com/quantscope/quantscope/tui"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/slides"
 	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/view"
@@ -115,10 +116,10 @@ func (r *playRun) checkCall(cmd *cobra.Command, args []string) error {
 		return usageErrorf("--cast and --slides need a file each")
 	case r.cast+r.slides == "" && (cmd.Flags().Changed("cols") || cmd.Flags().Changed("rows")):
 		return usageErrorf("--cols and --rows give the size of a cast or of slides, so they need --cast FILE or --slides FILE")
-	case r.cols < tui.MinWidth || r.cols > mostCols:
-		return usageErrorf("--cols takes %d to %d, not %d", tui.MinWidth, mostCols, r.cols)
-	case r.rows < tui.MinHeight || r.rows > mostRows:
-		return usageErrorf("--rows takes %d to %d, not %d", tui.MinHeight, mostRows, r.rows)
+	case r.cols < screen.MinWidth || r.cols > mostCols:
+		return usageErrorf("--cols takes %d to %d, not %d", screen.MinWidth, mostCols, r.cols)
+	case r.rows < screen.MinHeight || r.rows > mostRows:
+		return usageErrorf("--rows takes %d to %d, not %d", screen.MinHeight, mostRows, r.rows)
 	}
 	return nil
 }

@@ -14,9 +14,9 @@ import (
 
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/scenarios"
-	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/svg"
 	"github.com/quantscope/quantscope/tui/terminal"
 )
@@ -158,7 +158,7 @@ func (m *maker) picture(ctx context.Context) (template.HTML, error) {
 	}
 	c := canvas.New(m.Width, m.Height-narrationRows)
 	c.ASCII = m.ASCII
-	tui.Still(c, m.Views, &m.memory, snapshot, m.player.Status())
+	screen.Still(c, m.Views, &m.memory, snapshot, m.player.Status())
 	return template.HTML(svg.Encode(c, canvas.Theme{Light: m.Theme != "dark"})), nil // Encode escapes its text
 }
 

@@ -1,4 +1,4 @@
-package tui
+package screen
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ const narrationRows = 3
 func hasRoomForStage(all canvas.Rect) bool { return all.W >= 110 && all.H >= 34 }
 
 // narrationBand draws the narration under a rule at the foot of r, and returns the rest.
-func (d *drawing) narrationBand(r canvas.Rect) canvas.Rect {
+func (d *Drawing) narrationBand(r canvas.Rect) canvas.Rect {
 	lines := d.narrationLines(r.W-2, canvas.Text)
 	band, rest := r.CutBottom(1 + min(max(len(lines), narrationRows), r.H/3))
 	rule, text := band.CutTop(1)
@@ -29,7 +29,7 @@ func (d *drawing) narrationBand(r canvas.Rect) canvas.Rect {
 }
 
 // narrationBox draws the narration in a box at the top of r, where a room can see it, and returns the rest.
-func (d *drawing) narrationBox(r canvas.Rect) canvas.Rect {
+func (d *Drawing) narrationBox(r canvas.Rect) canvas.Rect {
 	const measure = 100
 	width, padding := min(r.W-6, measure), 0
 	if r.H >= 33 {
@@ -43,17 +43,17 @@ func (d *drawing) narrationBox(r canvas.Rect) canvas.Rect {
 	return rest
 }
 
-func (d *drawing) narration(r, area canvas.Rect, lines []textLine) {
-	top := max(min(d.stage.top, len(lines)-r.H), 0)
-	d.narrationRows, d.narrationLeft = r.H, max(len(lines)-top-r.H, 0)
+func (d *Drawing) narration(r, area canvas.Rect, lines []textLine) {
+	top := max(min(d.Stage.Top, len(lines)-r.H), 0)
+	d.NarrationRows, d.NarrationLeft = r.H, max(len(lines)-top-r.H, 0)
 	d.Lines(r, lines[top:])
 	d.ScrollBar(canvas.Rect{X: area.X, Y: r.Y, W: area.W, H: r.H}, top, len(lines))
-	d.targets = append(d.targets, target{Rect: area, wheel: func(m *model, direction int) { m.scrollNarration(-direction) }})
+	d.Targets = append(d.Targets, Target{Rect: area, Wheel: func(c Controls, direction int) { c.ScrollNarration(-direction) }})
 }
 
 // stageEdge sets the title and the position into a rule.
-func (d *drawing) stageEdge(edge canvas.Rect) {
-	s, edge := d.stage, edge.Inset(2, 0)
+func (d *Drawing) stageEdge(edge canvas.Rect) {
+	s, edge := d.Stage, edge.Inset(2, 0)
 	var state []canvas.Span
 	switch {
 	case s.Attempt != nil:
@@ -61,12 +61,12 @@ func (d *drawing) stageEdge(edge canvas.Rect) {
 		state = []canvas.Span{canvas.Warning.Bold().Reverse().Span(" off script "), {Text: " "}}
 	case s.Finished():
 		state = []canvas.Span{canvas.Muted.Span("the end"), dot}
-	case s.autoplay:
-		state = []canvas.Span{canvas.Good.Span("▶ autoplay" + onlyIf(s.speed != 1, fmt.Sprintf(" %g×", s.speed))), dot}
+	case s.Autoplay:
+		state = []canvas.Span{canvas.Good.Span("▶ autoplay" + OnlyIf(s.Speed != 1, fmt.Sprintf(" %g×", s.Speed))), dot}
 	}
 	position := canvas.Text.Span(fmt.Sprintf("%d/%d ", max(s.Stop, 0)+1, s.Stops))
 	used := d.Line(edge, canvas.Right, slices.Concat([]canvas.Span{{Text: " "}}, state, []canvas.Span{position})...)
-	d.onClick(used, (*model).showOutline)
+	d.onClick(used, Controls.ShowOutline)
 	_, edge = edge.CutRight(used.W + 1)
 	if s.Attempt != nil {
 		d.challengeEdge(edge)
@@ -79,23 +79,23 @@ func (d *drawing) stageEdge(edge canvas.Rect) {
 }
 
 // challengeEdge offers a challenge's own keys, and leaves the bottom line to those that solve it.
-func (d *drawing) challengeEdge(edge canvas.Rect) {
-	a := d.stage.Attempt
+func (d *Drawing) challengeEdge(edge canvas.Rect) {
+	a := d.Stage.Attempt
 	_, edge = edge.CutLeft(d.Line(edge, canvas.Left, exercise.Badge(a)).W + 1)
 	for _, offer := range [][2]string{
-		{"h", onlyIf(len(a.Hints) < a.HintsInAll && !a.Answered(), "hint")},
-		{"H", "solution"}, {"r", "start again"}, {"k", onlyIf(!a.Answered(), "skip")},
+		{"h", OnlyIf(len(a.Hints) < a.HintsInAll && !a.Answered(), "hint")},
+		{"H", "solution"}, {"r", "start again"}, {"k", OnlyIf(!a.Answered(), "skip")},
 	} {
-		if row := d.keyFor(offer[0]); offer[1] != "" && row != nil {
+		if row := d.KeyFor(offer[0]); offer[1] != "" && row != nil {
 			used := d.Line(edge, canvas.Left, canvas.Accent.Span(" "+offer[0]), canvas.Muted.Span(" "+offer[1]+" "))
-			d.onClick(used, func(m *model) { row.run(m, 1) })
+			d.onClick(used, func(Controls) { row.Act(1) })
 			_, edge = edge.CutLeft(used.W + 1)
 		}
 	}
 }
 
-func (d *drawing) narrationLines(width int, style canvas.Style) (lines []textLine) {
-	s := d.stage
+func (d *Drawing) narrationLines(width int, style canvas.Style) (lines []textLine) {
+	s := d.Stage
 	add := func(spans ...canvas.Span) { lines = append(lines, canvas.Wrap(width, spans...)...) }
 	for _, failed := range s.Failed {
 		add(canvas.Bad.Bold().Span("✗ Expectation failed: "), canvas.Bad.Span(failed.String()))
@@ -109,10 +109,10 @@ func (d *drawing) narrationLines(width int, style canvas.Style) (lines []textLin
 	} else if s.Narration != "" {
 		add(style.Span(s.Narration))
 	} else if s.Stop >= 0 && !s.Moving {
-		add(canvas.Muted.Span(s.outline[s.Stop]))
+		add(canvas.Muted.Span(s.Outline[s.Stop]))
 	}
 	if s.Moving {
 		lines = append(lines, exercise.Verdict(s.Prediction, width)...)
 	}
-	return slices.Concat(lines, exercise.Question(s.Question, s.reply, width), exercise.Challenge(s.Attempt, width, d.ASCII))
+	return slices.Concat(lines, exercise.Question(s.Question, s.Reply, width), exercise.Challenge(s.Attempt, width, d.ASCII))
 }

@@ -1,4 +1,4 @@
-package tui
+package screen
 
 import (
 	"slices"
@@ -26,51 +26,51 @@ type remark struct {
 }
 
 // remarksByUrgency returns what there is to say.
-func (s screen) remarksByUrgency() []remark {
-	insight := remark{0, canvas.Grid.Span("◆"), []canvas.Span{canvas.Text.Span(safetext.Line(s.snapshot.Insight))}}
-	remarks := []remark{insight, {1, canvas.Accent.Span("›"), s.knobHelp(s.selected())}}
-	if s.explain || s.snapshot.Insight == "" {
+func (s Screen) remarksByUrgency() []remark {
+	insight := remark{0, canvas.Grid.Span("◆"), []canvas.Span{canvas.Text.Span(safetext.Line(s.Snapshot.Insight))}}
+	remarks := []remark{insight, {1, canvas.Accent.Span("›"), s.knobHelp(s.Selected())}}
+	if s.Explain || s.Snapshot.Insight == "" {
 		slices.Reverse(remarks)
 	}
-	if s.stage != nil {
+	if s.Stage != nil {
 		remarks = s.remarksOnStage(insight, remarks)
 	}
-	if s.message.text == "" {
+	if s.Message.Text == "" {
 		return remarks
 	}
 	mark, style := "●", canvas.Accent
-	if s.message.failed {
+	if s.Message.Failed {
 		mark, style = "✗", canvas.Bad
 	}
-	text := safetext.Paragraphs(s.message.text)
+	text := safetext.Paragraphs(s.Message.Text)
 	return append([]remark{{2, style.Bold().Span(mark), []canvas.Span{style.Span(text)}}}, remarks...)
 }
 
 // remarksOnStage keeps the insight for when the scenario is left, since it would
 // give away a prediction or a challenge.
-func (s screen) remarksOnStage(insight remark, remarks []remark) []remark {
+func (s Screen) remarksOnStage(insight remark, remarks []remark) []remark {
 	return slices.DeleteFunc(remarks, func(r remark) bool {
 		if r.order == insight.order {
-			return !s.stage.Strayed || s.stage.Attempt != nil || s.stage.Shown.Metrics != nil
+			return !s.Stage.Strayed || s.Stage.Attempt != nil || s.Stage.Shown.Metrics != nil
 		}
-		return !s.explain
+		return !s.Explain
 	})
 }
 
-func (s screen) knobHelp(setting lab.Setting) []canvas.Span {
+func (s Screen) knobHelp(setting lab.Setting) []canvas.Span {
 	spans := []canvas.Span{canvas.Accent.Span(setting.Name + ": "), canvas.Muted.Span(setting.Help)}
-	if reason := s.preview.Unused(setting); reason != "" {
+	if reason := s.Preview.Unused(setting); reason != "" {
 		spans = append(spans, canvas.Warning.Span(" Unused now: "+reason+"."))
 	}
-	if setting.Name == "backend" && s.snapshot.Fallback != "" {
-		spans = append(spans, canvas.Warning.Span(" On the CPU: "+safetext.Line(s.snapshot.Fallback)))
+	if setting.Name == "backend" && s.Snapshot.Fallback != "" {
+		spans = append(spans, canvas.Warning.Span(" On the CPU: "+safetext.Line(s.Snapshot.Fallback)))
 	}
 	return spans
 }
 
 // remarks draws those that fit in the last rows of r. The most urgent is always
 // drawn in full, over the panels if need be, so that the charts never move.
-func (d *drawing) remarks(r canvas.Rect, rows int) {
+func (d *Drawing) remarks(r canvas.Rect, rows int) {
 	const margin = 3
 	width, used := r.W-margin-1, 0
 	var shown []remark
@@ -91,33 +91,33 @@ func (d *drawing) remarks(r canvas.Rect, rows int) {
 		d.Line(canvas.Rect{X: r.X + 1, Y: text.Y, W: 1, H: min(text.H, 1)}, canvas.Left, each.mark)
 		text = d.Lines(text, canvas.Wrap(width, each.spans...))
 	}
-	if d.newcomer && d.message.text == "" && !area.Empty() {
+	if d.Newcomer && d.Message.Text == "" && !area.Empty() {
 		d.invite(area.Row(area.H-1).Inset(1, 0))
 	}
 }
 
 // invite points to the course, if the end of the row is free.
-func (d *drawing) invite(row canvas.Rect) {
-	spans := []canvas.Span{canvas.Muted.Span("New here? "), canvas.Accent.Span(courseKey), canvas.Muted.Span(" opens the course")}
+func (d *Drawing) invite(row canvas.Rect) {
+	spans := []canvas.Span{canvas.Muted.Span("New here? "), canvas.Accent.Span(CourseKey), canvas.Muted.Span(" opens the course")}
 	room, _ := row.CutRight(canvas.SpansWidth(spans...) + 3)
 	for x := room.X; x < room.Right(); x++ {
 		if glyph, _ := d.At(x, room.Y); glyph != ' ' {
 			return
 		}
 	}
-	d.onClick(d.Line(room, canvas.Right, spans...), (*model).openCourse)
+	d.onClick(d.Line(room, canvas.Right, spans...), Controls.OpenCourse)
 }
 
 // hints draws the most useful keys that fit. Each can be clicked.
-func (d *drawing) hints(r canvas.Rect) {
+func (d *Drawing) hints(r canvas.Rect) {
 	const gap, lastRank = 2, 9
-	spans := make([][]canvas.Span, len(d.keyTable))
+	spans := make([][]canvas.Span, len(d.KeyTable))
 	room := r.W + gap
 	for rank := range lastRank + 1 {
-		for i := range d.keyTable {
-			k := &d.keyTable[i]
+		for i := range d.KeyTable {
+			k := &d.KeyTable[i]
 			h, name := d.hintOnStage(k)
-			if min(h.Rank, lastRank) != rank || h.Label == "" || d.keyFor(name) != k {
+			if min(h.Rank, lastRank) != rank || h.Label == "" || d.KeyFor(name) != k {
 				continue
 			}
 			text := d.hintText(k, h)
@@ -130,8 +130,8 @@ func (d *drawing) hints(r canvas.Rect) {
 	for i, hint := range spans {
 		if hint != nil {
 			used := d.Line(r, canvas.Left, hint...)
-			if run := d.keyTable[i].run; run != nil {
-				d.onClick(used, func(m *model) { run(m, 1) })
+			if act := d.KeyTable[i].Act; act != nil {
+				d.onClick(used, func(Controls) { act(1) })
 			}
 			_, r = r.CutLeft(used.W + gap)
 		}
@@ -139,15 +139,15 @@ func (d *drawing) hints(r canvas.Rect) {
 }
 
 // hintText is empty for a key that is of no use at present.
-func (d *drawing) hintText(k *binding, h panel.KeyHint) string {
-	view := d.views.Named(d.preview.View)
+func (d *Drawing) hintText(k *KeyRow, h panel.KeyHint) string {
+	view := d.Views.Named(d.Preview.View)
 	borrowed := func(name string) bool { return slices.Contains(view.Borrows, name) }
 	switch {
-	case k.now != nil:
-		return k.now(d)
-	case k.Plays != nil && k.Plays == d.activity:
+	case k.Now != nil:
+		return k.Now(d)
+	case k.Plays != nil && k.Plays == d.Activity:
 		return "pause"
-	case h.Local && k.view != view.Name && !slices.ContainsFunc(k.Keys(), borrowed), h.If != nil && !h.If(d.snapshot, d.preview):
+	case h.Local && k.View != view.Name && !slices.ContainsFunc(k.Keys(), borrowed), h.If != nil && !h.If(d.Snapshot, d.Preview):
 		return ""
 	}
 	return h.Text

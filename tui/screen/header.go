@@ -1,4 +1,4 @@
-package tui
+package screen
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ import (
 
 var dot = canvas.Faint.Span(" · ")
 
-func (d *drawing) header(r canvas.Rect) {
+func (d *Drawing) header(r canvas.Rect) {
 	const brand, fullStatus = " quantscope ", 44
 	tabs := 0
 	for _, view := range feature.All.Views {
@@ -28,7 +28,7 @@ func (d *drawing) header(r canvas.Rect) {
 		_, r = r.CutLeft(len(brand) + 1)
 	}
 	r = d.tabs(r).Inset(1, 0)
-	if d.recording != "" {
+	if d.Recording != "" {
 		var mark canvas.Rect
 		mark, r = r.CutRight(len(" o REC"))
 		d.TextRight(mark, "● REC", canvas.Bad.Bold())
@@ -37,9 +37,9 @@ func (d *drawing) header(r canvas.Rect) {
 }
 
 // tabs draws them and returns the rest of the row.
-func (d *drawing) tabs(r canvas.Rect) canvas.Rect {
+func (d *Drawing) tabs(r canvas.Rect) canvas.Rect {
 	views := feature.All.Views
-	open := slices.IndexFunc(views, func(v lab.View) bool { return v.Name == d.preview.State.View })
+	open := slices.IndexFunc(views, func(v lab.View) bool { return v.Name == d.Preview.State.View })
 	titles := make([]string, len(views))
 	for i, view := range views {
 		titles[i] = view.Title
@@ -53,43 +53,43 @@ func (d *drawing) tabs(r canvas.Rect) canvas.Rect {
 			tab = panel.Tab{Number: "[" + tab.Number[1:], Title: titles[i] + "]"}
 		}
 		used := d.Line(r, canvas.Left, number.Span(tab.Number), title.Span(tab.Title))
-		d.onClick(used, func(m *model) { m.Open(views[i].Name) })
+		d.onClick(used, func(c Controls) { c.Open(views[i].Name) })
 		_, r = r.CutLeft(used.W)
 	}
 	return r
 }
 
 // status says as much as fits of the stream, the device and its time.
-func (d *drawing) status(r canvas.Rect) {
+func (d *Drawing) status(r canvas.Rect) {
 	deviceStyle, search := canvas.Text, ""
-	if d.snapshot.Device.Backend() != "cpu" {
-		deviceStyle, search = canvas.Good, onlyIf(d.snapshot.Format.IsKQuant(), ", search on cpu")
+	if d.Snapshot.Device.Backend() != "cpu" {
+		deviceStyle, search = canvas.Good, OnlyIf(d.Snapshot.Format.IsKQuant(), ", search on cpu")
 	}
 	var timing []canvas.Span
-	percent := onlyIf(d.percent > 0, " "+strconv.Itoa(d.percent)+" %")
+	percent := OnlyIf(d.Percent > 0, " "+strconv.Itoa(d.Percent)+" %")
 	switch {
-	case d.stale:
+	case d.Stale:
 		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("catching up" + percent)}
-	case d.outdated:
+	case d.Outdated:
 		timing = []canvas.Span{dot, canvas.Warning.Bold().Span("out of date")}
-	case d.took > 0 && !d.summary.Untimed:
-		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.took)))} // padded, so that nothing jumps
+	case d.Took > 0 && !d.Summary.Untimed:
+		timing = []canvas.Span{dot, canvas.Muted.Span(fmt.Sprintf("%6s", numfmt.Duration(d.Took)))} // padded, so that nothing jumps
 	}
-	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.snapshot.Device.String()) + search)}, timing...)
-	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.snapshot.Device.String()), d.snapshot.Device.Backend()) + search)}, timing...)
-	backend := []canvas.Span{deviceStyle.Span(d.snapshot.Device.Backend() + onlyIf(search != "", "+cpu"))}
+	device := append([]canvas.Span{deviceStyle.Span(safetext.Line(d.Snapshot.Device.String()) + search)}, timing...)
+	brief := append([]canvas.Span{deviceStyle.Span(cmp.Or(cardModel(d.Snapshot.Device.String()), d.Snapshot.Device.Backend()) + search)}, timing...)
+	backend := []canvas.Span{deviceStyle.Span(d.Snapshot.Device.Backend() + OnlyIf(search != "", "+cpu"))}
 	var batch, state []canvas.Span
-	if d.summary.Unit != "" {
+	if d.Summary.Unit != "" {
 		batch, state = []canvas.Span{canvas.Muted.Span(d.progress()), dot}, []canvas.Span{d.activitySpan(), dot}
 	}
 	variants := [][]canvas.Span{slices.Concat(state, batch, device), slices.Concat(state, batch, brief), slices.Concat(state, brief), device, brief, brief[:1], backend}
-	if d.stale || d.outdated {
+	if d.Stale || d.Outdated {
 		variants = append(variants[:len(variants)-2], timing[1:])
 	}
 	if percent != "" {
 		variants = append(variants, []canvas.Span{canvas.Warning.Bold().Span("busy" + percent)}, []canvas.Span{canvas.Warning.Bold().Span(percent)})
 	}
-	if d.stage != nil && d.stage.filmed {
+	if d.Stage != nil && d.Stage.Filmed {
 		variants = [][]canvas.Span{slices.Concat(batch, backend), backend} // the same on any machine
 	}
 	for i, spans := range variants {
@@ -111,15 +111,15 @@ func cardModel(device string) string {
 	return ""
 }
 
-func (s screen) activitySpan() canvas.Span {
-	switch a := s.activity; {
+func (s Screen) activitySpan() canvas.Span {
+	switch a := s.Activity; {
 	case a == nil:
-		return canvas.Faint.Span(s.summary.Paused)
+		return canvas.Faint.Span(s.Summary.Paused)
 	case a.Streams:
-		return canvas.Good.Bold().Span("▶ " + a.Label + " " + panel.Number(a.Rate(s.preview)) + "/s")
+		return canvas.Good.Bold().Span("▶ " + a.Label + " " + panel.Number(a.Rate(s.Preview)) + "/s")
 	default:
 		return canvas.Gradient.Bold().Span("▶ " + a.Label)
 	}
 }
 
-func (s screen) progress() string { return s.summary.Unit + " " + numfmt.Count(s.summary.Count) }
+func (s Screen) progress() string { return s.Summary.Unit + " " + numfmt.Count(s.Summary.Count) }

@@ -1,4 +1,4 @@
-package tui
+package screen
 
 import (
 	"cmp"
@@ -13,13 +13,13 @@ import (
 	"github.com/quantscope/quantscope/tui/panel"
 )
 
-// briefMetrics is how many of the side panel's metrics are always shown.
-const briefMetrics = 5
+// BriefMetrics is how many of the side panel's metrics are always shown.
+const BriefMetrics = 5
 
 // isHuge reports whether a screen has room for meters and the data's facts in the side panel.
 func isHuge(all canvas.Rect) bool { return all.W >= 180 && all.H >= 42 }
 
-func sideWidth(all canvas.Rect) int {
+func SideWidth(all canvas.Rect) int {
 	switch {
 	case isHuge(all):
 		return 48
@@ -30,20 +30,20 @@ func sideWidth(all canvas.Rect) int {
 }
 
 // side draws the settings, the result and what the data is.
-func (d *drawing) side(r canvas.Rect) {
+func (d *Drawing) side(r canvas.Rect) {
 	inside := d.Box(r, canvas.Box{Title: "Settings"})
-	if d.summary.Origin != nil {
-		d.edgeNote(r.Row(0), d.summary.OriginStyle.Span(firstFitting(r.W-17, d.summary.Origin...)))
+	if d.Summary.Origin != nil {
+		d.edgeNote(r.Row(0), d.Summary.OriginStyle.Span(firstFitting(r.W-17, d.Summary.Origin...)))
 	}
-	metrics, brief := d.shownMetrics(), canvas.Muted.Span(firstFitting(r.W-6, d.summary.Brief...))
-	if isHuge(d.Bounds()) && d.summary.Facts != nil && !d.allKnobs {
+	metrics, brief := d.shownMetrics(), canvas.Muted.Span(firstFitting(r.W-6, d.Summary.Brief...))
+	if isHuge(d.Bounds()) && d.Summary.Facts != nil && !d.AllKnobs {
 		var facts canvas.Rect
-		facts, inside = inside.CutBottom(len(d.summary.Facts) + 1)
+		facts, inside = inside.CutBottom(len(d.Summary.Facts) + 1)
 		d.data(facts)
 	} else {
 		d.edgeNote(r.Row(r.H-1), brief)
 	}
-	rows := min(briefMetrics, len(metrics))
+	rows := min(BriefMetrics, len(metrics))
 	if inside.H >= 24 {
 		rows = len(metrics)
 	}
@@ -57,22 +57,22 @@ func (d *drawing) side(r canvas.Rect) {
 }
 
 // edgeNote sets a text into the right end of a box's edge.
-func (d *drawing) edgeNote(edge canvas.Rect, note canvas.Span) {
+func (d *Drawing) edgeNote(edge canvas.Rect, note canvas.Span) {
 	note.Text = " " + note.Text + " "
 	d.Line(edge.Inset(2, 0), canvas.Right, note)
 }
 
-func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
+func (d *Drawing) result(r canvas.Rect, metrics []panel.Metric) {
 	rows := d.Divider(r, canvas.Box{Title: "Result"}).Inset(1, 0)
 	edge := canvas.Rect{X: r.X - 1, Y: r.Y, W: r.W + 2, H: 1}
-	room, batch, count := edge.W-15, d.progress(), numfmt.Count(d.summary.Count)
+	room, batch, count := edge.W-15, d.progress(), numfmt.Count(d.Summary.Count)
 	switch {
-	case d.summary.Unit == "":
-	case d.summary.Pin != "" && room > 30:
-		d.edgeNote(edge, canvas.Muted.Span(firstFitting(room, "against "+safetext.Line(d.summary.Pin), "against the pin")))
-	case d.activity != nil && !d.activity.Streams:
+	case d.Summary.Unit == "":
+	case d.Summary.Pin != "" && room > 30:
+		d.edgeNote(edge, canvas.Muted.Span(firstFitting(room, "against "+safetext.Line(d.Summary.Pin), "against the pin")))
+	case d.Activity != nil && !d.Activity.Streams:
 		d.edgeNote(edge, d.activitySpan())
-	case d.activity != nil:
+	case d.Activity != nil:
 		d.edgeNote(edge, canvas.Good.Span(firstFitting(room, "▶ "+batch, "▶ "+count)))
 	default:
 		d.edgeNote(edge, canvas.Muted.Span(firstFitting(room, batch, count)))
@@ -80,7 +80,7 @@ func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
 	for i, metric := range metrics[:min(rows.H, len(metrics))] {
 		d.metric(rows.Row(i), metric)
 	}
-	if d.summary.Stale {
+	if d.Summary.Stale {
 		d.Restyle(rows, func(canvas.Style) canvas.Style { return canvas.Faint })
 		d.edgeNote(edge, canvas.Warning.Span("stale"))
 	}
@@ -89,9 +89,9 @@ func (d *drawing) result(r canvas.Rect, metrics []panel.Metric) {
 // changeWidth is the room for a metric's change from the pin.
 const changeWidth = 7
 
-func (d *drawing) metric(row canvas.Rect, look panel.Metric) {
+func (d *Drawing) metric(row canvas.Rect, look panel.Metric) {
 	const labelWidth, valueWidth = 16, 13
-	s := d.snapshot
+	s := d.Snapshot
 	metric, _ := feature.All.Metric(look.Name) // a test holds every view to known names
 	value := metric.Of(s)
 	if pinned, ok := metric.Pinned(s); ok {
@@ -157,9 +157,9 @@ func change(metric lab.Metric, now, pinned float64) canvas.Span {
 	return style.Span(fmt.Sprintf("%s%.1f%s", arrow, size, unit))
 }
 
-func (d *drawing) data(r canvas.Rect) {
+func (d *Drawing) data(r canvas.Rect) {
 	rows := d.Divider(r, canvas.Box{Title: "Data"}).Inset(1, 0)
-	for i, fact := range d.summary.Facts {
+	for i, fact := range d.Summary.Facts {
 		label, value := rows.Row(i).CutLeft(11)
 		d.Text(label, fact[0], canvas.Muted)
 		d.Text(value, safetext.Line(fact[1]), canvas.Text)
