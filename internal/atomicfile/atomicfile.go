@@ -77,6 +77,9 @@ func writeInPlace(path string, write func(io.Writer) error) error {
 
 func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	dir := filepath.Dir(path)
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() { // Windows would say that it does not exist
+		return errors.New(safetext.Line(dir) + " is not a directory")
+	}
 	temp, err := createTemporary(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the directory %s does not exist", safetext.Line(dir))

@@ -59,8 +59,7 @@ func (b blob) install(ctx context.Context, c *client, link string) error {
 	if isFile(link) {
 		return nil // another process has been quicker
 	}
-	fresh := !isFile(b.path)
-	if fresh {
+	if !isFile(b.path) {
 		if err := b.download(ctx, c); err != nil {
 			return err
 		}
@@ -70,10 +69,10 @@ func (b blob) install(ctx context.Context, c *client, link string) error {
 	if err != nil || os.Symlink(target, link) == nil && isFile(link) { // Wine only claims to make one
 		return err
 	}
-	if fresh { // Windows allows links only to developers
-		return robustio.Rename(b.path, link)
+	if os.Link(b.path, link) == nil { // Windows allows symbolic links only to developers
+		return nil
 	}
-	return os.Link(b.path, link)
+	return robustio.Rename(b.path, link)
 }
 
 // download resumes for as long as each try gets further than the last. A corrupt file

@@ -181,7 +181,7 @@ func TestExternalDataStaysInTheModelsFolder(t *testing.T) {
 			t.Errorf("%s gives %v, %v from %v, and %+v", path, values, err, f.Paths(), head)
 		}
 	}
-	_, err := tensorfile.Decode(externalModel("outside"), "memory")
+	_, err = tensorfile.Decode(externalModel("outside"), "memory")
 	wantError(t, err, "opened by its path")
 }
 
