@@ -55,8 +55,9 @@ func (h *Hub) start(t *testing.T, serve http.HandlerFunc) *httptest.Server {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.mu.Lock()
 		h.requests = append(h.requests, r.Clone(t.Context()))
+		intercept := h.Intercept
 		h.mu.Unlock()
-		if h.Intercept == nil || !h.Intercept(w, r) {
+		if intercept == nil || !intercept(w, r) {
 			serve(w, r)
 		}
 	}))
