@@ -5,6 +5,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
+	"github.com/quantscope/quantscope/internal/compute/linhist"
 	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
@@ -114,11 +115,9 @@ type calibration struct {
 	formula.Chooser
 	percentile float64
 	lo, hi     float32
-	histogram  linearHistogram
+	histogram  linhist.Histogram
 	counts     []device.LogCount
 }
-
-func (c calibration) greedy() (lo, hi float32) { return c.histogram.search(Grid(c.Grid)) }
 
 // cutTails cuts (100-p)/2 % from each tail, or 100-p % from the magnitudes.
 func (c calibration) cutTails() (lo, hi float32) {

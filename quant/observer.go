@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/linhist"
 	"github.com/quantscope/quantscope/internal/compute/loghist"
 )
 
@@ -24,7 +25,7 @@ type Observer struct {
 
 	// The searching methods keep their counts on the host. The counts are
 	// replaced, never changed, so that states can share them.
-	histogram linearHistogram
+	histogram linhist.Histogram
 	logCounts [][]device.LogCount
 	// spareCounts is room for a batch's. Fresh memory takes as long as all the rest of a GPU's host work.
 	spareCounts []device.LogCount
@@ -174,7 +175,7 @@ func (o *Observer) Range() (lo, hi []float32, err error) {
 // rangeColumn returns the column where the chosen range starts, after the
 // method's search, if it has one.
 func (o *Observer) rangeColumn() (int, error) {
-	if o.histogram.counts == nil && o.logCounts == nil {
+	if o.histogram.Counts == nil && o.logCounts == nil {
 		return runningLo, nil
 	}
 	if o.searched {

@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
+	"github.com/quantscope/quantscope/internal/compute/linhist"
 )
 
 // ObserverState is a host copy of all that an observer has learned. It does
@@ -31,7 +32,7 @@ func (o *Observer) State() (ObserverState, error) {
 		return ObserverState{}, nil
 	}
 	lo, hi, err := o.extremes()
-	return ObserverState{Min: lo, Max: hi, histogram: o.histogram.counts, logCounts: o.logCounts}, err
+	return ObserverState{Min: lo, Max: hi, histogram: o.histogram.Counts, logCounts: o.logCounts}, err
 }
 
 // SetState replaces the observer's state with one from an observer of the same
@@ -56,7 +57,7 @@ func (o *Observer) SetState(s ObserverState) error {
 	}
 	switch bins := o.config.Method.facts().bins; {
 	case bins == linearBins && s.seen():
-		o.histogram = linearHistogram{s.histogram, lo[0], hi[0]}
+		o.histogram = linhist.Histogram{Counts: s.histogram, Lo: lo[0], Hi: hi[0]}
 	case bins == logBins:
 		o.logCounts = s.logCounts
 	}
@@ -82,8 +83,8 @@ func (s ObserverState) check(c *ObserverConfig) error {
 		return fmt.Errorf("the state has %d ranges, but the observer is per tensor", len(s.Min))
 	case slices.ContainsFunc(s.Min, isNaN) || slices.ContainsFunc(s.Max, isNaN):
 		return errors.New("the state's range is NaN")
-	case s.histogram != nil && (len(s.histogram) != histogramBins || slices.ContainsFunc(s.histogram, isNoCount)):
-		return fmt.Errorf("the state's histogram must be %d finite counts, none negative", histogramBins)
+	case s.histogram != nil && (len(s.histogram) != linhist.Bins || slices.ContainsFunc(s.histogram, isNoCount)):
+		return fmt.Errorf("the state's histogram must be %d finite counts, none negative", linhist.Bins)
 	case s.logCounts != nil && len(s.logCounts) != len(s.Min):
 		return fmt.Errorf("the state has %d ranges but counts for %d", len(s.Min), len(s.logCounts))
 	case s.seen() && (bins == linearBins && s.histogram == nil || bins == logBins && s.logCounts == nil):

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
+	"github.com/quantscope/quantscope/internal/compute/linhist"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -56,9 +57,9 @@ func (m *FakeQuantize) SaveState(w io.Writer) error {
 		{Name: observerPrefix + "max_val", Shape: rangeShape, Data: o.Max},
 	}
 	if config.Method.facts().bins == linearBins {
-		counts := make([]float32, histogramBins)
+		counts := make([]float32, linhist.Bins)
 		copy(counts, o.histogram)
-		arrays = append(arrays, tensorfile.Array{Name: observerPrefix + "histogram", Shape: []int{histogramBins}, Data: counts})
+		arrays = append(arrays, tensorfile.Array{Name: observerPrefix + "histogram", Shape: []int{linhist.Bins}, Data: counts})
 	}
 	metadata := map[string]string{"format": "pt", versionKey: stateVersion}
 	if o.logCounts != nil && o.seen() {

@@ -24,6 +24,7 @@ import (
 	"github.com/quantscope/quantscope/cudabackend"
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/cli/checkpointcmd"
+	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/hook"
 	"github.com/quantscope/quantscope/internal/cli/lmcmd"
 	"github.com/quantscope/quantscope/internal/hostmem"
@@ -48,7 +49,7 @@ var commands = []func(*app) *cobra.Command{
 	(*app).benchCommand,
 	(*app).doctorCommand,
 	(*app).versionCommand,
-	(*app).completionCommand,
+	hosted(completion.Command),
 }
 
 func init() {

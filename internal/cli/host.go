@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/lmcmd"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -16,7 +17,7 @@ func hosted(command func(host.Host) *cobra.Command) func(*app) *cobra.Command {
 		var flags *settingFlags
 		return command(host.Host{
 			Ctx: a.ctx, Stdout: a.stdout, Stderr: a.stderr, Notef: a.notef, PrintText: a.printText, PrintJSON: a.printJSON, Columns: a.width,
-			Download: a.download, Device: a.device, CompleteData: completeDataArgument, CompleteCheckpoint: completeCheckpoint,
+			Download: a.download, Device: a.device, CompleteData: completion.DataArgument, CompleteCheckpoint: completion.Checkpoint,
 			AddSettings: func(cmd *cobra.Command, keep func(lab.Setting) bool) { flags = addSettingFlags(cmd, keep) },
 			Given:       func() []lab.Assignment { return flags.given },
 			TakeData:    func(args []string) error { return flags.takeData(args) },

@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
+	"github.com/quantscope/quantscope/internal/cli/paths"
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -49,11 +51,11 @@ quantscope model.safetensors:conv1.weight  # one of its tensors
 quantscope outliers --bits 4 --observer mse
 quantscope quantize weights.npy --bits 4   # the numbers alone`,
 		Args:              cobra.ArbitraryArgs,
-		ValidArgsFunction: completeDataArgument,
+		ValidArgsFunction: completion.DataArgument,
 		RunE:              r.run,
 	}
-	addFileFlag(cmd, &r.loadState, "load-state", loadStateHelp)
-	addFileFlag(cmd, &r.record, "record", "Records what you do as a scenario, in a new file.")
+	paths.AddFlag(cmd, &r.loadState, "load-state", loadStateHelp)
+	paths.AddFlag(cmd, &r.record, "record", "Records what you do as a scenario, in a new file.")
 	addLookFlags(cmd, &r.look)
 	r.settings = addSettingFlags(cmd, nil)
 	return cmd

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
@@ -48,7 +49,7 @@ func (a *app) observeCommand() *cobra.Command {
 quantscope observe drifting --batches 200 --averaging 0.1 --plot
 quantscope observe activations.npy --observer histogram --save-state observer.safetensors
 python train.py | quantscope observe - --json`,
-		ValidArgsFunction: completeDataArgument,
+		ValidArgsFunction: completion.DataArgument,
 		RunE:              r.run,
 	}
 	flags := cmd.Flags()

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
+	"github.com/quantscope/quantscope/internal/cli/completion"
+	"github.com/quantscope/quantscope/internal/cli/paths"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/shell"
@@ -50,14 +52,14 @@ quantscope play clipping --projector        # large charts, and a clicker's keys
 quantscope play clipping --slides clipping.html
 quantscope play demo.yaml --headless        # check it, and print a transcript
 quantscope play tour --cast tour.cast       # for asciinema`,
-		ValidArgsFunction: completeScenario,
+		ValidArgsFunction: completion.Scenario,
 		RunE:              r.run,
 	}
 	cmd.Flags().BoolVar(&r.headless, "headless", false, "Prints a transcript, with no screen and no waiting.")
 	cmd.Flags().BoolVar(&r.json, "json", false, "Prints one line of JSON a step instead.")
 	cmd.Flags().BoolVar(&r.notes, "notes", false, "Prints a transcript with the speaker's notes.")
-	addFileFlag(cmd, &r.cast, "cast", "Writes the screens as an asciicast v2.")
-	addFileFlag(cmd, &r.slides, "slides", "Writes slides and a handout, as one HTML page.")
+	paths.AddFlag(cmd, &r.cast, "cast", "Writes the screens as an asciicast v2.")
+	paths.AddFlag(cmd, &r.slides, "slides", "Writes slides and a handout, as one HTML page.")
 	cmd.Flags().BoolVar(&r.projector, "projector", false, "Starts in presenter mode: large charts, and a clicker's keys.")
 	cmd.Flags().IntVar(&r.cols, "cols", 100, "Makes the cast or the slides `N` columns wide; 100 if left out.")
 	cmd.Flags().IntVar(&r.rows, "rows", 30, "Makes the cast or the slides `N` rows tall; 30 if left out.")
@@ -79,8 +81,8 @@ func (r *playRun) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	inputs := append(filesOf(s.Data()...), s.Files()...)
-	if err := cmp.Or(checkOutput("cast", r.cast, inputs), checkOutput("slides", r.slides, inputs, ".html", ".htm")); err != nil {
+	inputs := append(paths.Of(s.Data()...), s.Files()...)
+	if err := cmp.Or(paths.CheckOutput("cast", r.cast, inputs), paths.CheckOutput("slides", r.slides, inputs, ".html", ".htm")); err != nil {
 		return err
 	}
 	if r.cast != "" {
@@ -112,7 +114,7 @@ func (r *playRun) checkCall(cmd *cobra.Command, args []string) error {
 		return usageErrorf("play takes one SCENARIO: a file, a lesson's name or tour, as in: quantscope play tour")
 	case !(r.speed >= 0.1 && r.speed <= 100):
 		return usageErrorf("--speed takes 0.1 to 100, not %g", r.speed)
-	case r.cast != "" && sameFile(r.cast, r.slides):
+	case r.cast != "" && paths.Same(r.cast, r.slides):
 		return usageErrorf("--cast and --slides need a file each")
 	case r.cast+r.slides == "" && (cmd.Flags().Changed("cols") || cmd.Flags().Changed("rows")):
 		return usageErrorf("--cols and --rows give the size of a cast or of slides, so they need --cast FILE or --slides FILE")

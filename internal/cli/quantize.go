@@ -9,8 +9,10 @@ import (
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/cli/checkpointcmd"
+	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
+	"github.com/quantscope/quantscope/internal/cli/paths"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/method"
@@ -43,7 +45,7 @@ quantscope quantize x.npy --scale 0.1 --zero-point -3 --signed --out y.npz
 quantscope quantize x.npy --upstream dy.npy --gradient lsq --json
 quantscope quantize outliers --bits 4 --plot
 quantscope quantize "[0.5, -1.25, 3]" --python`,
-		ValidArgsFunction: completeDataArgument,
+		ValidArgsFunction: completion.DataArgument,
 		RunE:              r.run,
 	}
 	flags := cmd.Flags()
@@ -51,9 +53,9 @@ quantscope quantize "[0.5, -1.25, 3]" --python`,
 	flags.BoolVar(&r.plot, "plot", false, "Prints the charts too, as plain text. --view picks them.")
 	flags.BoolVar(&r.python, "python", false, "Prints a PyTorch script that reproduces the result.")
 	flags.BoolVar(&r.ascii, "ascii", false, host.ASCIIHelp)
-	addFileFlag(cmd, &r.out, "out", "Writes the output, the codes, the mask and the parameters as .npz or .safetensors; as .npy, the output alone.")
-	addFileFlag(cmd, &r.upstream, "upstream", "Passes this gradient back: FILE or FILE:TENSOR, with the shape of the data.")
-	_ = cmd.RegisterFlagCompletionFunc("upstream", completeTensor)
+	paths.AddFlag(cmd, &r.out, "out", "Writes the output, the codes, the mask and the parameters as .npz or .safetensors; as .npy, the output alone.")
+	paths.AddFlag(cmd, &r.upstream, "upstream", "Passes this gradient back: FILE or FILE:TENSOR, with the shape of the data.")
+	_ = cmd.RegisterFlagCompletionFunc("upstream", completion.Tensor)
 	r.state.addFlags(cmd)
 	r.settings = addSettingFlags(cmd, func(s lab.Setting) bool { return withoutAScreen(s) || checkpointcmd.JudgesOutputs(s) })
 	return cmd
@@ -139,14 +141,14 @@ func (r *quantizeRun) check(cmd *cobra.Command, args []string) error {
 	if err := host.OneOutputForm(cmd, "json", "plot", "python"); err != nil {
 		return err
 	}
-	if r.out != "" && r.state.save != "" && sameFile(r.out, r.state.save) {
+	if r.out != "" && r.state.save != "" && paths.Same(r.out, r.state.save) {
 		return usageErrorf("--out and --save-state name the same file, %s", r.out)
 	}
 	inputs := r.state.inputs(append(r.settings.data(), r.upstream)...)
 	if err := r.state.check(r.settings, inputs); err != nil {
 		return err
 	}
-	return checkOutput("out", r.out, inputs, ".npz", ".safetensors", ".npy")
+	return paths.CheckOutput("out", r.out, inputs, ".npz", ".safetensors", ".npy")
 }
 
 // readUpstream returns nil if there is no spec.

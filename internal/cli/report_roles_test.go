@@ -151,6 +151,21 @@ func TestAStepInTheModelViewHasItsNumbers(t *testing.T) {
 	}
 }
 
+func TestAStepInTheLayerViewHasItsNumbers(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "demo.yaml")
+	scenario := "version: 1\nsettings: {view: layer, bits: 4, axis: 0}\nsteps:\n  - round-columns: 30\n"
+	if err := os.WriteFile(path, []byte(scenario), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var step struct {
+		Hidden bool `json:"tensor_hidden"`
+		Layer  map[string]float64
+	}
+	if err := json.Unmarshal(succeed(t, nil, "play", path, "--json"), &step); err != nil || !step.Hidden || step.Layer["columns_rounded"] != 30 {
+		t.Errorf("%+v, %v; want the tensor hidden, and 30 columns rounded", step, err)
+	}
+}
+
 func TestAQuantizedWeightSaysSo(t *testing.T) {
 	path := filepath.Join("..", "tensorfile", "gguf", "testdata", "types.gguf")
 	r := reportOn(t, path, "--min-sqnr 200")

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/help"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
@@ -28,7 +29,7 @@ func addSettingFlags(cmd *cobra.Command, keep func(lab.Setting) bool) *settingFl
 			continue
 		}
 		flag := cmd.Flags().VarPF(&settingValue{setting, flags}, setting.Name, "", setting.Help)
-		_ = cmd.RegisterFlagCompletionFunc(setting.Name, settingCompletion(setting))
+		_ = cmd.RegisterFlagCompletionFunc(setting.Name, completion.Setting(setting))
 		if setting.Kind == lab.Switch {
 			flag.NoOptDefVal = "true"
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/train"
@@ -135,10 +136,11 @@ type stepJSON struct {
 	View      string          `json:"view"`
 	// Hidden tells that the open view does not show the tensor that the fields above are of.
 	Hidden bool `json:"tensor_hidden,omitempty"`
-	// Network and Language hold the Train and Language views' metrics, and Model the Model view's, whose selected tensor is Selected.
+	// Network, Language and Layer hold the Train, Language and Layer views' metrics, and Model the Model view's, whose selected tensor is Selected.
 	Network  map[string]output.Float64 `json:"network,omitempty"`
 	Model    map[string]output.Float64 `json:"model,omitempty"`
 	Language map[string]output.Float64 `json:"language,omitempty"`
+	Layer    map[string]output.Float64 `json:"layer,omitempty"`
 	Selected string                    `json:"selected,omitempty"`
 }
 
@@ -171,7 +173,12 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 			return err
 		}
 	}
-	out.Hidden = s.View == train.View || s.View == model.View || s.View == language.View
+	if s.View == layer.View {
+		if out.Layer, err = r.viewJSON(l, layer.View); err != nil {
+			return err
+		}
+	}
+	out.Hidden = s.View == train.View || s.View == model.View || s.View == language.View || s.View == layer.View
 	if s.OpenView().Name == model.View {
 		if out.Model, out.Selected, err = r.modelJSON(l); err != nil {
 			return err

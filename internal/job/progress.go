@@ -34,3 +34,6 @@ func Part(ctx context.Context, i, n int) context.Context {
 		_ = Step(ctx, i*fine+int(fine*float64(done)/float64(max(total, 1))), n*fine)
 	})
 }
+
+// Quiet returns a context whose steps can be stopped, but report no progress.
+func Quiet(ctx context.Context) context.Context { return WithProgress(ctx, func(int, int) {}) }

@@ -95,7 +95,7 @@ func (m *model) samples(ctx context.Context, weight names.Tensor) (*Samples, err
 		if block < 0 {
 			block = m.Blocks
 		}
-		if err := m.runTo(job.WithProgress(ctx, func(int, int) {}), block); err != nil {
+		if err := m.runTo(job.Quiet(ctx), block); err != nil {
 			m.stream = nil // it may be partly through a block
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -28,7 +29,7 @@ type Charts struct {
 	Factor float64
 
 	// Error is the loss curve that learning moves along, and may be nil.
-	Error    *tensor.ErrorCurve
+	Error    *errorcurve.Curve
 	Learning Learning
 	// Weight is nil for formats other than int.
 	Weight *Oscillation
@@ -93,7 +94,7 @@ func chart(shared *tensor.Measuring) (_ *Charts, err error) {
 	m := measuring{shared, s}
 	charts, axis := &Charts{Settings: s.Settings, Grid: m.GridInfo(), Loss: m.Result.MSE}, s.xAxis()
 	if m.Format != quant.Int && m.Sets() > 1 {
-		axis = tensor.Following(lab.Range{}, charts.Grid.Ends)
+		axis = lab.Following(lab.Range{}, charts.Grid.Ends)
 	} else if m.Format == quant.Int && m.FakeQuant && s.Zoom <= 1 {
 		axis = showingClipped(axis, charts.Grid.Keep)
 	}
@@ -207,7 +208,7 @@ func (s state) xAxis() lab.Range {
 			own = lab.Range{Lo: min(own.Lo, float64(s.History[last].BatchLo[set])), Hi: max(own.Hi, float64(s.History[last].BatchHi[set]))}
 		}
 		if own.Lo < own.Hi {
-			return tensor.Following(lab.Range{}, own)
+			return lab.Following(lab.Range{}, own)
 		}
 	}
 	return s.FullWindow

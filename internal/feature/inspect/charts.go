@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -18,7 +19,7 @@ type Charts struct {
 	// Row is the selected value or, if Typed, the one in the setting value.
 	Row
 	Typed   bool
-	Formula []tensor.Line
+	Formula []worked.Line
 	// FloatBits is x's sign, exponent and mantissa, apart; CodeBits is the code
 	// as it is stored, and ScaleBits a format's stored scale, of the type ScaleType.
 	FloatBits, CodeBits, ScaleBits, ScaleType string
@@ -94,9 +95,9 @@ func chart(shared *tensor.Measuring) (_ *Charts, err error) {
 		return nil, err
 	}
 	last := len(in.Formula) - 1 // every format ends with its level, and then the output
-	in.Formula[last-1].Role, in.Formula[last].Role = tensor.LevelRole, tensor.OutputRole
+	in.Formula[last-1].Role, in.Formula[last].Role = worked.LevelRole, worked.OutputRole
 	if !m.FakeQuant {
-		in.Formula = []tensor.Line{tensor.Remark("fake-quant is off, so y = x.")}
+		in.Formula = []worked.Line{worked.Remark("fake-quant is off, so y = x.")}
 	} else if m.Params.Format == quant.Int {
 		in.NearTie, in.Alternatives = isNearTie(in.Scaled) && !in.Clipped, alternatives(m.Params, m.Set, in.X)
 	}
@@ -135,24 +136,24 @@ func exact(x float32) string {
 	return text
 }
 
-func (m measuring) workedFormula(r Row) []tensor.Line {
+func (m measuring) workedFormula(r Row) []worked.Line {
 	text, grid := numfmt.Float32, m.Params.Grid
 	s, z, code := m.Scale(), m.ZeroPoint(), fmt.Sprint(r.Code)
-	scaled := tensor.Worked("v", "x·(1/s)", text(r.X)+"·"+exact(1/s), text(r.Scaled))
-	clamped := tensor.Worked("q", "clamp(r, qmin, qmax)", fmt.Sprintf("clamp(%s, %d, %d)", text(r.Rounded), grid.Min, grid.Max), code)
-	output := tensor.Worked("y", "(q − z)·s", fmt.Sprintf("(%s − %s)·%s", code, exact(z), exact(s)), text(r.Output))
+	scaled := worked.Step("v", "x·(1/s)", text(r.X)+"·"+exact(1/s), text(r.Scaled))
+	clamped := worked.Step("q", "clamp(r, qmin, qmax)", fmt.Sprintf("clamp(%s, %d, %d)", text(r.Rounded), grid.Min, grid.Max), code)
+	output := worked.Step("y", "(q − z)·s", fmt.Sprintf("(%s − %s)·%s", code, exact(z), exact(s)), text(r.Output))
 	switch m.Params.Format {
 	case quant.IntFloatZeroPoint:
-		return []tensor.Line{scaled, tensor.Worked("r", "round(v + z)", fmt.Sprintf("round(%s + %s)", text(r.Scaled), exact(z)), text(r.Rounded)), clamped, output}
+		return []worked.Line{scaled, worked.Step("r", "round(v + z)", fmt.Sprintf("round(%s + %s)", text(r.Scaled), exact(z)), text(r.Rounded)), clamped, output}
 	case quant.IntLSQ:
 		bounds := text(float32(grid.Min)-z) + ", " + text(float32(grid.Max)-z)
-		return []tensor.Line{
-			tensor.Worked("v", "x/s", text(r.X)+"/"+exact(s), text(r.Scaled)),
-			tensor.Worked("q", "round(clamp(v)) + z", fmt.Sprintf("round(clamp(%s, %s)) + %s", text(r.Scaled), bounds, exact(z)), code),
+		return []worked.Line{
+			worked.Step("v", "x/s", text(r.X)+"/"+exact(s), text(r.Scaled)),
+			worked.Step("q", "round(clamp(v)) + z", fmt.Sprintf("round(clamp(%s, %s)) + %s", text(r.Scaled), bounds, exact(z)), code),
 			output,
 		}
 	}
-	return []tensor.Line{scaled, tensor.Worked("r", "round(v) + z", fmt.Sprintf("round(%s) + %s", text(r.Scaled), exact(z)), text(r.Rounded)), clamped, output}
+	return []worked.Line{scaled, worked.Step("r", "round(v) + z", fmt.Sprintf("round(%s) + %s", text(r.Scaled), exact(z)), text(r.Rounded)), clamped, output}
 }
 
 func isNearTie(scaled float32) bool {

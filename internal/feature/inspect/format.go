@@ -7,7 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
-	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -38,8 +38,8 @@ type working struct {
 	step              float32 // the whole scale, which needs an inverse
 	a, x, v, q, level string
 
-	scale                   []tensor.Line
-	scaled, rounded, output tensor.Line
+	scale                   []worked.Line
+	scaled, rounded, output worked.Line
 }
 
 // inspectFormat works out a block or float format: the set's scale from its
@@ -67,7 +67,7 @@ func (m measuring) inspectFormat(in *Charts) error {
 	w := m.usualSteps(in, max(-lo[m.Set], hi[m.Set], 0))
 	if t, ok := levels.(*formula.Minifloat); ok {
 		w.element, in.CodeBits = t, spaced(t, uint32(in.Code))
-		w.rounded = tensor.Worked("L", t.Name+"(v)", t.Name+"("+w.v+")", w.level)
+		w.rounded = worked.Step("L", t.Name+"(v)", t.Name+"("+w.v+")", w.level)
 	}
 	rewrite(w)
 	in.Formula = w.lines()
@@ -89,15 +89,15 @@ func (m measuring) usualSteps(in *Charts, absmax float32) *working {
 			set = "group"
 		}
 	}
-	w.scale = []tensor.Line{{Name: "a", Formula: "max |x| of the " + set, Result: w.a}}
-	w.scaled = tensor.Worked("v", "x·(1/s)", w.x+"·"+exact(1/s), w.v)
-	w.output = tensor.Worked("y", "L·s", w.level+"·"+exact(s), text(in.Output))
+	w.scale = []worked.Line{{Name: "a", Formula: "max |x| of the " + set, Result: w.a}}
+	w.scaled = worked.Step("v", "x·(1/s)", w.x+"·"+exact(1/s), w.v)
+	w.output = worked.Step("y", "L·s", w.level+"·"+exact(s), text(in.Output))
 	w.ScaleType, w.ScaleBits = float32Type.Name, spaced(float32Type, math.Float32bits(s))
 	return w
 }
 
 func (w *working) deriveScale(rule, numbers string) {
-	w.scale = append(w.scale, tensor.Worked("s", rule, numbers, numfmt.Float32(w.s)))
+	w.scale = append(w.scale, worked.Step("s", rule, numbers, numfmt.Float32(w.s)))
 }
 
 func (w *working) storeScale(t *formula.Minifloat, scale float32) {
@@ -106,29 +106,29 @@ func (w *working) storeScale(t *formula.Minifloat, scale float32) {
 }
 
 // lines joins the steps, with the exceptions that every format shares.
-func (w *working) lines() []tensor.Line {
+func (w *working) lines() []worked.Line {
 	switch {
 	case math.IsNaN(float64(w.X)):
-		w.scaled = tensor.Line{Name: "v", Formula: "0, as x is NaN", Result: w.v}
+		w.scaled = worked.Line{Name: "v", Formula: "0, as x is NaN", Result: w.v}
 	case !numfmt.Finite(float64(1 / w.step)):
-		w.scaled = tensor.Line{Name: "v", Formula: "0, as the scale has no inverse", Result: w.v}
+		w.scaled = worked.Line{Name: "v", Formula: "0, as the scale has no inverse", Result: w.v}
 	}
 	if w.Clipped && w.rounded.Name == "q" && float32(w.Code) != w.Rounded {
-		w.rounded = tensor.Worked("q", "the grid's end, as v is past it", "", w.q)
+		w.rounded = worked.Step("q", "the grid's end, as v is past it", "", w.q)
 	}
 	return append(w.scale, w.scaled, w.rounded, w.output)
 }
 
 func fp8Steps(w *working) {
 	w.deriveScale(fmt.Sprint("a/", w.element.Largest), fmt.Sprint(w.a, "/", w.element.Largest))
-	w.scaled = tensor.Worked("v", "x/s", w.x+"/"+exact(w.s), w.v)
+	w.scaled = worked.Step("v", "x/s", w.x+"/"+exact(w.s), w.v)
 }
 
 func q8Steps(w *working) {
 	half := w.m.Scalar.Level(1) // the level 1 times the scale as the file holds it
 	w.deriveScale("a/127", w.a+"/127")
 	w.storeScale(formula.Float16, half)
-	w.rounded = tensor.Worked("q", "round(v)", "round("+w.v+")", w.q)
+	w.rounded = worked.Step("q", "round(v)", "round("+w.v+")", w.q)
 	w.output.Formula, w.output.Numbers = "q·fp16(s)", w.q+"·"+exact(half)
 }
 
@@ -137,16 +137,16 @@ func q4Steps(w *working) {
 	if !math.Signbit(float64(w.s)) {
 		peak = numfmt.Float32(-w.absmax)
 	}
-	w.scale[0] = tensor.Line{Name: "m", Formula: "the block's signed peak", Result: peak}
+	w.scale[0] = worked.Line{Name: "m", Formula: "the block's signed peak", Result: peak}
 	w.deriveScale("m/−8", peak+"/−8")
 	w.storeScale(formula.Float16, half)
-	w.rounded = tensor.Worked("q", "min(15, trunc(v + 8.5))", "min(15, trunc("+w.v+" + 8.5))", w.q)
+	w.rounded = worked.Step("q", "min(15, trunc(v + 8.5))", "min(15, trunc("+w.v+" + 8.5))", w.q)
 	w.output.Formula, w.output.Numbers = "(q − 8)·fp16(s)", "("+w.q+" − 8)·"+exact(half)
 }
 
 func nf4Steps(w *working) {
 	w.scale[0].Name = "s"
-	w.rounded = tensor.Worked("L", "nearest level", "nf4["+w.q+"]", w.level)
+	w.rounded = worked.Step("L", "nearest level", "nf4["+w.q+"]", w.level)
 }
 
 func mxfp4Steps(w *working) {
@@ -162,7 +162,7 @@ func mxfp4Steps(w *working) {
 func nvfp4Steps(w *working) {
 	t, input := w.m.Params.TensorScale, w.m.Input.Range
 	whole := numfmt.Float32(float32(max(-input.Lo, input.Hi, 0)))
-	w.scale = slices.Insert(w.scale, 0, tensor.Worked("t", "tensor's max |x|/(448·6)", whole+"/2688", numfmt.Float32(t)))
+	w.scale = slices.Insert(w.scale, 0, worked.Step("t", "tensor's max |x|/(448·6)", whole+"/2688", numfmt.Float32(t)))
 	if w.s == 0x1p-6 {
 		w.deriveScale("the least scale", "2^-6")
 	} else {
@@ -170,6 +170,6 @@ func nvfp4Steps(w *working) {
 	}
 	w.storeScale(formula.E4M3, w.s)
 	w.step = t * w.s
-	w.scaled = tensor.Worked("v", "x·(1/t/s)", w.x+"·"+exact(1/t/w.s), w.v)
+	w.scaled = worked.Step("v", "x·(1/t/s)", w.x+"·"+exact(1/t/w.s), w.v)
 	w.output.Formula, w.output.Numbers = "L·(t·s)", w.level+"·"+exact(w.step)
 }

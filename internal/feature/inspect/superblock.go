@@ -7,7 +7,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/compute/kquant"
-	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/internal/numfmt"
 )
 
@@ -58,15 +58,15 @@ func kQuantSteps(w *working) {
 	b, text := w.SuperBlock, numfmt.Float32
 	g, minimum := b.Selected(), w.m.Params.ZeroPoint[w.m.Set]
 	w.storeScale(formula.Float16, b.Scale)
-	w.scale = []tensor.Line{tensor.Worked("s", "d·sc", text(b.Scale)+"·"+exact(float32(b.SubScales[g])), text(w.s))}
+	w.scale = []worked.Line{worked.Step("s", "d·sc", text(b.Scale)+"·"+exact(float32(b.SubScales[g])), text(w.s))}
 	if b.Codec.HasMinimum() {
-		w.scale = append(w.scale, tensor.Worked("m", "dmin·mn", fmt.Sprint(text(b.Min), "·", b.SubMins[g]), text(minimum)))
-		w.scaled = tensor.Worked("v", "(x + m)·(1/s)", "("+w.x+" + "+text(minimum)+")·"+exact(1/w.s), w.v)
-		w.rounded = tensor.Worked("q", "round(v)", "round("+w.v+")", w.q)
+		w.scale = append(w.scale, worked.Step("m", "dmin·mn", fmt.Sprint(text(b.Min), "·", b.SubMins[g]), text(minimum)))
+		w.scaled = worked.Step("v", "(x + m)·(1/s)", "("+w.x+" + "+text(minimum)+")·"+exact(1/w.s), w.v)
+		w.rounded = worked.Step("q", "round(v)", "round("+w.v+")", w.q)
 		w.output.Formula, w.output.Numbers = "q·s − m", w.q+"·"+exact(w.s)+" − "+text(minimum)
 		return
 	}
 	zero := fmt.Sprint(math.Abs(w.Levels[0]))
-	w.rounded = tensor.Worked("q", "round(v) + "+zero, "round("+w.v+") + "+zero, w.q)
+	w.rounded = worked.Step("q", "round(v) + "+zero, "round("+w.v+") + "+zero, w.q)
 	w.output.Formula, w.output.Numbers = "(q − "+zero+")·s", "("+w.q+" − "+zero+")·"+exact(w.s)
 }

@@ -69,7 +69,7 @@ func (m *measuring) layerMap(last *Map) *Map {
 		doing: "trying each layer", off: m.mapIsOff() || len(layers) == 0,
 		work: func(ctx context.Context, e *engine, from int, emit func(trial)) error {
 			return eachBatch(ctx, e, from/len(layers), func(ctx context.Context, batch int) (err error) {
-				done, quiet := max(from-batch*len(layers), 0), job.WithProgress(ctx, func(int, int) {})
+				done, quiet := max(from-batch*len(layers), 0), job.Quiet(ctx)
 				return cmp.Or(e.evaluator.Sensitivity(quiet, e.side, batch, layers[done:], func(layer int, scores []device.TokenScore) {
 					var t trial
 					if t.totals.Add(scores); err == nil {

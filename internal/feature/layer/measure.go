@@ -141,7 +141,7 @@ func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, doing stri
 	results, finished, err := r.Run(m.env.Ctx, k, mode, 0, locked)
 	if err == nil && !finished && mode == job.Poll {
 		if c.pauseAllBut(r); brief || !m.live {
-			results, finished, err = r.Run(job.WithProgress(m.env.Ctx, func(int, int) {}), k, job.Wait, 0, locked)
+			results, finished, err = r.Run(job.Quiet(m.env.Ctx), k, job.Wait, 0, locked)
 		}
 		if !finished {
 			m.waiting = doing

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -15,7 +16,7 @@ type Charts struct {
 	History []Step // oldest first; the last is the current batch
 	// Formula is the observer's update and the choice of parameters, with this
 	// batch's numbers.
-	Formula []tensor.Line
+	Formula []worked.Line
 	// HalfLife is the number of batches after which a moving average has gone
 	// half way to a new level. It is 0 for the other observers.
 	HalfLife float64
@@ -65,20 +66,20 @@ func chart(m *tensor.Measuring) (_ *Charts, err error) {
 	return charts, err
 }
 
-func updateLines(s tensor.State, set int, chosen lab.Range) []tensor.Line {
+func updateLines(s tensor.State, set int, chosen lab.Range) []worked.Line {
 	last := &s.History[len(s.History)-1]
 	earlier, batch := lab.RangeOf(last.EarlierLo, last.EarlierHi, set), lab.RangeOf(last.BatchLo, last.BatchHi, set)
 	running := lab.RangeOf(last.RunningLo, last.RunningHi, set)
-	ends := []tensor.Line{{Name: "lo", Result: short(chosen.Lo)}, {Name: "hi", Result: short(chosen.Hi)}}
+	ends := []worked.Line{{Name: "lo", Result: short(chosen.Lo)}, {Name: "hi", Result: short(chosen.Hi)}}
 	switch {
 	case chosen.Empty():
-		return []tensor.Line{tensor.Remark("The observer has seen no finite value yet.")}
+		return []worked.Line{worked.Remark("The observer has seen no finite value yet.")}
 	case !last.Observed || running != lab.RangeOf(s.Observed.Min, s.Observed.Max, set):
-		return append(ends, tensor.Remark("This batch did not move the range."))
+		return append(ends, worked.Remark("This batch did not move the range."))
 	case batch.Empty():
-		return append(ends, tensor.Remark("This batch has no finite value, and is skipped."))
+		return append(ends, worked.Remark("This batch has no finite value, and is skipped."))
 	case s.Observer.Searches():
-		return append(ends, tensor.Remark("Of the values so far, %s to %s, this range %s.", short(running.Lo), short(running.Hi), s.Observer.Goal()))
+		return append(ends, worked.Remark("Of the values so far, %s to %s, this range %s.", short(running.Lo), short(running.Hi), s.Observer.Goal()))
 	case earlier.Empty():
 		ends[0].Formula, ends[1].Formula = "first batch's min", "first batch's max"
 	case !s.Observer.Averages():
@@ -94,16 +95,16 @@ func updateLines(s tensor.State, set int, chosen lab.Range) []tensor.Line {
 	return ends
 }
 
-func choiceLines(s tensor.State, r lab.Range) []tensor.Line {
-	scale := tensor.Line{Name: "s", Result: short(s.SelectedScale())}
-	zeroPoint := tensor.Line{Name: "z", Result: short(s.SelectedZeroPoint())}
+func choiceLines(s tensor.State, r lab.Range) []worked.Line {
+	scale := worked.Line{Name: "s", Result: short(s.SelectedScale())}
+	zeroPoint := worked.Line{Name: "z", Result: short(s.SelectedZeroPoint())}
 	grid := s.Grid()
 	gaps, lo, hi := grid.Max-grid.Min, min(r.Lo, 0), max(r.Hi, 0)
 	switch {
 	case s.Format != quant.Int:
-		return []tensor.Line{tensor.Remark("The format %v ignores the observer, and takes its scales from each batch.", s.Format)}
+		return []worked.Line{worked.Remark("The format %v ignores the observer, and takes its scales from each batch.", s.Format)}
 	case s.Held():
-		return []tensor.Line{scale, zeroPoint, tensor.Remark("These are %s, and do not follow the range.", s.Origin())}
+		return []worked.Line{scale, zeroPoint, worked.Remark("These are %s, and do not follow the range.", s.Origin())}
 	case r.Empty() || s.SelectedScale() == quant.Epsilon || s.Observer == quant.Fused && (!s.FakeQuant || lo == hi):
 	case s.Observer == quant.Fused && s.Symmetric && lo < 0 && 0 < hi:
 		scale.Formula = fmt.Sprintf("max(|lo|/%d, hi/%d)", gaps/2+1, gaps/2)
@@ -126,8 +127,8 @@ func choiceLines(s tensor.State, r lab.Range) []tensor.Line {
 		scale.Formula, scale.Numbers = fmt.Sprintf("(hi − lo)/%d", gaps), fmt.Sprintf("(%s − %s)/%d", short(hi), term(lo), gaps)
 		zeroPoint.Formula, zeroPoint.Numbers = "qmin − round(lo/s)", fmt.Sprintf("%d − round(%s)", grid.Min, short(lo/s.SelectedScale()))
 		if lo != r.Lo || hi != r.Hi {
-			return []tensor.Line{tensor.Remark("The range is widened to hold 0."), scale, zeroPoint}
+			return []worked.Line{worked.Remark("The range is widened to hold 0."), scale, zeroPoint}
 		}
 	}
-	return []tensor.Line{scale, zeroPoint}
+	return []worked.Line{scale, zeroPoint}
 }

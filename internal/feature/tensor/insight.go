@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -71,7 +72,7 @@ func survivors(r Result) string {
 }
 
 // errorCurve is the one on screen in the Quantize view, or nil.
-func (s *Snapshot) errorCurve() *ErrorCurve {
+func (s *Snapshot) errorCurve() *errorcurve.Curve {
 	if charts, ok := s.Charts.(*QuantizeCharts); ok {
 		return charts.Error
 	}
@@ -100,7 +101,7 @@ func clippingInsight(s *Snapshot) string {
 	return fmt.Sprintf("Most of the error is clipping: the grid ends at %s and the data at %s.%s", numfmt.Brief(end), numfmt.Brief(extreme), advice)
 }
 
-func scaleInsight(s *Snapshot, curve *ErrorCurve) string {
+func scaleInsight(s *Snapshot, curve *errorcurve.Curve) string {
 	gain := 10 * math.Log10(curve.Current.MSE/curve.Best.MSE)
 	switch {
 	case !(gain > 0.2):

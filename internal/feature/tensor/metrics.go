@@ -3,6 +3,7 @@ package tensor
 import (
 	"math"
 
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 )
@@ -51,7 +52,7 @@ func metrics() []lab.Metric {
 		NewMetric(QuantizeView, "grid-min", "grid min", lab.Plain, "The least output.", func(c *QuantizeCharts) float64 { return c.Grid.Ends.Lo }),
 		NewMetric(QuantizeView, "grid-max", "grid max", lab.Plain, "The greatest output.", func(c *QuantizeCharts) float64 { return c.Grid.Ends.Hi }),
 		NewMetric(QuantizeView, "best-scale", "best scale", lab.Plain, "The scale with the least error at this zero point.", func(c *QuantizeCharts) float64 {
-			return lab.IfPresent(c.Error, func(c *ErrorCurve) float64 { return c.Best.Scale })
+			return lab.IfPresent(c.Error, func(c *errorcurve.Curve) float64 { return c.Best.Scale })
 		}),
 	}
 }

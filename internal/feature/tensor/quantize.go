@@ -8,7 +8,9 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/loghist"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/quant"
 )
 
 // CurveSamples is finer than the dots of any terminal's chart.
@@ -23,7 +25,7 @@ type QuantizeCharts struct {
 	// TransferX and TransferY are the output for inputs across the window.
 	TransferX, TransferY []float64
 	// Error is nil for the formats that choose their own scales, and without data.
-	Error *ErrorCurve
+	Error *errorcurve.Curve
 }
 
 // GridInfo places the selected set's grid on the number line.
@@ -139,4 +141,20 @@ func (m *Measuring) spikes(distribution loghist.Histogram, grid GridInfo) []Spik
 		last.Clipped = min(last.Clipped+clipped*above/(below+above), last.Count)
 	}
 	return spikes
+}
+
+// ErrorCurve returns that of the selected set's distribution, or nil.
+func (m *Measuring) ErrorCurve(d *dataset.Distribution) *errorcurve.Curve {
+	h := d.Histogram
+	if m.Format != quant.Int || len(h) == 0 {
+		return nil
+	}
+	reach := max(-h[0].Lo, h[len(h)-1].Hi)
+	if reach == 0 {
+		return nil
+	}
+	if m.Sets() == 1 {
+		reach = max(-m.FullWindow.Lo, m.FullWindow.Hi) // which stands still in a stream
+	}
+	return lab.Cache[cache](m.Env).curves.Of(d, reach, m.Params.Grid, float64(m.Scale()), float64(m.ZeroPoint()))
 }

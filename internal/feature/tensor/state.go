@@ -6,6 +6,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/feature/tensor/module"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -79,8 +80,7 @@ type Display struct {
 // cache is what the feature keeps outside the state.
 type cache struct {
 	dataset.Loader
-	swept sweep // and its curve, the last that was made
-	curve ErrorCurve
+	curves errorcurve.Cache
 }
 
 func (c *cache) Trim(s *lab.State) { c.KeepOnly(StateOf(s).dataKey(), StateOf(s).Source.Version) }

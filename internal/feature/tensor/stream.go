@@ -156,6 +156,6 @@ func (s State) Arrive(env *lab.Env) error {
 		return err
 	}
 	s.dataRange, err = b.Range()
-	s.FullWindow = Following(s.FullWindow, s.dataRange)
+	s.FullWindow = lab.Following(s.FullWindow, s.dataRange)
 	return err
 }

@@ -61,7 +61,7 @@ func Generate(ctx context.Context, side Side, prompt []int32, n int, s Sampler, 
 	p.Changes = side.Changes
 	stream, onDevice, logits := p.Matrix(len(prompt), m.Width), p.Matrix(1, m.Vocabulary), make([]float32, m.Vocabulary)
 	cache, err := p.NewCache()
-	quiet := job.WithProgress(ctx, func(int, int) {})
+	quiet := job.Quiet(ctx)
 	for step, tokens := 0, prompt; err == nil && step < n; step++ {
 		err = cmp.Or(
 			job.Step(ctx, step, n),

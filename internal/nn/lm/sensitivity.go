@@ -30,7 +30,7 @@ func (s Side) Only(float *transformer.Model, layer int) Side {
 // Sensitivity scores a batch with one layer at a time taken from the side, and
 // the rest float. The layers' indices must rise, so that the float blocks before each run only once.
 func (e *Evaluator) Sensitivity(ctx context.Context, side Side, batch int, layers []int, emit func(layer int, scores []device.TokenScore)) error {
-	quiet := job.WithProgress(ctx, func(int, int) {})
+	quiet := job.Quiet(ctx)
 	reference, err := e.reference(quiet, batch)
 	text, float := e.Batch(batch), Side{Model: e.model}
 	before, trial := e.stream(0, text), e.stream(1, text)

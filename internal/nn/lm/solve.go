@@ -116,7 +116,7 @@ func (q *Quantized) solveOnText(ctx context.Context, r Recipe, text Text, last *
 	}
 	stream := transformer.Stream{Matrix: p.Matrix(len(text.Tokens), m.Width), Sequences: text.Windows()}
 	if err = p.Err; err == nil {
-		err = p.Run(job.WithProgress(ctx, func(int, int) {}), stream, text.Tokens)
+		err = p.Run(job.Quiet(ctx), stream, text.Tokens)
 	}
 	if errors.Is(err, errSeen) {
 		return nil

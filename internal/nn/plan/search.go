@@ -275,7 +275,7 @@ func (s *search) sensitivity(ctx context.Context, q *lm.Quantized, probe int) (m
 	for i := range s.Recipe.Weights {
 		r.Weights[i] = s.rough(probe)
 	}
-	side, err := q.Follow(job.WithProgress(ctx, func(int, int) {}), r, lm.Text{})
+	side, err := q.Follow(job.Quiet(ctx), r, lm.Text{})
 	if err != nil {
 		return nil, err
 	}

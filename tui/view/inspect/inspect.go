@@ -11,6 +11,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/inspect"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
@@ -130,16 +131,16 @@ func (s *scene) drawFormula(r canvas.Rect) {
 	if r.H <= 6 {
 		verdict = verdict[len(verdict)-1:]
 	}
-	steps := slices.Concat([]tensor.Line{{Name: "x", Result: numfmt.Float32(in.X), Role: tensor.InputRole}}, in.Formula)
-	lines := tensorview.Worked(steps, r.W, r.H-len(verdict), func(role tensor.Role) canvas.Style {
+	steps := slices.Concat([]worked.Line{{Name: "x", Result: numfmt.Float32(in.X), Role: worked.InputRole}}, in.Formula)
+	lines := tensorview.Worked(steps, r.W, r.H-len(verdict), func(role worked.Role) canvas.Style {
 		switch {
-		case role == tensor.InputRole:
+		case role == worked.InputRole:
 			return canvas.Input
-		case role == tensor.OutputRole:
+		case role == worked.OutputRole:
 			return canvas.Output
-		case role == tensor.LevelRole && in.Clipped:
+		case role == worked.LevelRole && in.Clipped:
 			return canvas.Clipped
-		case role == tensor.LevelRole:
+		case role == worked.LevelRole:
 			return canvas.Grid
 		}
 		return canvas.Text

@@ -8,6 +8,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/observe"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -313,9 +314,9 @@ func inBatches(n float64) string {
 
 func (s *scene) drawUpdate(r canvas.Rect) {
 	r = r.Inset(1, 0)
-	lines := tensorview.Worked(s.charts.Formula, r.W, r.H, func(tensor.Role) canvas.Style { return canvas.Grid })
+	lines := tensorview.Worked(s.charts.Formula, r.W, r.H, func(worked.Role) canvas.Style { return canvas.Grid })
 	if life := s.charts.HalfLife; life > 0 {
-		step := tensor.Line{Name: "half-life", Formula: "ln 0.5/ln(1 − c)", Result: inBatches(life)}
+		step := worked.Line{Name: "half-life", Formula: "ln 0.5/ln(1 − c)", Result: inBatches(life)}
 		lines = append(lines, tensorview.Equation(step, [3]int{}, canvas.Text))
 	}
 	s.DrawLines(r, lines)

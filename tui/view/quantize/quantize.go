@@ -8,6 +8,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
@@ -218,7 +219,7 @@ func (s *scene) errorPanel() panel.Block {
 
 // errorPlot draws the sum over its parts. Each runs along it where it is the
 // greater, and shows there by the tint beneath.
-func errorPlot(curve *tensor.ErrorCurve) chart.Plot {
+func errorPlot(curve *errorcurve.Curve) chart.Plot {
 	plot := tensorview.ScalePlot(curve)
 	plot.Series = []chart.Series{
 		{Name: "clipping", X: curve.Scales, Y: curve.Clipping, Style: canvas.Clipped, Stroke: chart.Dashed, Wash: true},

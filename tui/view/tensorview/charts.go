@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/errorcurve"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -102,14 +103,14 @@ func Corners(xs, ys []float64) (x, y []float64) {
 }
 
 // BestNotes name the current and the best scale of an error curve.
-func BestNotes(curve *tensor.ErrorCurve) []string {
+func BestNotes(curve *errorcurve.Curve) []string {
 	best := "◆ best " + panel.Number(curve.Best.Scale)
 	return []string{"● now " + panel.Number(curve.Current.Scale) + "  " + best, best}
 }
 
 // ScalePlot is the axes of an error curve, with the current and the best scale marked.
-func ScalePlot(curve *tensor.ErrorCurve) chart.Plot {
-	onChart := func(p tensor.ErrorPoint) float64 { return max(p.MSE, curve.Axis.Lo) }
+func ScalePlot(curve *errorcurve.Curve) chart.Plot {
+	onChart := func(p errorcurve.Point) float64 { return max(p.MSE, curve.Axis.Lo) }
 	return chart.Plot{
 		X: chart.Axis{Name: "scale", Log: true, Min: curve.Scales[0], Max: curve.Scales[len(curve.Scales)-1]},
 		Y: chart.Axis{Name: "MSE", Log: true, Min: curve.Axis.Lo, Max: curve.Axis.Hi},
@@ -124,7 +125,7 @@ func ScalePlot(curve *tensor.ErrorCurve) chart.Plot {
 }
 
 // TotalSeries passes through the best point, which lies between the curve's samples.
-func TotalSeries(name string, curve *tensor.ErrorCurve) chart.Series {
+func TotalSeries(name string, curve *errorcurve.Curve) chart.Series {
 	at, _ := slices.BinarySearch(curve.Scales, curve.Best.Scale)
 	return chart.Series{
 		Name: name, Style: canvas.Text, Covers: true,

@@ -3,7 +3,7 @@ package tensorview
 import (
 	"strings"
 
-	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/feature/tensor/worked"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -16,7 +16,7 @@ var Equals = canvas.Faint.Span(" = ")
 // Worked sets out the steps of a formula in at most so many rows: in columns if
 // they fit; else a step takes two rows while there are any to spare, and after
 // that keeps its numbers and loses its letters.
-func Worked(steps []tensor.Line, width, rows int, result func(tensor.Role) canvas.Style) []Line {
+func Worked(steps []worked.Line, width, rows int, result func(worked.Role) canvas.Style) []Line {
 	var lines []Line
 	columns, spare := columnWidths(steps, width), rows-len(steps)
 	for _, step := range steps {
@@ -31,13 +31,13 @@ func Worked(steps []tensor.Line, width, rows int, result func(tensor.Role) canva
 		case canvas.SpansWidth(line...) <= width || step.Numbers == "":
 		case spare > 0:
 			spare--
-			lines = append(lines, Equation(tensor.Line{Name: step.Name, Formula: step.Formula}, columns, style))
-			line = Equation(tensor.Line{Name: " ", Numbers: step.Numbers, Result: step.Result}, columns, style)
+			lines = append(lines, Equation(worked.Line{Name: step.Name, Formula: step.Formula}, columns, style))
+			line = Equation(worked.Line{Name: " ", Numbers: step.Numbers, Result: step.Result}, columns, style)
 		default:
-			line = Equation(tensor.Line{Name: step.Name, Numbers: step.Numbers, Result: step.Result}, columns, style)
+			line = Equation(worked.Line{Name: step.Name, Numbers: step.Numbers, Result: step.Result}, columns, style)
 		}
 		if canvas.SpansWidth(line...) > width { // the result matters most
-			line = Equation(tensor.Line{Name: strings.TrimSpace(line[0].Text), Result: step.Result}, columns, style)
+			line = Equation(worked.Line{Name: strings.TrimSpace(line[0].Text), Result: step.Result}, columns, style)
 		}
 		lines = append(lines, line)
 	}
@@ -46,7 +46,7 @@ func Worked(steps []tensor.Line, width, rows int, result func(tensor.Role) canva
 
 // columnWidths are those of the name, the formula and the numbers. The last two
 // are 0 if there is no room to line them up.
-func columnWidths(steps []tensor.Line, width int) [3]int {
+func columnWidths(steps []worked.Line, width int) [3]int {
 	var w [4]int
 	for _, step := range steps {
 		for i, part := range [...]string{step.Name, step.Formula, step.Numbers, step.Result} {
@@ -62,7 +62,7 @@ func columnWidths(steps []tensor.Line, width int) [3]int {
 }
 
 // Equation is one step in a row, with its terms padded to the columns.
-func Equation(step tensor.Line, columns [3]int, result canvas.Style) Line {
+func Equation(step worked.Line, columns [3]int, result canvas.Style) Line {
 	if step.Numbers == "" {
 		columns[1] = 0
 	}

@@ -1,4 +1,5 @@
-package cli
+// Package completion answers a shell's tab key.
+package completion
 
 import (
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
@@ -20,15 +22,16 @@ import (
 	"github.com/quantscope/quantscope/tui/complete"
 )
 
-var completionScripts = map[string]func(*cobra.Command, io.Writer) error{
+var scripts = map[string]func(*cobra.Command, io.Writer) error{
 	"bash":       func(root *cobra.Command, w io.Writer) error { return root.GenBashCompletionV2(w, true) },
 	"fish":       func(root *cobra.Command, w io.Writer) error { return root.GenFishCompletion(w, true) },
 	"powershell": (*cobra.Command).GenPowerShellCompletionWithDesc,
 	"zsh":        (*cobra.Command).GenZshCompletion,
 }
 
-func (a *app) completionCommand() *cobra.Command {
-	shells := slices.Sorted(maps.Keys(completionScripts))
+// Command prints a shell's script.
+func Command(h host.Host) *cobra.Command {
+	shells := slices.Sorted(maps.Keys(scripts))
 	return &cobra.Command{
 		Use:   "completion " + strings.Join(shells, "|"),
 		Short: "Print a shell's completion script",
@@ -39,20 +42,21 @@ quantscope completion fish > ~/.config/fish/completions/quantscope.fish
 quantscope completion powershell | Out-String | Invoke-Expression`,
 		ValidArgs: shells,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 || completionScripts[args[0]] == nil {
-				return usageErrorf("completion takes one shell: %s", strings.Join(shells, ", "))
+			if len(args) != 1 || scripts[args[0]] == nil {
+				return lab.UsageErrorf("completion takes one shell: %s", strings.Join(shells, ", "))
 			}
-			return completionScripts[args[0]](cmd.Root(), a.stdout)
+			return scripts[args[0]](cmd.Root(), h.Stdout)
 		},
 	}
 }
 
-func settingCompletion(s lab.Setting) cobra.CompletionFunc {
+// Setting returns what completes a setting's value.
+func Setting(s lab.Setting) cobra.CompletionFunc {
 	switch s.Name {
 	case "data":
 		return completeData
 	case "against":
-		return completeCheckpoint
+		return Checkpoint
 	case "tensor":
 		return completeTensorFlag
 	}
@@ -68,7 +72,8 @@ func settingCompletion(s lab.Setting) cobra.CompletionFunc {
 	return cobra.FixedCompletions(append(words, s.Choices...), cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveKeepOrder)
 }
 
-func completeDataArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// DataArgument completes a command's one argument, DATA.
+func DataArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -83,14 +88,15 @@ func completeData(cmd *cobra.Command, args []string, typed string) ([]cobra.Comp
 			words = append(words, cobra.CompletionWithDesc(source.Name, source.Help))
 		}
 	}
-	isCommand := func(name string) bool { return strings.HasPrefix(name, typed) }
-	if words == nil && !slices.ContainsFunc(commandNames(cmd), isCommand) {
-		return completeTensor(cmd, args, typed)
+	isCommand := func(c *cobra.Command) bool { return !c.Hidden && strings.HasPrefix(c.Name(), typed) }
+	if words == nil && !slices.ContainsFunc(cmd.Commands(), isCommand) {
+		return Tensor(cmd, args, typed)
 	}
 	return withFiles(words, typed)
 }
 
-func completeScenario(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// Scenario offers the lessons, the tour and files.
+func Scenario(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	names := slices.DeleteFunc(append(scenarios.LessonNames(), scenarios.Tour), func(name string) bool { return !strings.HasPrefix(name, typed) })
 	switch {
 	case len(args) > 0:
@@ -115,8 +121,8 @@ func withFiles(words []cobra.Completion, typed string) ([]cobra.Completion, cobr
 	return words, cobra.ShellCompDirectiveNoFileComp
 }
 
-// completeTensor offers the tensors after "FILE:", and otherwise leaves files to the shell.
-func completeTensor(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// Tensor offers the tensors after "FILE:", and otherwise leaves files to the shell.
+func Tensor(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	typed = unescaped(typed)
 	path, prefix := tensorfile.SplitSpec(typed)
 	if path == typed {
@@ -161,8 +167,8 @@ func isPrintable(name string) bool {
 	return safetext.Line(name) == name && !strings.ContainsAny(name, "$`<>")
 }
 
-// completeCheckpoint offers the built-in checkpoints, files and tensors.
-func completeCheckpoint(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// Checkpoint offers the built-in checkpoints, files and tensors.
+func Checkpoint(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	words, directive := completeData(cmd, args, typed)
 	return slices.DeleteFunc(words, func(word cobra.Completion) bool {
 		return slices.ContainsFunc(dataset.Sources(), func(s dataset.Source) bool { return word == cobra.CompletionWithDesc(s.Name, s.Help) })

@@ -1,4 +1,5 @@
-package tensor
+// Package errorcurve sweeps a scale, and gives the error of a distribution at each.
+package errorcurve
 
 import (
 	"math"
@@ -9,19 +10,19 @@ import (
 	"github.com/quantscope/quantscope/quant"
 )
 
-// ErrorCurve is the selected set's mean squared error as its scale alone
+// Curve is a set's mean squared error as its scale alone
 // changes, from a fine histogram.
-type ErrorCurve struct {
+type Curve struct {
 	Scales, Rounding, Clipping, Total []float64
 	// Axis is the span of errors to draw. It and Scales depend on the data, and
 	// on the knobs only where those would leave the chart.
 	Axis          lab.Range
-	Current, Best ErrorPoint
+	Current, Best Point
 	Power         float64 // the mean of x²
 }
 
-// ErrorPoint is the mean squared error at one scale.
-type ErrorPoint struct{ Scale, MSE float64 }
+// Point is the mean squared error at one scale.
+type Point struct{ Scale, MSE float64 }
 
 // sweep is all that an error curve's points depend on.
 type sweep struct {
@@ -30,33 +31,26 @@ type sweep struct {
 	least, greatest float64
 }
 
-// ErrorCurve returns that of the selected set's distribution, or nil.
-func (m *Measuring) ErrorCurve(d *dataset.Distribution) *ErrorCurve {
-	h := d.Histogram
-	if m.Format != quant.Int || len(h) == 0 {
-		return nil
-	}
-	reach := max(-h[0].Lo, h[len(h)-1].Hi)
-	if reach == 0 {
-		return nil
-	}
-	if m.Sets() == 1 {
-		reach = max(-m.FullWindow.Lo, m.FullWindow.Hi) // which stands still in a stream
-	}
-	grid, current := m.Params.Grid, float64(m.Scale())
+// Cache keeps the last sweep, which turning the scale seldom changes.
+type Cache struct {
+	swept sweep
+	curve Curve
+}
+
+// Of returns the curve of a distribution on a grid. reach, the data's largest magnitude, sets the span of scales.
+func (kept *Cache) Of(d *dataset.Distribution, reach float64, grid quant.Grid, current, zeroPoint float64) *Curve {
 	s := sweep{
 		of:       d,
-		levels:   loghist.Levels{First: float64(grid.Min) - float64(m.ZeroPoint()), Gaps: float64(grid.Max - grid.Min)},
+		levels:   loghist.Levels{First: float64(grid.Min) - zeroPoint, Gaps: float64(grid.Max - grid.Min)},
 		least:    decadeBelow(min(reach/float64(8*max(grid.Levels(), 64)), current)),
 		greatest: decadeAbove(max(reach/2, current)),
 	}
-	kept := lab.Cache[cache](m.Env)
 	if kept.swept != s {
 		kept.swept, kept.curve = s, s.over()
 	}
 	c := kept.curve
 	rounding, clipping := s.errorAt(current)
-	if c.Current = (ErrorPoint{current, rounding + clipping}); c.Current.MSE <= c.Best.MSE {
+	if c.Current = (Point{current, rounding + clipping}); c.Current.MSE <= c.Best.MSE {
 		c.Best = c.Current
 	}
 	top := halfDecadeAbove(1.2 * c.Power)
@@ -71,11 +65,11 @@ func (s sweep) errorAt(scale float64) (rounding, clipping float64) {
 }
 
 // over returns the part of a curve that the scale in force has no say in.
-func (s sweep) over() ErrorCurve {
-	c := ErrorCurve{Best: ErrorPoint{MSE: math.Inf(1)}, Power: s.of.Sums.Power() / s.of.Total}
+func (s sweep) over() Curve {
+	c := Curve{Best: Point{MSE: math.Inf(1)}, Power: s.of.Sums.Power() / s.of.Total}
 	consider := func(scale float64) (rounding, clipping float64) {
 		if rounding, clipping = s.errorAt(scale); rounding+clipping < c.Best.MSE {
-			c.Best = ErrorPoint{scale, rounding + clipping}
+			c.Best = Point{scale, rounding + clipping}
 		}
 		return rounding, clipping
 	}
