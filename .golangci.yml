@@ -11,7 +11,7 @@ linters:
     - unparam
     - wastedassign
   settings:
-    # Imports run one way: cli, tui, scenarios, feature, lab, quant, compute. See docs/architecture.md.
+    # Imports run one way: cli, tui, scenarios, feature, lab, nn, ptq, checkpoint, quant, compute. See docs/architecture.md.
     depguard:
       rules:
         compute:
@@ -43,12 +43,35 @@ linters:
             - github.com/quantscope/quantscope/internal/safetext
             - github.com/quantscope/quantscope/quant
         beneath-the-lab:
-          files: ["**/internal/checkpoint/**", "**/internal/nn/**", "**/internal/tensorfile/**", "**/internal/job/**", "!$test"]
+          files: ["**/internal/checkpoint/**", "**/internal/nn/**", "**/internal/ptq/**", "**/internal/hub/**", "**/internal/tensorfile/**", "**/internal/job/**", "!$test"]
           deny:
             - {pkg: github.com/quantscope/quantscope/internal/lab, desc: this package knows no lab}
             - {pkg: github.com/quantscope/quantscope/internal/feature, desc: this package knows no lab}
             - {pkg: github.com/quantscope/quantscope/scenarios, desc: this package knows no lab}
             - {pkg: github.com/quantscope/quantscope/tui, desc: this package knows no lab}
+        networks:
+          files: ["**/internal/nn/**", "!$test"]
+          deny:
+            - {pkg: github.com/quantscope/quantscope/internal/checkpoint/diff, desc: this package rests on the networks}
+            - {pkg: github.com/quantscope/quantscope/internal/checkpoint/inputs, desc: this package rests on the networks}
+        beneath-the-networks:
+          files: ["**/internal/ptq/**", "**/internal/checkpoint/*.go", "**/internal/checkpoint/names/**", "**/internal/checkpoint/qat/**", "**/internal/checkpoint/role/**", "!$test"]
+          deny:
+            - {pkg: github.com/quantscope/quantscope/internal/nn, desc: this package knows no network}
+        forward-pass:
+          files: ["**/internal/nn/transformer/**", "**/internal/nn/tokenizer/**", "!$test"]
+          deny:
+            - {pkg: github.com/quantscope/quantscope/internal/ptq, desc: the forward pass knows no quantization}
+        files:
+          files: ["**/internal/tensorfile/**", "**/internal/hub/**", "!$test"]
+          deny:
+            - {pkg: github.com/quantscope/quantscope/quant, desc: files know no quantizer and no model}
+            - {pkg: github.com/quantscope/quantscope/internal/checkpoint, desc: files know no quantizer and no model}
+            - {pkg: github.com/quantscope/quantscope/internal/nn, desc: files know no quantizer and no model}
+        network:
+          files: ["$all", "!**/internal/hub/**", "!$test"]
+          deny:
+            - {pkg: net/http, desc: only hub uses the network}
         feature:
           files: ["**/internal/feature/**", "!$test"]
           deny:
@@ -59,7 +82,7 @@ linters:
           deny:
             - {pkg: github.com/quantscope/quantscope/tui, desc: scenarios play without a screen}
         shell:
-          files: ["**/tui/*.go", "**/tui/panel/**", "!$test"]
+          files: ["**/tui/*.go", "**/tui/panel/**", "**/tui/screen/**", "!$test"]
           deny:
             - {pkg: github.com/quantscope/quantscope/tui/view, desc: the shell knows no view}
         drawing-kit:
