@@ -85,6 +85,7 @@ func TestPlanAndExportSayWhatIsWrongAndLeaveNothing(t *testing.T) {
 		"plan story-model --budget 4 --group 48":                              "no format to choose from",
 		"plan story-model --budget 4 --target vllm":                           "export or llama.cpp",
 		"plan story-model --budget 5 --target llama.cpp --algorithm gptq":     "only rounds weights",
+		"plan story-model --budget 5 --target llama.cpp --imatrix":            "--imatrix",
 		"plan story-model --budget 5 --target llama.cpp --layers blocks,head": "both or neither",
 	} {
 		var out bytes.Buffer

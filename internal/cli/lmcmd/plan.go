@@ -14,6 +14,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/checkpoint"
+	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/export"
@@ -167,8 +168,8 @@ func (p *planning) checkTarget() error {
 	_, head := r.Weights[p.Outline.Head().Index]
 	switch {
 	case p.target != forLlamaCpp:
-	case r.Method != ptq.Method{} || len(r.Inputs) > 0 || r.KV != quant.ObserverConfig{}:
-		return lab.UsageErrorf("llama-quantize only rounds weights, so a plan for it takes no --algorithm, --smooth, --rotate, --activation-bits or --kv-bits")
+	case r.Method != ptq.Method{} || language.SettingsOf(p.state).Imatrix || len(r.Inputs) > 0 || r.KV != quant.ObserverConfig{}:
+		return lab.UsageErrorf("llama-quantize only rounds weights, so a plan for it takes no --algorithm, --smooth, --rotate, --imatrix, --activation-bits or --kv-bits")
 	case p.Outline.Head().Tied != "" && embedding != head:
 		return lab.UsageErrorf("in GGUF this model's embedding and head are one tensor, so --layers must name both or neither")
 	}
