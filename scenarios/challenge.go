@@ -12,6 +12,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/scenarios/measure"
 )
 
 // These verbs cannot solve a challenge, so they are always permitted.
@@ -41,7 +42,7 @@ func (s *Step) permits(a lab.Action) error {
 		names = []string{a.Verb}
 	}
 	// A goal that is measured against the pin would be met by moving the pin.
-	pinFree := !slices.ContainsFunc(s.Checks, func(c Check) bool { return c.Metric.Name == "sqnr-gain-db" })
+	pinFree := !slices.ContainsFunc(s.Checks, func(c measure.Check) bool { return c.Metric.Name == "sqnr-gain-db" })
 	for _, name := range names {
 		free := isDisplay(name) || name == "backend" || slices.Contains(harmlessVerbs, name) || pinFree && (name == tensor.Pin || name == tensor.Unpin)
 		if s.Allow != nil && !free && !slices.Contains(s.Allow, name) {
@@ -58,7 +59,7 @@ type Attempt struct {
 	Changes int
 	// Goal is measured on the lab as it is now. It counts only once Judged, and
 	// if Blind its values are not to be shown before that.
-	Goal          []Verdict
+	Goal          []measure.Verdict
 	Judged, Blind bool
 	// Hints are those shown so far, of HintsInAll.
 	Hints      []string
@@ -75,7 +76,7 @@ type Attempt struct {
 
 // Solved reports whether what is on screen is the learner's submission, and meets the goal.
 func (a *Attempt) Solved() bool {
-	return a != nil && a.Judged && a.Solution == "" && AllPassed(a.Goal)
+	return a != nil && a.Judged && a.Solution == "" && measure.AllPassed(a.Goal)
 }
 
 // Answered reports whether there is a challenge, and it was passed or its solution is shown.
@@ -133,8 +134,8 @@ func (p *Player) measureGoal(ctx context.Context) (err error) {
 		return nil
 	}
 	attempt := *p.now.attempt
-	attempt.Goal, err = newReading(context.WithoutCancel(ctx), p.lab).verdicts(step)
-	attempt.Judged = attempt.Judged && slices.EqualFunc(attempt.Goal, p.now.attempt.Goal, func(a, b Verdict) bool { return a.Found() == b.Found() })
+	attempt.Goal, err = measure.NewReading(context.WithoutCancel(ctx), p.lab).Verdicts(step.Checks, step.Line())
+	attempt.Judged = attempt.Judged && slices.EqualFunc(attempt.Goal, p.now.attempt.Goal, func(a, b measure.Verdict) bool { return a.Found() == b.Found() })
 	p.now.attempt = &attempt
 	return err
 }
@@ -174,7 +175,7 @@ func (p *Player) Hint(ctx context.Context) error {
 		return nil
 	}
 	attempt := *p.now.attempt
-	hint, err := newReading(ctx, p.lab).narrate(step.Hints[len(attempt.Hints)])
+	hint, err := measure.NewReading(ctx, p.lab).Narrate(step.Hints[len(attempt.Hints)])
 	if err == nil {
 		attempt.Hints = append(slices.Clip(attempt.Hints), hint)
 		p.now.attempt = &attempt

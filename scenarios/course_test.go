@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/tui/view"
 )
 
@@ -45,7 +46,7 @@ func TestEveryLessonHoldsOnEveryDevice(t *testing.T) {
 
 func checkOutcome(t *testing.T, p *scenarios.Player, o *scenarios.Outcome) {
 	t.Helper()
-	if !scenarios.AllPassed(o.Verdicts) {
+	if !measure.AllPassed(o.Verdicts) {
 		t.Errorf("line %d: %v", o.Step.Line(), o.Verdicts)
 	}
 	if strings.ContainsAny(o.Text, "{}") {

@@ -3,6 +3,8 @@ package scenarios
 import (
 	"maps"
 	"strings"
+
+	"github.com/quantscope/quantscope/scenarios/measure"
 )
 
 // Exercise is a question or a challenge.
@@ -29,7 +31,7 @@ func (s *Scenario) Exercises() (all []Exercise) {
 
 // wording returns a step's text on one line, with an ellipsis for each number that it quotes.
 func (s *Step) wording() string {
-	return strings.Join(strings.Fields(quotation.ReplaceAllString(s.Text, "…")), " ")
+	return strings.Join(strings.Fields(measure.Quotation.ReplaceAllString(s.Text, "…")), " ")
 }
 
 // Score is how the learner has done at an exercise since the scenario was opened.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/quantscope/quantscope/internal/job"
+	"github.com/quantscope/quantscope/scenarios/measure"
 )
 
 // PlayAll runs every step without waiting, and passes each outcome to emit. A
@@ -13,7 +14,7 @@ import (
 func (p *Player) PlayAll(ctx context.Context, emit func(*Outcome) error) (failures int, err error) {
 	p.history.limit = 0 // it never goes back
 	pass := func(o *Outcome) error {
-		if !AllPassed(o.Verdicts) {
+		if !measure.AllPassed(o.Verdicts) {
 			failures++
 		}
 		return emit(o)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/textfile"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
@@ -164,7 +166,7 @@ func (p *parser) prose(n *yaml.Node, what string) string {
 
 func (p *parser) narration(n *yaml.Node, what string) string {
 	text := strings.TrimSpace(p.prose(n, what))
-	for _, name := range quotedNames(text) {
+	for _, name := range measure.QuotedNames(text) {
 		if !slices.Contains(quotableNames(), name) && !p.Full() {
 			p.Add(p.Find(n, "{"+name+"}"), "%s", yamldoc.UnknownWord("metric or setting", name, quotableNames()))
 		}
@@ -201,8 +203,8 @@ func (p *parser) assignment(e yamldoc.Entry) (lab.Assignment, bool) {
 	return lab.Assignment{Name: e.Name, Value: value}, true
 }
 
-func (p *parser) checks(n *yaml.Node, what string) []Check {
-	var checks []Check
+func (p *parser) checks(n *yaml.Node, what string) []measure.Check {
+	var checks []measure.Check
 	earlier := p.Count()
 	for _, e := range p.Entries(n, what, nil) {
 		if p.Full() {
@@ -231,9 +233,9 @@ func (p *parser) bound(metric lab.Metric, n *yaml.Node, what string) float64 {
 }
 
 // bounds reads 13, {min: 1, max: 2} or {near: 0.3, within: 0.01}.
-func (p *parser) bounds(metric lab.Metric, n *yaml.Node) Check {
+func (p *parser) bounds(metric lab.Metric, n *yaml.Node) measure.Check {
 	infinity := math.Inf(1)
-	c := Check{Metric: metric, Min: -infinity, Max: infinity}
+	c := measure.Check{Metric: metric, Min: -infinity, Max: infinity}
 	if yamldoc.Resolved(n).Kind != yaml.MappingNode {
 		c.Min = p.bound(metric, n, metric.Name)
 		c.Max = c.Min
@@ -263,3 +265,5 @@ func (p *parser) bounds(metric lab.Metric, n *yaml.Node) Check {
 	}
 	return c
 }
+
+var quotableNames = sync.OnceValue(func() []string { return append(metricNames(), settingNames()...) })

@@ -13,6 +13,8 @@ import (
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/scenarios/animation"
+	"github.com/quantscope/quantscope/scenarios/measure"
 )
 
 // Player runs a scenario in a lab of its own. It has no clock: it says how long
@@ -33,8 +35,8 @@ type Player struct {
 
 	now         position
 	moving      bool
-	strayed     bool    // the presenter has changed the lab since the stop
-	frames      []frame // of the step in progress
+	strayed     bool              // the presenter has changed the lab since the stop
+	frames      []animation.Frame // of the step in progress
 	framesDone  int
 	solution    []Step // what is left of a solution in progress
 	onlySolving bool
@@ -48,7 +50,7 @@ type position struct {
 	narration            string
 	highlight            *Step
 	changed              []string
-	failed               []Verdict
+	failed               []measure.Verdict
 	attempt              *Attempt
 	exerciseAt           int // the step of the latest question or challenge
 	question, prediction *Question
@@ -71,7 +73,7 @@ type Status struct {
 	// Changed names the settings that the latest run of actions has set.
 	Changed []string
 	// Failed is the expectations that failed on the way to this stop.
-	Failed  []Verdict
+	Failed  []measure.Verdict
 	Attempt *Attempt
 	// Question is this stop's. Prediction is that of the stop before, once it has a reply.
 	Question, Prediction *Question
@@ -93,7 +95,7 @@ type Outcome struct {
 	Step   *Step
 	// Text is the narration or the task with its numbers, or what was done.
 	Text     string
-	Verdicts []Verdict
+	Verdicts []measure.Verdict
 	// Print is the view that a print step asks for.
 	Print *lab.Snapshot
 	Notes string
@@ -355,11 +357,11 @@ func (p *Player) advance(ctx context.Context, step *Step) (hold time.Duration, d
 		p.noteChanges(step)
 	}
 	next := p.frames[p.framesDone]
-	_, err = p.lab.Apply(job.Part(ctx, p.framesDone, len(p.frames)), next.action)
+	_, err = p.lab.Apply(job.Part(ctx, p.framesDone, len(p.frames)), next.Action)
 	if p.framesDone++; p.framesDone == len(p.frames) {
 		p.frames = nil
 	}
-	return next.hold, p.frames == nil, err
+	return next.Hold, p.frames == nil, err
 }
 
 func (p *Player) noteChanges(step *Step) {
@@ -376,7 +378,7 @@ func (p *Player) noteChanges(step *Step) {
 }
 
 func (p *Player) run(ctx context.Context, step *Step) (hold time.Duration, _ *Outcome, err error) {
-	outcome, now := &Outcome{Number: p.now.done + 1, Step: step}, newReading(ctx, p.lab)
+	outcome, now := &Outcome{Number: p.now.done + 1, Step: step}, measure.NewReading(ctx, p.lab)
 	switch step.Kind {
 	case Act, Sweep:
 		var done bool
@@ -385,11 +387,11 @@ func (p *Player) run(ctx context.Context, step *Step) (hold time.Duration, _ *Ou
 		}
 		outcome.Text = safetext.Line(step.String())
 	case Say:
-		outcome.Text, err = now.narrate(step.Text)
+		outcome.Text, err = now.Narrate(step.Text)
 		p.now.narration = outcome.Text
 	case Expect:
-		outcome.Verdicts, err = now.verdicts(step)
-		p.now.failed = slices.Concat(p.now.failed, slices.DeleteFunc(slices.Clone(outcome.Verdicts), Verdict.Passed))
+		outcome.Verdicts, err = now.Verdicts(step.Checks, step.Line())
+		p.now.failed = slices.Concat(p.now.failed, slices.DeleteFunc(slices.Clone(outcome.Verdicts), measure.Verdict.Passed))
 	case Highlight:
 		outcome.Text, p.now.highlight = safetext.Line(step.Text), step
 	case Pause:
@@ -407,15 +409,15 @@ func (p *Player) run(ctx context.Context, step *Step) (hold time.Duration, _ *Ou
 		outcome.Text, p.now.question, p.now.exerciseAt = outcome.Question.Text, outcome.Question, p.now.done
 		p.now.narration = outcome.Text
 	case Challenge:
-		outcome.Text, _ = now.narrate(step.Text)
-		outcome.Verdicts, err = now.verdicts(step)
+		outcome.Text, _ = now.Narrate(step.Text)
+		outcome.Verdicts, err = now.Verdicts(step.Checks, step.Line())
 		p.now.narration, p.now.exerciseAt = outcome.Text, p.now.done
 		p.now.attempt = &Attempt{Allow: step.Allow, Changes: step.changes, Goal: outcome.Verdicts, Blind: step.blind || step.Then != nil,
 			HintsInAll: len(step.Hints), start: p.lab.State()}
 	}
-	if outcome.Notes, _ = now.narrate(step.Notes); outcome.Notes != "" {
+	if outcome.Notes, _ = now.Narrate(step.Notes); outcome.Notes != "" {
 		p.now.notes = strings.TrimSpace(p.now.notes + "\n" + outcome.Notes)
 	}
 	p.now.done++
-	return hold, outcome, cmp.Or(err, now.err)
+	return hold, outcome, cmp.Or(err, now.Err)
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/scenarios/scenariotest"
 )
 
@@ -90,7 +90,7 @@ func TestChallenge(t *testing.T) {
 	}
 
 	must(t, p.Jump(t.Context(), 2), p.Solve(t.Context()), p.Finish(t.Context()))
-	if a := p.Status().Attempt; a.Solved() || !scenarios.AllPassed(a.Goal) || a.Solution != "scale 0.35" {
+	if a := p.Status().Attempt; a.Solved() || !measure.AllPassed(a.Goal) || a.Solution != "scale 0.35" {
 		t.Errorf("with the solution shown: %+v", a)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/scenarios/measure"
 )
 
 // Question is an ask step, as the learner has it. It is never modified.
@@ -43,11 +44,11 @@ func (q *Question) Pending() bool { return q != nil && q.Closed && q.Answer == "
 
 var errQuestionIsOpen = errors.New("answer the question first")
 
-func (p *Player) pose(now *reading, step *Step) *Question {
+func (p *Player) pose(now *measure.Reading, step *Step) *Question {
 	q := &Question{step: step, stop: p.now.stop + 1}
-	q.Text, _ = now.narrate(step.Text)
+	q.Text, _ = now.Narrate(step.Text)
 	for _, choice := range step.ask.choices {
-		text, _ := now.narrate(choice)
+		text, _ := now.Narrate(choice)
 		q.Choices = append(q.Choices, text)
 	}
 	switch unit := step.ask.metric.Unit; {
@@ -125,7 +126,7 @@ func (q *Question) take(reply string) error {
 
 // settle judges a closed question on the lab as it is now.
 func (p *Player) settle(ctx context.Context, q Question) (*Question, error) {
-	a, now := q.step.ask, newReading(ctx, p.lab)
+	a, now := q.step.ask, measure.NewReading(ctx, p.lab)
 	answer := a.answer
 	switch {
 	case a.choices != nil:
@@ -133,9 +134,9 @@ func (p *Player) settle(ctx context.Context, q Question) (*Question, error) {
 	case a.metric.Name == "":
 		q.Answer = lab.NumberText(answer)
 	default:
-		s, ok := now.snapshot(a.metric.View)
+		s, ok := now.Snapshot(a.metric.View)
 		if !ok {
-			return nil, now.err
+			return nil, now.Err
 		}
 		if answer = a.metric.Of(s); math.IsNaN(answer) {
 			return nil, fmt.Errorf("the question has no answer, since %s has no value here", a.metric.Name)
@@ -143,10 +144,10 @@ func (p *Player) settle(ctx context.Context, q Question) (*Question, error) {
 		q.Answer = a.metric.Format(answer)
 	}
 	if q.Right = q.Reply != "" && a.accepts(q.value, answer); q.Reply != "" && !q.Right {
-		q.WhyNot, _ = now.narrate(a.explain(q.value, answer))
+		q.WhyNot, _ = now.Narrate(a.explain(q.value, answer))
 	}
-	if q.Why, _ = now.narrate(a.why); now.err != nil {
-		return nil, now.err
+	if q.Why, _ = now.Narrate(a.why); now.Err != nil {
+		return nil, now.Err
 	}
 	if q.Reply != "" {
 		p.score(q.stop, func(s *Score) { s.Tries, s.Passed, s.Shown = s.Tries+1, q.Right, s.Shown || !q.Right })

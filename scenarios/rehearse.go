@@ -40,9 +40,9 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 	for i := range steps {
 		step := &steps[i]
 		actions := step.netActions()
-		if from := step.sweep.from; from != "" {
+		if from := step.sweep.From; from != "" {
 			actions[0].Continues = true
-			actions = slices.Insert(actions, 0, lab.SetAction(step.sweep.setting.Name, from))
+			actions = slices.Insert(actions, 0, lab.SetAction(step.sweep.Setting.Name, from))
 		}
 		for _, a := range actions {
 			if tooLargeToRehearse(a.Set) {
@@ -92,7 +92,7 @@ func (p *parser) rehearseSteps(l *lab.Lab, steps []Step) bool {
 // netActions returns what a step does, with a sweep as its last value.
 func (s *Step) netActions() []lab.Action {
 	if s.Kind == Sweep {
-		return []lab.Action{lab.SetAction(s.sweep.setting.Name, s.sweep.to)}
+		return []lab.Action{lab.SetAction(s.sweep.Setting.Name, s.sweep.To)}
 	}
 	return s.Actions
 }

@@ -7,6 +7,7 @@
 package scenarios
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,6 +17,8 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/animation"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
@@ -84,10 +87,10 @@ type Step struct {
 	// Alone makes a highlight hide the other panels.
 	Alone bool
 	// Checks are the expectations, or the challenge's goal.
-	Checks []Check
+	Checks []measure.Check
 	// Duration is a sweep's or a pause's. A pause without one waits for a key.
 	Duration time.Duration
-	sweep    sweep
+	sweep    animation.Sweep
 	// View, Width and Height are for print. Each may be left out.
 	View          string
 	Width, Height int
@@ -154,4 +157,22 @@ func (s *Scenario) locate(path string) string {
 		return path
 	}
 	return filepath.Join(s.Dir, path)
+}
+
+// frames cuts a step into what is seen. Their actions add up to the step's, so
+// a replay ends on the same numbers at any speed.
+func (s *Step) frames(ctx context.Context, l *lab.Lab) ([]animation.Frame, error) {
+	if s.Kind == Sweep {
+		return s.sweep.Frames(ctx, l, s.Duration)
+	}
+	if len(s.Actions) == 1 && !s.atOnce {
+		if count, counted := repetitions(s.Actions[0]); counted {
+			return animation.Repeated(s.Actions[0], count), nil
+		}
+	}
+	frames := make([]animation.Frame, len(s.Actions))
+	for i, a := range s.Actions {
+		frames[i].Action = a
+	}
+	return frames, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/animation"
 )
 
 type object = map[string]any
@@ -137,7 +138,7 @@ func panelSchema(panels Panels) object {
 
 func sweepSchema() object {
 	return record(object{
-		"setting": object{"enum": sweepableNames()},
+		"setting": object{"enum": animation.SweepableNames()},
 		"from":    object{"type": "number"}, "to": object{"type": "number"}, "seconds": secondsSchema(),
 	}, "setting", "to")
 }

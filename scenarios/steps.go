@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/scenarios/animation"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
@@ -261,28 +262,28 @@ func parseSweep(p *parser, s *Step, n *yaml.Node) {
 	if !ok {
 		return
 	}
-	if !slices.Contains(sweepableNames(), name) {
-		p.Add(yamldoc.PlaceOf(entries[index].Value), "%s", yamldoc.UnknownWord("numeric setting", name, sweepableNames()))
+	if !slices.Contains(animation.SweepableNames(), name) {
+		p.Add(yamldoc.PlaceOf(entries[index].Value), "%s", yamldoc.UnknownWord("numeric setting", name, animation.SweepableNames()))
 		return
 	}
-	s.sweep.setting, _ = feature.All.Setting(name)
+	s.sweep.Setting, _ = feature.All.Setting(name)
 	for _, e := range entries {
 		end := func() string {
 			value, ok := p.Number(e.Value, e.Name, math.Inf(-1), math.Inf(1))
 			text := strconv.FormatFloat(value, 'g', -1, 64)
-			if err := s.sweep.setting.Check(text); ok && err != nil {
+			if err := s.sweep.Setting.Check(text); ok && err != nil {
 				p.Add(yamldoc.PlaceOf(e.Value), "%v", err)
 			}
 			return text
 		}
 		switch e.Name {
 		case "from":
-			s.sweep.from = end()
+			s.sweep.From = end()
 		case "to":
-			s.sweep.to = end()
+			s.sweep.To = end()
 		case "seconds":
 			s.Duration = p.seconds(e.Value, e.Name)
 		}
 	}
-	p.addWork(s.at, int(s.Duration/frameTime))
+	p.addWork(s.at, int(s.Duration/animation.FrameTime))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
 
@@ -44,7 +45,7 @@ var dottedName = regexp.MustCompile(`\w+(\.\w+){2,}`)
 // not its name, and a tensor's name, such as mlp.up.weight, is only a name.
 func termsIn(text string) []*glossary.Term {
 	text = dottedName.ReplaceAllString(text, "1")
-	return glossary.In(quotation.ReplaceAllStringFunc(text, func(quoted string) string {
+	return glossary.In(measure.Quotation.ReplaceAllStringFunc(text, func(quoted string) string {
 		if metric, err := feature.All.Metric(quoted[1 : len(quoted)-1]); err == nil {
 			return metric.Quote(1, "")
 		}

@@ -13,14 +13,14 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/quantscope/quantscope/internal/safetext"
-	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/measure"
 )
 
 // Film is what a cast came to.
 type Film struct {
 	Length time.Duration
 	// Failed is the expectations that failed, and the goals that a solution missed.
-	Failed []scenarios.Verdict
+	Failed []measure.Verdict
 }
 
 // camera writes screens as asciicast events.
@@ -89,7 +89,7 @@ func (c *camera) shoot(m *model) (more bool, err error) {
 	case s.Attempt != nil && !s.Attempt.Answered():
 		m.showSolution()
 		return true, nil
-	case s.Attempt != nil && !scenarios.AllPassed(s.Attempt.Goal):
+	case s.Attempt != nil && !measure.AllPassed(s.Attempt.Goal):
 		c.Failed = append(c.Failed, s.Attempt.Goal...)
 	}
 	c.Failed = append(c.Failed, s.Failed...)

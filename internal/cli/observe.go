@@ -97,7 +97,7 @@ func (r *observeRun) run(cmd *cobra.Command, args []string) error {
 	if err := r.state.write(s.Lab); err != nil || !r.plot {
 		return err
 	}
-	shown, measured, err := measure(ctx, s.Lab, true)
+	shown, measured, err := snapshots(ctx, s.Lab, true)
 	if err == nil {
 		r.printPlot(shown, r.ascii)
 		r.printSummary(measured, shown.Insight, tensor.Arrays{}, r.ascii)

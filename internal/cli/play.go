@@ -19,6 +19,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 	"github.com/quantscope/quantscope/tui"
 	"github.com/quantscope/quantscope/tui/screen"
@@ -192,7 +193,7 @@ func (r *playRun) writeSlides(s *scenarios.Scenario, player *scenarios.Player) e
 	return r.reportFailed(s, deck.Failed, "the slides show")
 }
 
-func (r *playRun) reportFailed(s *scenarios.Scenario, failed []scenarios.Verdict, subject string) error {
+func (r *playRun) reportFailed(s *scenarios.Scenario, failed []measure.Verdict, subject string) error {
 	if len(failed) == 0 || r.headless || r.json {
 		return nil // a transcript reports the failures itself
 	}

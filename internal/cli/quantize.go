@@ -79,7 +79,7 @@ func (r *quantizeRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer s.Close()
-	shown, measured, err := measure(r.ctx, s.Lab, r.plot)
+	shown, measured, err := snapshots(r.ctx, s.Lab, r.plot)
 	if err != nil {
 		return err
 	}

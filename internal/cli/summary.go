@@ -18,9 +18,9 @@ import (
 	"github.com/quantscope/quantscope/tui/view"
 )
 
-// measure returns the snapshot that is shown, of the open view if that is plotted,
+// snapshots returns the snapshot that is shown, of the open view if that is plotted,
 // and the tensor's. They are the same unless the view is of something else.
-func measure(ctx context.Context, l *lab.Lab, plot bool) (shown, measured *lab.Snapshot, err error) {
+func snapshots(ctx context.Context, l *lab.Lab, plot bool) (shown, measured *lab.Snapshot, err error) {
 	if plot {
 		if shown, err = l.Snapshot(ctx); err != nil || tensor.Of(shown) != nil {
 			return shown, shown, err

@@ -15,6 +15,7 @@ import (
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/tui/view"
 )
 
@@ -54,7 +55,7 @@ func (r *playRun) playHeadless(s *scenarios.Scenario, player *scenarios.Player) 
 	return nil
 }
 
-func (a *app) noteFailures(s *scenarios.Scenario, verdicts []scenarios.Verdict) {
+func (a *app) noteFailures(s *scenarios.Scenario, verdicts []measure.Verdict) {
 	for _, v := range verdicts {
 		if !v.Passed() {
 			a.notef("%s:%d: %v", s.Name, v.Line, v)
@@ -159,7 +160,7 @@ func (r *playRun) printStepJSON(l *lab.Lab, o *scenarios.Outcome) error {
 	}
 	s := tensor.Of(measured)
 	out := stepJSON{
-		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, Solution: o.Solution, OK: scenarios.AllPassed(o.Verdicts),
+		Step: o.Number, Line: o.Step.Line(), Kind: o.Step.Key, Text: o.Text, Solution: o.Solution, OK: measure.AllPassed(o.Verdicts),
 		Batch: s.Input.Batch, Scale: s.Params.Scale, ZeroPoint: s.ZeroPoints(),
 		MSE: output.Float64(s.Result.MSE), SQNR: output.Float64(s.Result.SQNR), Clipped: output.Float64(s.Result.Clipped), View: s.View,
 	}

@@ -35,14 +35,14 @@ func replay(t *testing.T, path string) (*scenarios.Scenario, string) {
 
 func TestARecordingReplaysToTheSameNumbersAtEveryMoment(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, os.Mkdir("out", 0o700), tensorfile.Save("w: #1.safetensors", []tensorfile.Array{{Name: "a'b", Shape: []int{2, 2}, Data: []float32{1, -2, 3, 0.3}}}))
+	must(t, os.Mkdir("out", 0o700), tensorfile.Save("w #1.safetensors", []tensorfile.Array{{Name: "a'b", Shape: []int{2, 2}, Data: []float32{1, -2, 3, 0.3}}}))
 	l, err := feature.All.Open(t.Context(), lab.Options{}, lab.Assignment{Name: "size", Value: "512"}, lab.Assignment{Name: "bits", Value: "4"})
 	must(t, err, command(l, "stream 2"), command(l, "symmetric"))
 	recorder, err := record.Start(l, "out/demo.yaml")
 	must(t, err)
 	for i, line := range []string{
 		"turn bits +", "turn bits +", "outlier", "stream", "stream", "undo", "view gradients", "learn 3", "turn scale ++", "pin",
-		"data w: #1.safetensors:a'b", "axis 0", "turn scale -", "assign nan", "data [1, 2, 3]", "reset", "shift down",
+		"data w #1.safetensors:a'b", "axis 0", "turn scale -", "assign nan", "data [1, 2, 3]", "reset", "shift down",
 	} {
 		must(t, command(l, line), recorder.Update(l))
 		moment := filepath.Join("out", strings.Repeat("m", i+1)+".yaml")

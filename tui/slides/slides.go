@@ -14,6 +14,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/scenarios"
+	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/screen"
@@ -50,14 +51,14 @@ type Deck struct {
 	Dark               bool
 	Slides             []*Slide
 	// Failed is the expectations that failed, and the goals that a solution missed.
-	Failed []scenarios.Verdict
+	Failed []measure.Verdict
 }
 
 // Slide is one stop.
 type Slide struct {
 	Number                  int
 	Label, Narration, Notes string
-	Failed                  []scenarios.Verdict
+	Failed                  []measure.Verdict
 	Picture                 template.HTML
 
 	Choices []string
