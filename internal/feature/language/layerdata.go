@@ -28,12 +28,8 @@ const (
 // A layer's inputs are of at most so many windows, and unless one window has more, so many values.
 const maxInputWindows, maxInputValues = 8, 1 << 22
 
-// Selected returns the name of the model that the view runs, and the selected
-// layer, without its weights. With layer auto it waits for the map.
-func Selected(env *lab.Env, shared *lab.State) (model string, l *transformer.Layer, err error) {
-	return stateOf(shared).lookUp(env, "")
-}
-
+// lookUp returns the name of the model that the view runs, and a layer without its weights:
+// the selected one, unless it is named. With layer auto it waits for the map.
 func (s state) lookUp(env *lab.Env, layer string) (model string, l *transformer.Layer, err error) {
 	m, err := lab.Cache[cache](env).open(floatSide, s.subject(), env.Dir)
 	if err != nil {
@@ -126,11 +122,11 @@ func LayerData(shared *lab.State) *tensor.Derivation {
 			return out, err
 		}
 		if out.Tensor = l.InFile; isInput {
-			out.Batch, err = Inputs(env, shared, d.File, l)
+			out.Batch, err = inputsOf(env, shared, d.File, l)
 			out.Sliced, out.ChannelAxis = true, 1
 			return out, err
 		}
-		return out, WithModel(env, shared, d.File, func(loaded *transformer.Model) (err error) {
+		return out, withModel(env, shared, d.File, func(loaded *transformer.Model) (err error) {
 			out.Shape = l.Shape
 			out.Values, err = download(loaded, nil, loaded.Layers[l.Index].Weight)
 			return err
@@ -139,8 +135,8 @@ func LayerData(shared *lab.State) *tensor.Derivation {
 	return d
 }
 
-// WithModel lends a model, loaded on the lab's device. The view's jobs stop meanwhile.
-func WithModel(env *lab.Env, s *lab.State, name string, use func(*transformer.Model) error) error {
+// withModel lends a model, loaded on the lab's device. The view's jobs stop meanwhile.
+func withModel(env *lab.Env, s *lab.State, name string, use func(*transformer.Model) error) error {
 	c := lab.Cache[cache](env)
 	m, err := c.open(floatSide, name, env.Dir)
 	if err != nil {
@@ -155,8 +151,8 @@ func WithModel(env *lab.Env, s *lab.State, name string, use func(*transformer.Mo
 	return use(c.engine.model)
 }
 
-// Inputs returns what a layer of the float model reads on the start of the calibration text, as [windows, tokens, in].
-func Inputs(env *lab.Env, shared *lab.State, model string, l *transformer.Layer) (inputs lab.Batch, err error) {
+// inputsOf returns what a layer of the float model reads on the start of the calibration text, as [windows, tokens, in].
+func inputsOf(env *lab.Env, shared *lab.State, model string, l *transformer.Layer) (inputs lab.Batch, err error) {
 	if l.Index == 0 {
 		return inputs, lab.UsageErrorf("the embedding reads tokens, not activations")
 	}
@@ -172,7 +168,7 @@ func Inputs(env *lab.Env, shared *lab.State, model string, l *transformer.Layer)
 	}
 	n := text.cut.Windows()
 	inputs.Shape = []int{n, length, l.Weight.Cols}
-	err = WithModel(env, shared, model, func(loaded *transformer.Model) (err error) {
+	err = withModel(env, shared, model, func(loaded *transformer.Model) (err error) {
 		for i := 0; err == nil && i < n; i++ {
 			inputs.Values, err = appendInput(job.Part(env.Ctx, i, n), inputs.Values, loaded, l, text.cut.Slice(i, i+1))
 		}
