@@ -9,9 +9,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/devicetest"
+	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
@@ -34,6 +36,7 @@ func BenchmarkLanguage(b *testing.B) {
 				// window predicts at every position of a whole context; generate goes a token at a time from none.
 				b.Run("window", func(b *testing.B) { benchmarkPasses(b, m, m.MaxContext, 1) })
 				b.Run("generate", func(b *testing.B) { benchmarkPasses(b, m, 1, 128) })
+				b.Run("knob", func(b *testing.B) { benchmarkKnob(b, m) })
 			})
 		}
 	}
@@ -67,6 +70,24 @@ func benchmarkPasses(b *testing.B, m *transformer.Model, rows, passes int) {
 		run()
 	}
 	b.ReportMetric(float64(b.N*len(tokens))/b.Elapsed().Seconds(), "tokens/s")
+}
+
+// benchmarkKnob is a turn of bits: every block is quantized again, run on a window, and compared with the float model.
+func benchmarkKnob(b *testing.B, m *transformer.Model) {
+	q, e := lm.NewQuantized(m), must(lm.NewEvaluator(m, lm.Text{Tokens: make([]int32, m.MaxContext), Context: m.MaxContext}))
+	defer q.Free()
+	defer e.Free()
+	turn := func(bits int) {
+		r := lm.Recipe{Weights: map[int]checkpoint.Choice{}}
+		for _, l := range m.Layers[1 : len(m.Layers)-1] {
+			r.Weights[l.Index] = checkpoint.Choice{ObserverConfig: quant.ObserverConfig{Method: quant.MinMax, Grid: quant.Unsigned(bits), Granularity: quant.PerGroup(32)}}
+		}
+		must(e.Compare(b.Context(), must(q.Follow(b.Context(), r, lm.Text{})), 0))
+	}
+	turn(8)
+	for i := 0; b.Loop(); i++ {
+		turn(3 + i%2)
+	}
 }
 
 func randomModel(b *testing.B, shape string, d *quant.Device) *transformer.Model {
