@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/robustio"
 
@@ -32,11 +33,15 @@ func WriteFolder(path string, fill func(temp string) error) error {
 		discardFolder(temp)
 	}()
 	if err == nil {
-		if err := cmp.Or(fill(temp), RefuseFolder(path)); err != nil {
+		switch err = cmp.Or(fill(temp), RefuseFolder(path)); {
+		case err == nil:
+			_ = os.Remove(path)
+			err = robustio.Rename(temp, path)
+		case strings.Contains(err.Error(), filepath.Base(temp)): // a name that means nothing to the user
+			err = cmp.Or(errors.Unwrap(err), err)
+		default:
 			return err
 		}
-		_ = os.Remove(path)
-		err = robustio.Rename(temp, path)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", safetext.Line(path), withoutPath(err))

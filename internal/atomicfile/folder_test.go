@@ -2,6 +2,7 @@ package atomicfile
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -27,5 +28,15 @@ func TestAFolderIsWrittenWholeAndReplacesNothing(t *testing.T) {
 	err := write("second", nil)
 	if text, _ := os.ReadFile(filepath.Join(path, "a")); err == nil || string(text) != "first" {
 		t.Errorf("the folder has %q after %v", text, err)
+	}
+}
+
+func TestAFailedWriteNamesTheFolderThatWasAskedFor(t *testing.T) {
+	path, full := filepath.Join(t.TempDir(), "out"), errors.New("no space left")
+	err := WriteFolder(path, func(temp string) error {
+		return Write(filepath.Join(temp, "a"), func(io.Writer) error { return full })
+	})
+	if !errors.Is(err, full) || err.Error() != "cannot write "+path+": no space left" {
+		t.Errorf("got %v", err)
 	}
 }

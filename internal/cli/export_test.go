@@ -75,7 +75,7 @@ func TestPlanAndExportSayWhatIsWrongAndLeaveNothing(t *testing.T) {
 		"export story-model --out short.txt":                                  "exists already",
 		"export story-model --out no/where":                                   "does not exist",
 		"export story-model --out o --format nf4":                             "cannot hold the format nf4",
-		"export story-model --out o --plan short.txt":                         "it is no plan",
+		"export story-model --out o --plan short.txt":                         "short.txt: it is no plan",
 		"export story-model --out o --plan missing.yaml":                      "missing.yaml",
 		"plan story-model":                                                    "--budget takes",
 		"plan story-model --budget 80":                                        "with its unit",

@@ -18,6 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/quant"
@@ -35,6 +36,8 @@ type comparison struct {
 	lines   []*diff.Line // those that were measured; the others are added to Unread
 	samples inputs.Request
 	outputs checkpoint.Outputs
+
+	unmatched error // set if it is the filter that leaves nothing to compare
 }
 
 // Diff returns the command.
@@ -115,7 +118,7 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 		r.PrintText(c.asText(r.Columns(math.MaxInt)), r.ascii)
 	}
 	if err == nil && len(c.lines) == 0 {
-		err = fmt.Errorf("no tensor of %s could be compared with one of %s", args[0], args[1])
+		err = cmp.Or(c.unmatched, fmt.Errorf("no tensor of %s could be compared with one of %s", args[0], args[1]))
 	}
 	return cmp.Or(err, checkOutputs(c.samples, c.outputs))
 }
@@ -133,6 +136,9 @@ func (r *diffRun) compare(c *comparison, first, second string, display model.Dis
 	}
 	if err != nil {
 		return err
+	}
+	if len(c.Pairs) > 0 && !slices.ContainsFunc(c.Pairs, func(p diff.Pair) bool { return display.Shows(p.Name) }) {
+		c.unmatched = fmt.Errorf("no tensor that both files have matches %s; one is named %s", display.Narrowing(), safetext.Line(c.Pairs[len(c.Pairs)/2].Name))
 	}
 	c.Keep(func(name string) bool { return display.Shows(name) && name == cmp.Or(first, name) })
 	var done, values, allValues int

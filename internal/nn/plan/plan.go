@@ -90,7 +90,11 @@ func Read(path string) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return Parse(text)
+	p, err := Parse(text)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", safetext.Line(path), err)
+	}
+	return p, err
 }
 
 // Parse reads a plan's text.
