@@ -116,8 +116,11 @@ func TestEvalSaysWhatIsWrong(t *testing.T) {
 		{evalCall("story-model --activation-bits 8 --activation-scale static --calibration", short), exitFailed, "calibration: the text has"},
 		{evalCall("story-model --text missing.txt"), exitFailed, "--text: missing.txt"},
 		{evalCall("story-model --by-layer --against", storyCopy(t, "input_layernorm.weight", 2)), exitFailed, "rescaled together with its norms"},
-		{evalCall("", storyCopy(t, "down_proj.weight", float32(math.NaN()))), exitFailed, "float model's predictions are not finite"},
+		{evalCall("", storyCopy(t, "down_proj.weight", float32(math.NaN()))), exitFailed, "compare with: layers.0.mlp.down_proj.weight holds NaN"},
+		{[]string{"plan", "--budget", "5", storyCopy(t, "2.mlp.up_proj.weight", float32(math.NaN()))}, exitFailed, "layers.2.mlp.up_proj.weight holds NaN"},
 		{evalCall("story-model --against", storyCopy(t, "down_proj.weight", float32(math.NaN()))), exitOK, "quantized model's predictions are not finite"},
+		{evalCall("../nn/pretrained/testdata/llama-q8_0.gguf --context 16"), exitOK, "quantized already, to 8.50 bits"},
+		{strings.Fields("diff toy-model toy-model-q4 --filter nowhere"), exitFailed, `matches the filter "nowhere"; one is named`},
 		{evalCall("story-model --activation-scale static"), exitOK, "--activation-scale has no effect"},
 	} {
 		var out bytes.Buffer

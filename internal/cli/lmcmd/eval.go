@@ -3,6 +3,7 @@ package lmcmd
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -88,7 +89,8 @@ func (e *evaluation) main(h Host, cmd *cobra.Command, args []string) (err error)
 	case err != nil:
 		return err
 	case !numfmt.Finite(e.totals.FloatPerplexity().Mean):
-		return errors.New("the float model's predictions are not finite, so there is nothing to compare with; its weights may hold NaN")
+		return fmt.Errorf("the float model's predictions are not finite, so there is nothing to compare with: %w",
+			cmp.Or(checkFinite(e.Model), errors.New("its numbers overflow")))
 	case !numfmt.Finite(e.totals.KL().Mean):
 		h.Notef("warning: the quantized model's predictions are not finite")
 	}

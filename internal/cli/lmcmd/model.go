@@ -12,9 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/cli/host"
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/job"
@@ -25,6 +27,7 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -99,6 +102,10 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 	if asked := s.Windows.Or(0); asked > r.text.Windows() {
 		h.Notef("warning: of the %d windows that were asked for, the text fills %d", asked, r.text.Windows())
 	}
+	if bits, _ := lm.SizeOfCopy(r.Outline); bits < 12 {
+		h.Notef("warning: this model is quantized already, to %.2f bits a value, and stands for float here; to see what that cost, run: eval ORIGINAL --against %s",
+			bits, shell.Word(r.Name))
+	}
 	return r, nil
 }
 
@@ -107,6 +114,20 @@ func (h Host) openModel(name string) (*pretrained.Model, error) {
 		return nil, err
 	}
 	return pretrained.Open(name)
+}
+
+// checkFinite reads a model's tensors, and names the first that holds NaN or Inf.
+func checkFinite(m *pretrained.Model) (err error) {
+	file, values := names.Of(m.File), []float32(nil)
+	for _, t := range m.Outline.Tensors() {
+		if values, err = file.Read(values, t.Name); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(values, func(v float32) bool { return !formula.Finite(v) }) {
+			return fmt.Errorf("%s holds NaN or Inf", t.Name)
+		}
+	}
+	return nil
 }
 
 func readText(setting, path, builtIn string) (string, error) {

@@ -89,6 +89,9 @@ func (p *planning) main(h Host, cmd *cobra.Command, args []string) (err error) {
 	if err := r.Check(p.Outline); err != nil {
 		return lab.AsUsage(err)
 	}
+	if err := checkFinite(p.Model); err != nil { // the search would take long to find that out
+		return err
+	}
 	if n := r.Text.Context; slices.Equal(r.Text.Tokens[:n], r.Calibration.Tokens[:n]) {
 		h.Notef("warning: the text starts as the calibration text does, so the plan is scored on what it was chosen by")
 	}
@@ -101,7 +104,7 @@ func (p *planning) main(h Host, cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	if !numfmt.Finite(p.result.Best().KL().Mean) {
-		return errors.New("the predictions are not finite, so no plan can be measured; the weights may hold NaN")
+		return errors.New("the predictions are not finite, so no plan can be measured")
 	}
 	failure := p.save() // the search was long, so its result is printed in any case
 	if failure != nil {

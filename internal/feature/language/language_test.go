@@ -238,7 +238,8 @@ func BenchmarkKnobToScreen(b *testing.B) {
 	}
 }
 
-func TestACopyWithRescaledNormsHasNoMap(t *testing.T) {
+// withNorms saves a copy of a fixture in which the norms' first value is multiplied.
+func withNorms(t *testing.T, factor float32) string {
 	m, err := pretrained.Open(fixtures + "llama3")
 	check(t, err)
 	defer m.Close()
@@ -246,13 +247,24 @@ func TestACopyWithRescaledNormsHasNoMap(t *testing.T) {
 	for _, info := range m.File.Tensors() {
 		values, err := m.File.Read(nil, info.Name)
 		if check(t, err); strings.HasSuffix(info.Name, "input_layernorm.weight") {
-			values[0] *= 2
+			values[0] *= factor
 		}
 		arrays = append(arrays, tensorfile.Array{Name: info.Name, Shape: info.Shape, Data: values})
 	}
 	dir := t.TempDir()
 	check(t, os.CopyFS(dir, m.Folder), tensorfile.Save(filepath.Join(dir, "model.safetensors"), arrays))
-	s := open(t, quant.CPU(), brief+"sensitivity=on model="+fixtures+"llama3 against="+dir).do()
+	return dir
+}
+
+func TestAModelWithNaNHasNoAgreementAndItsLayersCountAsTried(t *testing.T) {
+	s := open(t, quant.CPU(), brief+"sensitivity=on model="+withNorms(t, float32(math.NaN()))).do()
+	if cell := s.Map.Cells[1]; !math.IsNaN(s.metric("top1-agreement")) || !cell.Tried || !math.IsNaN(cell.KL.Mean) {
+		t.Errorf("agreement %v, and a layer with %v", s.metric("top1-agreement"), cell)
+	}
+}
+
+func TestACopyWithRescaledNormsHasNoMap(t *testing.T) {
+	s := open(t, quant.CPU(), brief+"sensitivity=on model="+fixtures+"llama3 against="+withNorms(t, 2)).do()
 	if !(s.metric("kl") > 0) || !math.IsNaN(s.metric("worst-layer-kl")) || !strings.Contains(s.Map.Unavailable, "rescaled") {
 		t.Errorf("%s %s", s.Insight, s.Map.Unavailable)
 	}

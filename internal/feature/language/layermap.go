@@ -34,6 +34,7 @@ type Cell struct {
 	Freshness
 	*transformer.Layer
 	Quantized bool
+	Tried     bool // under the present settings, so a KL of NaN is its result
 	KL        lm.Estimate
 	SQNR      float64 // of its weights
 }
@@ -99,7 +100,7 @@ func (m *measuring) layerMap(last *Map) *Map {
 			totals.Join(trials[at].totals)
 		}
 		if i < len(trials) {
-			c.KL, c.SQNR = totals.KL(), trials[i].sqnr
+			c.KL, c.SQNR, c.Tried = totals.KL(), trials[i].sqnr, true
 		} else if last != nil {
 			c.KL, c.SQNR, c.Stale = last.Cells[layer].KL, last.Cells[layer].SQNR, true
 		}

@@ -86,7 +86,9 @@ func (t *Totals) Add(scores []device.TokenScore) {
 		t.floatLoss.add(s.Loss[0])
 		t.loss.add(s.Loss[1])
 		t.kl.add(s.KL)
-		if s.Top[0] == s.Top[1] {
+		if math.IsNaN(s.KL) { // a side has no first choice
+			t.agreement.add(s.KL)
+		} else if s.Top[0] == s.Top[1] {
 			t.agreement.add(1)
 		}
 	}

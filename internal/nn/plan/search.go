@@ -166,7 +166,7 @@ func Search(ctx context.Context, m *transformer.Model, r Request) (result Result
 			kl += result.Sensitivity[l.Index]
 		}
 		if math.IsNaN(kl) || math.IsInf(kl, 0) {
-			return result, fmt.Errorf("with %s quantized, the predictions are not finite; the weights may hold NaN", unit[0].Name)
+			return result, fmt.Errorf("with %s quantized, the predictions are not finite", unit[0].Name)
 		}
 		factor := kl / cmp.Or(s.options[u][probe].harm, 1)
 		for i := range s.options[u] {

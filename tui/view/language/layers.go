@@ -111,6 +111,8 @@ func (s *scene) drawCell(r canvas.Rect, c language.Cell, most, unit float64, sel
 	switch {
 	case !c.Quantized:
 		text, style = "–", canvas.Faint
+	case c.Tried && math.IsNaN(c.KL.Mean):
+		text, style = "nan", canvas.Bad
 	case math.IsNaN(share):
 		text, style = "·", canvas.Faint
 	case c.Stale:
@@ -140,7 +142,7 @@ func (s *scene) drawSelection(r canvas.Rect, m *language.Map) {
 	name, facts := language.Describe(c.Layer), []string{": not tried yet"}
 	if !c.Quantized {
 		facts = []string{": float"}
-	} else if !math.IsNaN(c.KL.Mean) && !c.Stale {
+	} else if c.Tried {
 		kl, sqnr := ": KL "+numfmt.Sig(c.KL.Mean, 2), numfmt.Decibels(c.SQNR)
 		facts = []string{
 			": KL " + withError(c.KL) + " · its " + numfmt.Shape(c.Shape) + " weights have SQNR " + sqnr,

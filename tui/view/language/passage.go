@@ -142,6 +142,8 @@ func (s *scene) piece(text string) string {
 
 func chance(p float64) string {
 	switch {
+	case math.IsNaN(p):
+		return "nan"
 	case p < 0.001:
 		return "<0.1%"
 	case p < 0.0995:
