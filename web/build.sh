@@ -30,8 +30,9 @@ func readAll() (string, error) { return "", errors.ErrUnsupported }
 func writeAll(string) error    { return errors.ErrUnsupported }
 GO
 
-GOOS=js GOARCH=wasm "$go" build -modfile "$patched/go.mod" -trimpath -ldflags='-s -w' -o "$out/quantscope.wasm" ./web
-gzip -9n "$out/quantscope.wasm" # the page unpacks it, since many servers do not compress
+GOOS=js GOARCH=wasm "$go" build -modfile "$patched/go.mod" -trimpath -ldflags='-s -w' -o "$patched/quantscope.wasm" ./web
+# The page unpacks the large files itself, since many servers do not compress.
+gzip -9n <"$patched/quantscope.wasm" >"$out/quantscope.wasm.gz"
 
 # package-lock.json pins each package by its hash.
 if [ ! "$modules/.package-lock.json" -nt web/package-lock.json ]; then
@@ -41,7 +42,7 @@ goroot=$("$go" env GOROOT)
 cp web/page/* LICENSE NOTICE "$out"
 cp "$goroot/lib/wasm/wasm_exec.js" "$modules/@xterm/xterm/css/xterm.css" "$out/vendor"
 for name in xterm addon-fit addon-webgl; do
-	cp "$modules/@xterm/$name/lib/$name.js" "$out/vendor"
+	gzip -9n <"$modules/@xterm/$name/lib/$name.mjs" >"$out/vendor/$name.js.gz"
 	cp "$modules/@xterm/$name/LICENSE" "$out/vendor/LICENSE-$name.txt"
 done
 cp "$modules"/@fontsource/cascadia-mono/files/cascadia-mono-{latin,greek,symbols2,braille}-{400,700}-normal.woff2 "$out/vendor"

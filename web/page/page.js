@@ -1,5 +1,5 @@
 // The page around the lab: a terminal, and what a worker cannot do for itself.
-import { download } from "./load.js";
+import { loadProgram } from "./load.js";
 import { droppedFiles } from "./drop.js";
 import { fit, loadFont, open, setTheme, terminal } from "./terminal.js";
 
@@ -137,7 +137,7 @@ function connectPage() {
 setTheme(light);
 try {
   const [program] = await Promise.all([
-    download("quantscope.wasm.gz", (done, total) => {
+    loadProgram("quantscope.wasm.gz", (done, total) => {
       if (done <= total) $("#loading progress").value = done / total;
       $("#loading p").textContent = `${(done / 1e6).toFixed(1)} MB` + (done <= total ? ` of ${(total / 1e6).toFixed(1)}` : "");
     }),

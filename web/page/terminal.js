@@ -1,6 +1,9 @@
 // xterm.js, with its font and its colours.
+import { loadModule } from "./load.js";
+
+const [{ Terminal }, { FitAddon }, { WebglAddon }] = await Promise.all(["xterm", "addon-fit", "addon-webgl"].map((name) => loadModule(`vendor/${name}.js.gz`)));
 const style = getComputedStyle(document.body);
-const fitter = new FitAddon.FitAddon();
+const fitter = new FitAddon();
 
 // A global, so that tests can read the screen.
 export const terminal = (window.lab = new Terminal({
@@ -23,16 +26,16 @@ export function open(element) {
   terminal.open(element);
   try {
     // It draws boxes and blocks without seams. Without WebGL, the font does.
-    const webgl = new WebglAddon.WebglAddon();
+    const webgl = new WebglAddon();
     webgl.onContextLoss(() => webgl.dispose());
     terminal.loadAddon(webgl);
   } catch {}
   fit();
 }
 
-// fit takes smaller type if the window would otherwise hold less than 80×24.
+// fit takes smaller type if the window would otherwise hold less than 80×24. At 15.5 a block is a whole number of pixels high.
 export function fit() {
-  for (let size = 15; size >= 7; size--) {
+  for (let size = 15.5; size >= 7; size--) {
     terminal.options.fontSize = size;
     const room = fitter.proposeDimensions();
     if (room?.cols >= 80 && room.rows >= 24) break;
