@@ -40,7 +40,7 @@ func main() {
 		report(first())
 	}
 	for {
-		if err := runLab(lab.Assignment{Name: "bits", Value: "4"}); err != nil {
+		if err := newLab(lab.Assignment{Name: "bits", Value: "4"}); err != nil {
 			tell("crash", err.Error())
 			return
 		}
@@ -48,15 +48,19 @@ func main() {
 	}
 }
 
-func runLab(setting lab.Assignment) error {
+func newLab(setting lab.Assignment) error {
 	l, err := feature.All.Open(context.Background(), labOptions, onCPU, setting)
 	if err != nil {
 		return err
 	}
-	defer enter(link.Link{})()
+	return runLab(l, link.Link{}, setting.Name == "bits")
+}
+
+func runLab(l *lab.Lab, at link.Link, welcome bool) error {
+	defer enter(at)()
 	newcomer := course.IsNewcomer()
 	return tui.Run(l, screenOptions(tui.Options{
-		Close: l.Close, Newcomer: newcomer, Welcome: newcomer && setting.Name == "bits",
+		Close: l.Close, Newcomer: newcomer, Welcome: newcomer && welcome,
 		Course: func(terminal.Look, string) error { return study(new(course.Course), true) },
 	}))
 }

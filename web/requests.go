@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/scenarios"
@@ -88,10 +90,16 @@ func screenFor(fragment string) screen {
 		return nil
 	case to.Kind == link.Play:
 		s, err = scenarios.Embedded(to.Value)
-	case to.Kind == link.Scenario:
-		tell("busy", "Checking the link's scenario…")
+	case to.Kind == link.Scenario || to.Kind == link.Moment:
+		tell("busy", "Checking the link…")
 		defer tell("busy", "")
 		s, err = scenarios.Parse([]byte(to.Value), "link", ".", view.All.Panels)
+		if err == nil && to.Kind == link.Moment {
+			var l *lab.Lab
+			if l, err = replay(s); err == nil {
+				return func() error { return runLab(l, to, false) }
+			}
+		}
 	default:
 		c := new(course.Course)
 		if err = c.Load(); err == nil && to.Kind == link.Lesson {
@@ -106,6 +114,26 @@ func screenFor(fragment string) screen {
 		return nil
 	}
 	return play(s, to)
+}
+
+// replay returns the lab as a scenario leaves it.
+func replay(s *scenarios.Scenario) (*lab.Lab, error) {
+	shown := -1
+	ctx := job.WithProgress(context.Background(), func(done, total int) {
+		if percent := 100 * done / max(total, 1); percent != shown {
+			shown = percent
+			tell("busy", fmt.Sprintf("Going to the link's moment: %d %%", percent))
+		}
+	})
+	player, err := scenarios.NewPlayer(ctx, s, labOptions, onCPU)
+	if err != nil {
+		return nil, err
+	}
+	if err := player.Jump(ctx, math.MaxInt); err != nil {
+		player.Close()
+		return nil, err
+	}
+	return player.Lab(), nil
 }
 
 func play(s *scenarios.Scenario, at link.Link) screen {
@@ -127,10 +155,10 @@ func openFile(name string) {
 			return
 		}
 		stack(play(s, link.Link{Kind: link.Scenario}))
-	case place.Kind == link.Lab: // as in a terminal, so that an open prompt takes the name
+	case place.Kind == link.Lab || place.Kind == link.Moment: // as in a terminal, so that an open prompt takes the name
 		terminal.Send(tea.PasteMsg{Content: "./" + name})
 	default:
-		stack(func() error { return runLab(lab.Assignment{Name: "data", Value: "./" + name}) })
+		stack(func() error { return newLab(lab.Assignment{Name: "data", Value: "./" + name}) })
 	}
 }
 
@@ -155,7 +183,7 @@ func makeLink() {
 		if err != nil {
 			return nil, err
 		}
-		return nil, answer(link.Link{Kind: link.Scenario, Value: string(text)})
+		return nil, answer(link.Link{Kind: link.Moment, Value: string(text)})
 	}})
 }
 

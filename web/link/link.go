@@ -24,6 +24,7 @@ const (
 	Lesson   Kind = "lesson"   // =NAME or =NUMBER, in the course
 	Play     Kind = "play"     // =NAME: the tour, or a lesson that keeps no progress
 	Scenario Kind = "scenario" // =its text, compressed with zlib, in base64url; the text carries the version
+	Moment   Kind = "moment"   // =the same, for a lab as the scenario leaves it
 )
 
 // MaxLength is that of a fragment. Mail and chat programs cut far shorter ones.
@@ -46,7 +47,7 @@ func (l Link) Fragment() (string, error) {
 	switch l.Kind {
 	case Lab, Course:
 		return string(l.Kind), nil
-	case Scenario:
+	case Scenario, Moment:
 		var packed bytes.Buffer
 		w := zlib.NewWriter(&packed)
 		_, _ = io.WriteString(w, l.Value) // a buffer does not fail
@@ -73,11 +74,11 @@ func Parse(fragment string) (Link, error) {
 		return Link{Kind: kind}, nil
 	case Lesson, Play:
 		return Link{kind, value}, nil
-	case Scenario:
+	case Scenario, Moment:
 		text, err := unpack(value)
 		return Link{kind, text}, err
 	}
-	return Link{}, fmt.Errorf("a link ends in #course, #lesson=NAME, #play=NAME or #scenario=…, not in %s", safetext.Quoted("#"+name))
+	return Link{}, fmt.Errorf("a link ends in #course, #lesson=NAME, #play=NAME, #moment=… or #scenario=…, not in %s", safetext.Quoted("#"+name))
 }
 
 func unpack(value string) (string, error) {

@@ -22,6 +22,7 @@ function show(text, link = "") {
 function setStatus(text) {
   clearTimeout(noteTimer);
   $("#status").textContent = text || resting;
+  if (text) $("#loading p")?.replaceChildren(text);
 }
 
 // Only https and localhost have navigator.clipboard, and a room's own server is neither.

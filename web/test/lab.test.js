@@ -146,10 +146,12 @@ using("the mouse, the window, the clipboard and the theme work", "", async (tab)
 });
 
 using("long work shows its progress and stops, and what cannot work says so", "", async (tab) => {
-  await tab.command("stream 100000");
-  await tab.sees(/^.*\d+ %/);
+  await tab.page.setViewportSize({ width: 1600, height: 720 });
+  await tab.command("size 1M");
+  await tab.command("stream 1000");
+  await tab.sees(/catching up \d+ %/);
   await tab.press("Escape");
-  await tab.sees(/Stopped/);
+  await tab.sees(/Stopped, and left undone: stream/);
   for (const [command, why] of [["backend cuda", /browser cannot reach CUDA/], ["data hf://a/b", /cannot download/], ["data -", /live feed/]]) {
     await tab.command(command);
     await tab.sees(why);
