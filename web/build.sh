@@ -31,20 +31,27 @@ func writeAll(string) error    { return errors.ErrUnsupported }
 GO
 
 GOOS=js GOARCH=wasm "$go" build -modfile "$patched/go.mod" -trimpath -ldflags='-s -w' -o "$patched/quantscope.wasm" ./web
-# The page unpacks the large files itself, since many servers do not compress.
-gzip -9n <"$patched/quantscope.wasm" >"$out/quantscope.wasm.gz"
+
+# Brotli, at quality 7 with a window of 2^24, saves a megabyte on gzip. The name is not .br, which some servers would unpack.
+pack() {
+	node -e 'fs.writeFileSync(process.argv[2], zlib.brotliCompressSync(fs.readFileSync(process.argv[1]), { params: { 1: 7, 2: 24 } }))' "$1" "$out/$2.brotli"
+}
+pack "$patched/quantscope.wasm" quantscope.wasm
 
 # package-lock.json pins each package by its hash.
 if [ ! "$modules/.package-lock.json" -nt web/package-lock.json ]; then
 	(cd web && npm ci --ignore-scripts --no-audit --no-fund)
 fi
 goroot=$("$go" env GOROOT)
+cp "$goroot/LICENSE" "$out/vendor/LICENSE-go.txt" 2>/dev/null || true # some distributions keep it elsewhere
 cp web/page/* LICENSE NOTICE "$out"
 cp "$goroot/lib/wasm/wasm_exec.js" "$modules/@xterm/xterm/css/xterm.css" "$out/vendor"
 for name in xterm addon-fit addon-webgl; do
-	gzip -9n <"$modules/@xterm/$name/lib/$name.mjs" >"$out/vendor/$name.js.gz"
+	pack "$modules/@xterm/$name/lib/$name.mjs" "vendor/$name.js"
 	cp "$modules/@xterm/$name/LICENSE" "$out/vendor/LICENSE-$name.txt"
 done
+cp "$modules"/brotli-dec-wasm/pkg/brotli_dec_wasm{.js,_bg.wasm} "$out/vendor"
+cp "$modules/brotli-dec-wasm/LICENSE-MIT.txt" "$out/vendor/LICENSE-brotli-dec-wasm.txt"
 cp "$modules"/@fontsource/cascadia-mono/files/cascadia-mono-{latin,greek,symbols2,braille}-{400,700}-normal.woff2 "$out/vendor"
 cp "$modules/@fontsource/cascadia-mono/LICENSE" "$out/vendor/LICENSE-cascadia-mono.txt"
 echo "wrote $out: $(find "$out" -type f -exec cat {} + | wc -c) bytes"

@@ -6,6 +6,7 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"time"
 
 	"github.com/quantscope/quantscope/internal/feature"
@@ -25,13 +26,16 @@ import (
 type screen func() error
 
 var (
-	onCPU      = lab.Assignment{Name: "backend", Value: "cpu"}
+	onCPU = lab.Assignment{Name: "backend", Value: "cpu"}
+	// The Language view takes as many as keep two cores with vector loops live.
+	oneWindow  = lab.Assignment{Name: "windows", Value: "1"}
 	labOptions = lab.Options{Now: time.Now, OpenGPU: func() (*quant.Device, error) {
 		return nil, errors.New("a browser cannot reach CUDA; install quantscope to use a GPU")
 	}}
 )
 
 func main() {
+	debug.SetGCPercent(400) // the collector has no thread of its own here
 	hostmem.CollectEarly()
 	worker.OnRecording = func(path string) { page.Call("hold", path) }
 	first := screenFor(page.Get("fragment").String())
@@ -49,7 +53,7 @@ func main() {
 }
 
 func newLab(setting lab.Assignment) error {
-	l, err := feature.All.Open(context.Background(), labOptions, onCPU, setting)
+	l, err := feature.All.Open(context.Background(), labOptions, onCPU, oneWindow, setting)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,14 @@
-export const loadProgram = (url, onProgress) => WebAssembly.compileStreaming(unpack(url, "application/wasm", onProgress));
+// The large files are stored compressed and unpacked here, since many servers do not compress.
+import { decompress, default as startDecoder } from "./vendor/brotli_dec_wasm.js";
 
-export const loadModule = async (url) => import(URL.createObjectURL(await (await unpack(url, "text/javascript")).blob()));
+const decoder = startDecoder();
 
-// unpack returns the content of a gzipped file. The total is 0 if the server does not tell it.
-async function unpack(url, type, onProgress = () => {}) {
+export const loadProgram = async (url, onProgress) => WebAssembly.compile(await unpack(url, onProgress));
+
+export const loadModule = async (url) => import(URL.createObjectURL(new Blob([await unpack(url)], { type: "text/javascript" })));
+
+// The total is 0 if the server does not tell it.
+async function unpack(url, onProgress = () => {}) {
   const response = await fetch(url, { cache: "no-cache" }); // the program must match the page
   if (!response.ok) throw new Error(`${url}: ${response.status} ${response.statusText}`);
   const total = Number(response.headers.get("Content-Length"));
@@ -14,9 +19,6 @@ async function unpack(url, type, onProgress = () => {}) {
       out.enqueue(chunk);
     },
   });
-  const blob = await new Response(response.body.pipeThrough(count)).blob();
-  // Some servers send a .gz file as an encoding, which the browser has undone already.
-  const [first] = new Uint8Array(await blob.slice(0, 1).arrayBuffer());
-  const content = first === 0x1f ? blob.stream().pipeThrough(new DecompressionStream("gzip")) : blob.stream();
-  return new Response(content, { headers: { "Content-Type": type } });
+  const [packed] = await Promise.all([new Response(response.body.pipeThrough(count)).arrayBuffer(), decoder]);
+  return decompress(new Uint8Array(packed));
 }

@@ -138,7 +138,7 @@ function connectPage() {
 setTheme(light);
 try {
   const [program] = await Promise.all([
-    loadProgram("quantscope.wasm.gz", (done, total) => {
+    loadProgram("quantscope.wasm.brotli", (done, total) => {
       if (done <= total) $("#loading progress").value = done / total;
       $("#loading p").textContent = `${(done / 1e6).toFixed(1)} MB` + (done <= total ? ` of ${(total / 1e6).toFixed(1)}` : "");
     }),

@@ -1,7 +1,7 @@
 // xterm.js, with its font and its colours.
 import { loadModule } from "./load.js";
 
-const [{ Terminal }, { FitAddon }, { WebglAddon }] = await Promise.all(["xterm", "addon-fit", "addon-webgl"].map((name) => loadModule(`vendor/${name}.js.gz`)));
+const [{ Terminal }, { FitAddon }, { WebglAddon }] = await Promise.all(["xterm", "addon-fit", "addon-webgl"].map((name) => loadModule(`vendor/${name}.js.brotli`)));
 const style = getComputedStyle(document.body);
 const fitter = new FitAddon();
 

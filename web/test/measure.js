@@ -34,4 +34,15 @@ for (let i = 0; i < 100; i++) {
 const first = times[0];
 times.sort((a, b) => a - b);
 console.log(`a turn of bits: median ${times[50].toFixed()} ms, 95th percentile ${times[94].toFixed()} ms, the first ${first.toFixed()} ms`);
+
+const report = (what, ms) => console.log(`${what}: ${(ms / 1000).toFixed(1)} s`);
+const scored = /changes at (\d+) of/;
+report("Language, its first score", await time("8", scored));
+const [before] = await tab.sees(scored);
+await tab.page.keyboard.type(":bits 3");
+report("Language, the score after a change", await time("Enter", new RegExp(`(?!${before})${scored.source}`)));
+await tab.page.keyboard.press(":");
+console.log(`a key while the model runs: ${(await time("b", /:b/)).toFixed()} ms`);
+await tab.press("Escape");
+report("Layer, its first result", await time("9", /output SQNR +\d/));
 await rig.stop();
