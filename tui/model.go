@@ -10,6 +10,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/stopwatch"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/screen"
@@ -55,7 +56,7 @@ const pollEvery = 100 * time.Millisecond
 type gpuOpened struct{}
 
 func newModel(l *lab.Lab, o Options) (*model, error) {
-	start := time.Now()
+	start := stopwatch.Start()
 	snapshot, err := l.Poll(context.Background())
 	if err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func newModel(l *lab.Lab, o Options) (*model, error) {
 		Views: o.Views, KeyTable: m.keyRows(keyTableOf(o.Views)), Vocabulary: allCommands(), Memory: new(panel.Memory),
 		Message: screen.Message{Text: snapshot.Notice}, Newcomer: o.Newcomer,
 	}
-	m.show(snapshot, time.Since(start))
+	m.show(snapshot, start.Elapsed())
 	m.welcome()
 	if o.Record != "" {
 		if err := m.worker.Recorder.Start(l, o.Record); err != nil {

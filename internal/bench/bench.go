@@ -9,6 +9,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/hostmem"
+	"github.com/quantscope/quantscope/internal/stopwatch"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -148,11 +149,11 @@ func (r *Runner) time(call func() error) ([]time.Duration, error) {
 	const warmUps = 2
 	times := make([]time.Duration, 0, warmUps+maxCalls)
 	for spent := time.Duration(0); len(times) < warmUps+minCalls || spent < r.Budget && len(times) < cap(times); {
-		start := time.Now()
+		start := stopwatch.Start()
 		if err := errors.Join(call(), r.Device.Wait()); err != nil {
 			return nil, err
 		}
-		took := max(time.Since(start), 1)
+		took := max(start.Elapsed(), 1)
 		if times = append(times, took); len(times) > warmUps {
 			spent += took
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/stopwatch"
 	"github.com/quantscope/quantscope/scenarios"
 )
 
@@ -105,7 +106,7 @@ func (w *Worker) Apply(ctx context.Context, a lab.Action) (tea.Msg, error) {
 			}
 		}
 	}
-	start, apply := time.Now(), w.Lab.Apply
+	start, apply := stopwatch.Start(), w.Lab.Apply
 	if w.Player != nil {
 		apply = w.Player.Apply
 	}
@@ -114,7 +115,7 @@ func (w *Worker) Apply(ctx context.Context, a lab.Action) (tea.Msg, error) {
 	if err != nil || w.Player != nil && a.Verb == lab.Reset {
 		return nil, err
 	}
-	return Applied{resolved, cmp.Or(warning, w.Lab.Notice()), time.Since(start)}, nil
+	return Applied{resolved, cmp.Or(warning, w.Lab.Notice()), start.Elapsed()}, nil
 }
 
 func (w *Worker) newContext() (context.Context, context.CancelFunc) {
@@ -197,12 +198,12 @@ func (w *Worker) Run(send func(tea.Msg)) {
 
 // CatchUp runs tasks until none is left, and only then takes a snapshot.
 func (w *Worker) CatchUp() (u Update, ok bool) {
-	for start := time.Now(); ; {
+	for start := stopwatch.Start(); ; {
 		t, look := w.next()
 		if t != nil {
 			t.Result, t.Err = t.Run(t.ctx, w.Lab)
 			if t.Done.Store(true); t.ctx.Err() != nil {
-				start = time.Now() // stopped work is no part of the time shown
+				start = stopwatch.Start() // stopped work is no part of the time shown
 			}
 			t.Cancel()
 			u.Tasks++
@@ -215,7 +216,7 @@ func (w *Worker) CatchUp() (u Update, ok bool) {
 			u.Status = w.Player.Status()
 		}
 		u.Snapshot, u.Err = w.Snapshot(look)
-		if u.Took = time.Since(start); !Stopped(u.Err) || !w.hasTasks() {
+		if u.Took = start.Elapsed(); !Stopped(u.Err) || !w.hasTasks() {
 			return u, true
 		}
 	}
