@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -153,12 +154,16 @@ func TestPaste(t *testing.T) {
 	if err := os.WriteFile("my data.json", []byte("[1, 2, 3, 4, 5]"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	dropped := `my\ data.json `
+	if runtime.GOOS == "windows" {
+		dropped = `"my data.json"`
+	}
 	for _, typed := range []string{"", ":data "} {
 		r := newRig(t, Options{})
 		for _, key := range typed {
 			r.send(tea.KeyPressMsg{Code: key, Text: string(key)})
 		}
-		if r.send(tea.PasteMsg{Content: `my\ data.json `}); typed != "" {
+		if r.send(tea.PasteMsg{Content: dropped}); typed != "" {
 			r.keys("enter")
 		}
 		equal(t, "the dropped file's length", r.data().Len(), 5)
