@@ -163,7 +163,7 @@ func (m *model) draw() {
 		return
 	}
 	m.canvas.Reset(m.width, m.height)
-	m.placement = m.Screen.Draw(m.canvas)
+	m.placement = m.Draw(m.canvas)
 	m.KnobTop = m.placement.KnobTop
 	if m.Blank {
 		m.placement, m.frame, m.drawn = screen.Placement{}, m.colours.Black(m.width, m.height), true

@@ -169,7 +169,7 @@ func (m *model) readingTime() time.Duration {
 // measure lays out the screen as it is now, and leaves it to be drawn again.
 func (m *model) measure() {
 	m.canvas.Reset(m.width, m.height)
-	m.placement, m.drawn = m.Screen.Draw(m.canvas), false
+	m.placement, m.drawn = m.Draw(m.canvas), false
 }
 
 func (m *model) arm(wait time.Duration) {
