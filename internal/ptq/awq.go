@@ -19,19 +19,17 @@ const AWQAlphas = 21
 // counts as much as its input is large, so the columns of the salient channels are
 // scaled up, which makes their steps finer, and those inputs are scaled down:
 //
-//	s[j] = rms(X[:, j])^α
+//	s[j] = (rms(X[:, j]) / rms(W[:, j]))^α
 //
-// The paper takes mean|X|, but it is the squares that weigh an error.
-// Larger columns widen the range that their neighbours share. So each α is
-// tried, and the one with the least error in the output wins.
+// But larger columns widen the range that their neighbours share. So each α is tried,
+// and the one with the least error in the output wins. The paper has mean|X| alone;
+// with this ratio, α = ½ is the best for a range that follows the columns' power.
 func (r *Rounder) awq(ctx context.Context, memory *compute.Arena, p Problem, m Method, inputs []device.ColumnSums, s *Solution) error {
-	smoothed, sizes := s.Transform, make([]float64, len(inputs))
-	for j := range sizes {
-		if sizes[j] = math.Sqrt(inputs[j].Squares); smoothed.Scales != nil {
-			sizes[j] /= float64(smoothed.Scales[j])
-		}
+	smoothed := s.Transform
+	sizes, err := r.salience(p, inputs, smoothed.Scales)
+	if err != nil {
+		return err
 	}
-	sizes = revived(p.share(sizes))
 	middle := math.Sqrt(slices.Min(sizes) * slices.Max(sizes))
 	with := func(alpha float64) Transform {
 		t := Transform{make([]float32, len(sizes)), smoothed.Hadamard}
@@ -78,4 +76,25 @@ func (r *Rounder) awq(ctx context.Context, memory *compute.Arena, p Problem, m M
 	}
 	s.Transform = with(s.Alpha)
 	return err
+}
+
+// salience returns each channel's input over its weights, in RMS, as they are after smoothing.
+func (r *Rounder) salience(p Problem, inputs []device.ColumnSums, smoothing []float32) ([]float64, error) {
+	sizes, weights, columns := make([]float64, len(inputs)), make([]float64, len(inputs)), make([]device.ColumnSums, len(inputs))
+	for _, w := range p.Weights {
+		if err := r.kernels.SumColumns(columns, w.Float, device.Matrix{}); err != nil {
+			return nil, err
+		}
+		total := cmp.Or(power(columns), 1) // so that each layer counts alike
+		for j := range weights {
+			weights[j] += columns[j].Squares / total
+		}
+	}
+	for j := range sizes {
+		if sizes[j] = math.Sqrt(inputs[j].Squares / weights[j]); smoothing != nil {
+			sizes[j] /= float64(smoothing[j]) * float64(smoothing[j])
+		}
+	}
+	// A column of zeros is dead too.
+	return revived(p.share(sizes)), nil
 }

@@ -23,11 +23,12 @@ steps:
   - set: {algorithm: awq, awq-alpha: 0}
   - show: {knobs: [awq-alpha]}
   - sweep: {setting: awq-alpha, to: 0.8, seconds: 3}
+  - set: {awq-alpha: auto}
   - say: >-
-      That is AWQ. It multiplies each column by its input's RMS to a power, α, and divides the input by the same.
+      That is AWQ. It multiplies each column by its input's size over its own, to a power α, and divides the input by the same.
       It tries α from 0 to 1, and keeps the best. Here that gains {layer-gain-db}.
   - highlight: method
-  - expect: {layer-gain-db: {near: 0.9, within: 0.3}}
+  - expect: {layer-gain-db: {near: 1.2, within: 0.4}}
   - ask:
       question: Why not multiply the salient column by 100, and be rid of its error?
       choices: [It would set each row's scale, The float output would change, It would take more bits]
@@ -37,13 +38,13 @@ steps:
         2: The input is divided by 100, so the product stays.
         3: The codes have three bits, whatever they stand for.
   - highlight: columns
-  - set: {layer: layers.1.mlp.gate_proj, awq-alpha: auto}
+  - set: {layer: layers.1.mlp.gate_proj}
   - say: >-
       This block's gate has a milder outlier, and there AWQ gains next to nothing. That is so in most of this small model.
       It was made for large ones, whose outlier channels are far stronger.
     notes: "On the whole story model it lowers the KL by under a tenth: quantscope eval story-model --bits 3 --axis 0 --algorithm awq."
   - highlight: inputs
-  - expect: {layer-gain-db: {max: 0.3}}
+  - expect: {layer-gain-db: {max: 0.5}}
 
   - set: {layer: layers.1.self_attn.v_proj, algorithm: rtn, bits: 8, activation-bits: 4, activation-scale: static}
   - show: {knobs: [bits, activation-bits]}

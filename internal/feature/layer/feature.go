@@ -149,7 +149,7 @@ func settings() []lab.Setting {
 	return lab.InSection(section,
 		lab.OptionalSetting(lab.Setting{
 			Name: "awq-alpha", Min: 0, Max: 1, Choices: []string{language.Auto}, Default: language.Auto, Unused: only(ptq.AWQ),
-			Help: "AWQ's α in the Layer view: each column is scaled by its input's RMS to this power. auto is the one with the least error.",
+			Help: "AWQ's α in the Layer view: each column is scaled by its input's RMS over its own, to this power. auto is the one with the least error.",
 		}, lab.ByAdding(0.05, 0.25), func(*lab.State) float64 { return 0.5 }, func(s *lab.State) *lab.Optional[float64] { return &stateOf(s).awqAlpha }),
 		lab.SwitchSetting(lab.Setting{
 			Name: "act-order", Default: "true", Unused: only(ptq.GPTQ),
