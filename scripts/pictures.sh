@@ -30,7 +30,6 @@ picture() {
 
 mkdir -p docs/pictures
 picture language 132x36 "--backend cpu --view language --bits 4 --axis 0" Left w
-picture layer 132x36 "--backend cpu --view layer --bits 3 --group 32 --algorithm awq"
 picture lab 150x38 "--backend cpu --symmetric --scale 0.27 --bits 4 --zoom 1.3" Down
 picture lesson 100x28 "learn clipping --backend cpu" Space 2 Space Space Space
 picture train 132x40 "--backend cpu --bits 2 --gradient lsq --view train" ':train 1000'
