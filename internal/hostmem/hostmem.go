@@ -73,3 +73,13 @@ func CollectEarly() {
 		debug.SetMemoryLimit(max(m.free, 4*checkedFrom))
 	}
 }
+
+// CollectOften is for work on so many bytes of long-lived arrays, beside which the
+// collector would let garbage grow as large. It lasts until restore is called.
+func CollectOften(bytes int64) (restore func()) {
+	if bytes <= 4*checkedFrom {
+		return func() {}
+	}
+	usual := debug.SetGCPercent(2)
+	return func() { debug.SetGCPercent(usual) }
+}

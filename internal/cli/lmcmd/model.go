@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/lm"
@@ -156,10 +156,7 @@ func (r *run) stage(total int, units string) context.Context {
 
 // loaded runs work on the model's weights. If the GPU fails it starts again on the CPU, unless the backend is cuda.
 func (r *run) loaded(work func(*transformer.Model) error) error {
-	// Left alone, the collector lets a long text's garbage grow as large as both models.
-	if r.Outline.Parameters > 1<<24 {
-		defer debug.SetGCPercent(debug.SetGCPercent(2))
-	}
+	defer hostmem.CollectOften(4 * int64(r.Outline.Parameters))()
 	on := func(d *quant.Device) error {
 		defer r.progress.Clear()
 		m, err := r.Load(r.stage(r.Outline.Parameters, "parameters read"), d)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/lm"
@@ -125,6 +126,7 @@ type engine struct {
 	quantized     *lm.Quantized
 	evaluator     *lm.Evaluator
 	side          lm.Side
+	restoreGC     func()
 	// These tell what the evaluator, the side and the comparison are of.
 	evaluating         basis
 	followed, compared key
@@ -142,7 +144,10 @@ func (e *engine) load(ctx context.Context, m *source, d *quant.Device) (err erro
 	}
 	e.free()
 	if e.model, err = m.Load(ctx, d); err == nil {
-		e.quantized = lm.NewQuantized(e.model)
+		e.quantized, e.restoreGC = lm.NewQuantized(e.model), func() {}
+		if d == quant.CPU() {
+			e.restoreGC = hostmem.CollectOften(4 * int64(e.model.Parameters))
+		}
 	}
 	return err
 }
@@ -209,6 +214,7 @@ func (e *engine) free() {
 	if e.model != nil {
 		e.quantized.Free()
 		e.model.Free()
+		e.restoreGC()
 	}
 	e.model, e.quantized = nil, nil
 }
