@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
+	modelview "github.com/quantscope/quantscope/tui/view/model"
 )
 
 func (s *scene) tensorPanel() panel.Block {
@@ -32,7 +33,7 @@ func (s *scene) drawTensor(r canvas.Rect, l *diff.Line) {
 	if l.Worst != nil {
 		spans := []canvas.Span{canvas.Muted.Span("worst rows")}
 		for _, worst := range l.Worst {
-			next := append(spans, canvas.Text.Span(fmt.Sprintf("  %d: ", worst.Index)), styleOf(worst.SQNR).Span(numfmt.Decibels(worst.SQNR)))
+			next := append(spans, canvas.Text.Span(fmt.Sprintf("  %d: ", worst.Index)), modelview.SQNRStyle(worst.SQNR).Span(numfmt.Decibels(worst.SQNR)))
 			if canvas.SpansWidth(next...) <= r.W {
 				spans = next
 			}

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
@@ -64,7 +63,9 @@ func (s *scene) columns(width int) []column {
 		{right("bits", 5, 2), "", true, func(l *diff.Line) canvas.Span { return canvas.Text.Span(fmt.Sprintf("%.2f", l.Second.StoredBits())) }},
 		{right("size", 7, 7), checkpoint.BySize, true, func(l *diff.Line) canvas.Span { return canvas.Muted.Span(numfmt.Bytes(l.Second.Bytes)) }},
 		{right("SQNR", 5, 1), checkpoint.BySQNR, false, func(l *diff.Line) canvas.Span { return canvas.Text.Span(panel.Decibels(l.SQNR)) }},
-		{right("median", 7, 0), checkpoint.ByMedian, false, func(l *diff.Line) canvas.Span { return styleOf(l.Median).Bold().Span(panel.Decibels(l.Median)) }},
+		{right("median", 7, 0), checkpoint.ByMedian, false, func(l *diff.Line) canvas.Span {
+			return modelview.SQNRStyle(l.Median).Bold().Span(panel.Decibels(l.Median))
+		}},
 		{Column: drawn("0 to 50 dB", 10, 5, s.drawMeter), order: checkpoint.ByMedian},
 		{right("worst", 5, 3), "", false, worstRow},
 		{right("wiped", 6, 4), checkpoint.ByWiped, false, wipedRows},
@@ -82,22 +83,11 @@ func (s *scene) columns(width int) []column {
 	return columns
 }
 
-// styleOf warns where the error is over a quarter of the signal, and more so over half.
-func styleOf(sqnr float64) canvas.Style {
-	switch {
-	case sqnr < 6:
-		return canvas.Bad
-	case sqnr < 12:
-		return canvas.Warning
-	}
-	return canvas.Text
-}
-
 func worstRow(l *diff.Line) canvas.Span {
 	if l.Worst == nil {
 		return canvas.Faint.Span("–")
 	}
-	return styleOf(l.Worst[0].SQNR).Span(panel.Decibels(l.Worst[0].SQNR))
+	return modelview.SQNRStyle(l.Worst[0].SQNR).Span(panel.Decibels(l.Worst[0].SQNR))
 }
 
 func wipedRows(l *diff.Line) canvas.Span {
@@ -123,12 +113,8 @@ func (s *scene) drawMeter(r canvas.Rect, l *diff.Line) {
 	if s.charts.Total.Outputs.Known > 0 {
 		sqnr = l.Output.Decibels()
 	}
-	style := styleOf(sqnr)
-	if style == canvas.Text {
-		style = canvas.Good
-	}
-	if l.Measured && !math.IsNaN(sqnr) {
-		s.Canvas.Meter(r, min(max(sqnr/50, 0), 1), style.Dim(0.3))
+	if l.Measured {
+		modelview.DrawMeter(s.Canvas, r, sqnr)
 	}
 }
 

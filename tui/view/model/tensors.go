@@ -100,7 +100,7 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		{right("after", 7, 6), "", false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Output.Span(numfmt.Bytes(t.QuantizedBytes())) }},
 		{right("SQNR", 5, 0), checkpoint.BySQNR, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Text.Span(panel.Decibels(t.SQNR)) }},
 		{right("median", 7, 0), checkpoint.ByMedian, false, func(t *checkpoint.Tensor) canvas.Span {
-			return medianStyle(t.Median).Bold().Span(panel.Decibels(t.Median))
+			return SQNRStyle(t.Median).Bold().Span(panel.Decibels(t.Median))
 		}},
 		{Column: drawn("0 to 50 dB", 10, 9, s.drawMeter), order: checkpoint.ByMedian},
 		{right("flushed", 8, 2), checkpoint.ByFlushed, false, func(t *checkpoint.Tensor) canvas.Span { return canvas.Rounding.Span(numfmt.Percent(t.Flushed)) }},
@@ -133,8 +133,8 @@ func roleOf(t *checkpoint.Tensor) canvas.Span {
 	return canvas.Text.Span(t.RoleName())
 }
 
-// medianStyle warns where the error is over a quarter of the signal, and more so over half.
-func medianStyle(sqnr float64) canvas.Style {
+// SQNRStyle warns where the error is over a quarter of the signal, and more so over half.
+func SQNRStyle(sqnr float64) canvas.Style {
 	switch {
 	case sqnr < 6:
 		return canvas.Bad
@@ -154,7 +154,7 @@ func OutputCell(o *checkpoint.Output) canvas.Span {
 	case !o.Known():
 		return canvas.Faint.Span("none")
 	}
-	return medianStyle(o.SQNR).Bold().Span(panel.Decibels(o.SQNR))
+	return SQNRStyle(o.SQNR).Bold().Span(panel.Decibels(o.SQNR))
 }
 
 func outlierRatio(t *checkpoint.Tensor) canvas.Span {
@@ -206,12 +206,19 @@ func (s *scene) drawMeter(r canvas.Rect, t *checkpoint.Tensor) {
 	if s.charts.Total.Outputs.Known > 0 {
 		sqnr = t.Output.Decibels()
 	}
-	style := medianStyle(sqnr)
+	if t.Measured {
+		DrawMeter(s.Canvas, r, sqnr)
+	}
+}
+
+// DrawMeter shows an SQNR from 0 to 50 dB, and nothing for NaN.
+func DrawMeter(c *canvas.Canvas, r canvas.Rect, sqnr float64) {
+	style := SQNRStyle(sqnr)
 	if style == canvas.Text {
 		style = canvas.Good
 	}
-	if t.Measured && !math.IsNaN(sqnr) {
-		s.Canvas.Meter(r, min(max(sqnr/50, 0), 1), style.Dim(0.3))
+	if !math.IsNaN(sqnr) {
+		c.Meter(r, min(max(sqnr/50, 0), 1), style.Dim(0.3))
 	}
 }
 
