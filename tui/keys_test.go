@@ -16,10 +16,11 @@ var adaptable = map[string]string{
 	"enter ctrl+j":                     "open what is selected",
 	"w":                                "jump to the worst",
 	"space":                            "run or pause the view's work",
-	"n N":                              "take steps",
+	"n N":                              "step forward",
 	"x":                                "start again",
 	"{ } < >":                          "move along a second and a third dimension",
-	`/ \`:                              "type or drop the text that the view is about",
+	`/ \`:                              "filter by name, or drop the filter",
+	"i":                                "type an input",
 }
 
 // released are the other letters that meant something else in one view at 54e7fe8.

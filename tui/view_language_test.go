@@ -14,7 +14,7 @@ var briefLanguage = []lab.Assignment{{Name: "context", Value: "32"}, {Name: "win
 
 func TestLanguageKeys(t *testing.T) {
 	r := newRig(t, Options{}, briefLanguage...)
-	r.keys("8", "/", "The old fox", "enter", ":token 3", "enter")
+	r.keys("8", "i", "The old fox", "enter", ":token 3", "enter")
 	r.want("The old fox", "token 3,")
 	r.keys("]", "]", "[")
 	r.want("token 4,")

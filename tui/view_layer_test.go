@@ -9,7 +9,7 @@ func TestLayerKeys(t *testing.T) {
 	r := newRig(t, Options{}, briefLanguage...)
 	r.keys("8", ":layer layers.0.self_attn.k_proj", "enter", "O")
 	r.want("Input channels", "0 k")
-	r.keys("}", "n", "n")
+	r.keys("]", "n", "n")
 	r.want("0 v", "rounded 2 of 128 columns")
 	r.keys("x", "N", "space")
 	for range 40 {

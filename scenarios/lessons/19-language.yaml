@@ -8,7 +8,7 @@ steps:
   - say: >-
       This small model tells fairy tales, a token at a time: a word, or a piece of one. On the right its
       weights have 8 bits, with a scale for each row. Both sides draw their tokens with the same dice.
-    notes: Press / and let the room choose the opening words. The model has a million weights, so expect grammar and no sense.
+    notes: Press i and let the room choose the opening words. The model has a million weights, so expect grammar and no sense.
   - spotlight: quantized
   - expect: {kl: {max: 0.0003}}
   - sweep: {setting: bits, to: 2, seconds: 3}

@@ -33,7 +33,7 @@ func (s *scene) prose(text string) string {
 
 func (s *scene) writingPanel(side, height int) panel.Block {
 	c, w := s.charts, s.charts.Writing[side]
-	p := panel.Panel{Name: "float", Title: "Float", Twin: "quantized", Width: 22, Height: height, Hints: []panel.Hint{{Key: "/", Does: "prompt"}, {Key: "n", Does: "again"}}}
+	p := panel.Panel{Name: "float", Title: "Float", Twin: "quantized", Width: 22, Height: height, Hints: []panel.Hint{{Key: "i", Does: "prompt"}, {Key: "n", Does: "again"}}}
 	shared, parted, known := c.SharedTokens()
 	if side == 1 {
 		p.Name, p.Title, p.Twin, p.Hints = "quantized", "Quantized", "float", nil

@@ -45,8 +45,8 @@ var View = &panel.View{
 		panel.Bind("n", "Round one more column.", panel.Stepping(rounding, 1)).With(panel.KeyHint{Rank: 4, Text: "step", Verb: layer.RoundColumns}),
 		panel.Bind("N", "Round 100 more.", panel.Stepping(rounding, 100)),
 		panel.Bind("x", "Start GPTQ again from the float weight.", func(sh panel.Shell, _ int) { sh.Pause(); sh.Do(layer.Restart) }),
-		panel.Bind("{ }", "Take the previous or the next layer.", panel.Turning("layer"), "{", "}").With(panel.KeyHint{Rank: 4, Text: "layer"}),
-		panel.Bind("< >", "Move by a block.", func(sh panel.Shell, direction int) { sh.Do(lab.TurnAction("layer", direction, true)) }, "<", ">"),
+		panel.Bind("[ ]  { }", "Take the previous or the next layer.", panel.Turning("layer"), "[", "]", "{", "}").With(panel.KeyHint{Rank: 4, Label: "[ ]", Text: "layer"}),
+		panel.Bind("pgup pgdn", "Move by a block.", func(sh panel.Shell, direction int) { sh.Do(lab.TurnAction("layer", direction, true)) }, "pgup", "pgdown"),
 	),
 }
 
