@@ -2,7 +2,6 @@ package language
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -42,29 +41,15 @@ type cache struct {
 	engine           engine
 
 	// The jobs take turns with the engine, in this order.
+	jobs        job.Queue
 	scores      job.Runner[key, []device.TokenScore]
 	predictions job.Runner[tokenKey, *Prediction]
 	writers     [2]job.Runner[writingKey, int32]
 	buildUps    job.Runner[key, []float64]
 	trials      job.Runner[key, trial]
-	progress    atomic.Int32        // of the running one, in percent
 	ready       atomic.Pointer[key] // what the engine has followed; nil while it is on its way
 
 	shown *Charts // the last on a live screen, which stays until there is better
-}
-
-type runner interface{ Pause() }
-
-func (c *cache) runners() []runner {
-	return []runner{&c.scores, &c.predictions, &c.writers[0], &c.writers[1], &c.buildUps, &c.trials}
-}
-
-func (c *cache) pauseAllBut(running runner) {
-	for _, r := range c.runners() {
-		if r != running {
-			r.Pause()
-		}
-	}
 }
 
 // open returns a side's model, which is opened again if its files have changed.
@@ -104,9 +89,9 @@ func (c *cache) close(side int) {
 	if c.sources[side] == nil {
 		return
 	}
-	c.pauseAllBut(nil)
-	c.engine.Lock()
-	defer c.engine.Unlock()
+	c.jobs.Pause()
+	c.jobs.Lock()
+	defer c.jobs.Unlock()
 	if c.engine.freeCopy(); side == floatSide {
 		c.engine.free()
 	}
@@ -119,9 +104,8 @@ func (c *cache) Close() {
 	c.close(floatSide)
 }
 
-// engine is the models on a device. Whoever uses it holds its lock.
+// engine is the models on a device. Whoever uses it holds the queue's lock.
 type engine struct {
-	sync.Mutex
 	model, copied *transformer.Model
 	quantized     *lm.Quantized
 	evaluator     *lm.Evaluator

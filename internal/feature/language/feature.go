@@ -52,7 +52,7 @@ func Feature() lab.Feature {
 		Views: []lab.View{{
 			Name: View, Title: "Language", Help: "A language model beside its quantized copy: their texts, their predictions, and which layer matters.",
 			Subject: "the language model", Standalone: true, Measure: measure, Unused: unused,
-			Pause: func(env *lab.Env) { lab.Cache[cache](env).pauseAllBut(nil) },
+			Pause: func(env *lab.Env) { lab.Cache[cache](env).jobs.Pause() },
 			// Rounding an activation can turn a difference in its last bit into a whole step.
 			Checks: []lab.Check{{Metric: "scored-tokens"}, {Metric: "language-bytes"}, {Metric: "top1-agreement", Within: 0.06}, {Metric: "kl", Floor: 1e-4}},
 			Verbs:  map[string]lab.ApplyFunc{tensor.Pin: pin, tensor.Unpin: unpin},
@@ -155,8 +155,8 @@ func pin(env *lab.Env, shared *lab.State, _ lab.Action) error {
 	}
 	m := newMeasuring(env, s, p)
 	scores := m.scores()
-	if m.err != nil {
-		return m.err
+	if m.Err != nil {
+		return m.Err
 	}
 	s.pinned = &lab.Pin{Label: scores.Label, Charts: &Charts{Scores: scores, Token: -1, basis: p.basis}}
 	s.Notify("Pinned %s. The metrics now show their change against it.", scores.Label)

@@ -45,7 +45,7 @@ func (s state) lookUp(env *lab.Env, layer string) (model string, l *transformer.
 	}
 	measuring := newMeasuring(env, s, p)
 	layers := measuring.layerMap(nil)
-	return m.version.name, layers.Cells[layers.Selected].Layer, measuring.err
+	return m.version.name, layers.Cells[layers.Selected].Layer, measuring.Err
 }
 
 func openWeights(env *lab.Env, s *lab.State, a lab.Action) error {
@@ -142,9 +142,9 @@ func withModel(env *lab.Env, s *lab.State, name string, use func(*transformer.Mo
 	if err != nil {
 		return err
 	}
-	c.pauseAllBut(nil)
-	c.engine.Lock()
-	defer c.engine.Unlock()
+	c.jobs.Pause()
+	c.jobs.Lock()
+	defer c.jobs.Unlock()
 	if err := c.engine.load(env.Ctx, m, s.Device); err != nil {
 		return err
 	}

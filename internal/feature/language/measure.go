@@ -24,13 +24,12 @@ type measuring struct {
 	*plan
 	env   *lab.Env
 	cache *cache
-	// waiting names the first job that is not finished. Those after it wait their turn.
-	waiting string
-	err     error
+	job.Round
 }
 
 func newMeasuring(env *lab.Env, s state, p *plan) *measuring {
-	return &measuring{state: s, plan: p, env: env, cache: lab.Cache[cache](env)}
+	c := lab.Cache[cache](env)
+	return &measuring{state: s, plan: p, env: env, cache: c, Round: job.Round{Queue: &c.jobs}}
 }
 
 func measure(env *lab.Env, out *lab.Snapshot) error {
@@ -39,7 +38,7 @@ func measure(env *lab.Env, out *lab.Snapshot) error {
 	if _, onDevice := errors.AsType[*device.Error](err); onDevice && s.Device != quant.CPU() || err != nil && env.Ctx.Err() != nil {
 		return err
 	} else if err != nil {
-		lab.Cache[cache](env).pauseAllBut(nil)
+		lab.Cache[cache](env).jobs.Pause()
 		charts = &Charts{Model: dataset.Label(s.subject()), Unavailable: err.Error(), Token: -1}
 		if m := lab.Cache[cache](env).sources[floatSide]; m != nil && m.version.name == s.subject() {
 			charts.Outline = m.Outline
@@ -75,14 +74,14 @@ func (s state) chart(env *lab.Env) (*Charts, error) {
 	}
 	c.BuildUp = cmp.Or(m.buildUp(), staleCopy(last.BuildUp))
 	c.Map = m.layerMap(last.Map)
-	c.Doing, c.Progress = m.waiting, float64(m.cache.progress.Load())/100
+	c.Doing, c.Progress = m.Waiting, m.Queue.Progress()
 	if c.Doing != "" && m.isFitting() {
 		c.Doing = Fitting
 	}
-	if env.Polling && m.err == nil {
+	if env.Polling && m.Err == nil {
 		m.cache.shown = c
 	}
-	return c, m.err
+	return c, m.Err
 }
 
 // task is one job of the view.
@@ -95,12 +94,13 @@ type task[T any] struct {
 
 // run returns a task's results so far.
 func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, t task[T]) (results []T, finished bool) {
-	c, p := m.cache, m.plan
-	work := func(ctx context.Context, from int, emit func(T)) error {
-		c.engine.Lock()
-		defer c.engine.Unlock()
-		c.progress.Store(0)
-		ctx = job.WithProgress(ctx, func(done, total int) { c.progress.Store(int32(100 * float64(done) / float64(max(total, 1)))) })
+	c, p, mode := m.cache, m.plan, job.Poll
+	if t.off {
+		mode = job.Pause
+	} else if t.brief && !m.isFitting() || !m.env.Polling {
+		mode = job.Wait
+	}
+	return job.Take(m.env.Ctx, &m.Round, r, k, job.Turn[T]{Doing: t.doing, Mode: mode, Work: func(ctx context.Context, from int, emit func(T)) error {
 		if c.engine.followed != p.key {
 			c.ready.Store(nil)
 		}
@@ -109,24 +109,7 @@ func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, t task[T])
 		}
 		c.ready.Store(&p.key)
 		return t.work(ctx, &c.engine, from, emit)
-	}
-	mode := job.Poll
-	if m.err != nil || m.waiting != "" || t.off {
-		mode = job.Pause
-	}
-	results, finished, err := r.Run(m.env.Ctx, k, mode, 0, work)
-	if err == nil && !finished && mode == job.Poll {
-		if c.pauseAllBut(r); t.brief && !m.isFitting() || !m.env.Polling {
-			// The runner counts results, which say less than the job's own progress.
-			report := job.WithProgress(m.env.Ctx, func(int, int) { _ = job.Step(m.env.Ctx, int(c.progress.Load()), 100) })
-			results, finished, err = r.Run(report, k, job.Wait, 0, work)
-		}
-		if !finished {
-			m.waiting = t.doing
-		}
-	}
-	m.err = cmp.Or(m.err, err)
-	return results, finished
+	}})
 }
 
 // isFitting reports whether the calibration text has yet to be run, which any job does first.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -19,21 +17,11 @@ type cache struct {
 	engine engine
 
 	// The jobs take turns with the engine, in this order.
+	jobs              job.Queue
 	pictures          job.Runner[pictureKey, *Picture]
 	curves, shootOuts job.Runner[scoresKey, *Trial]
-	progress          atomic.Int32 // of the running one, in percent
 
 	shown *Charts // the last on a live screen, which stays until there is better
-}
-
-type runner interface{ Pause() }
-
-func (c *cache) pauseAllBut(running runner) {
-	for _, r := range []runner{&c.pictures, &c.curves, &c.shootOuts} {
-		if r != running {
-			r.Pause()
-		}
-	}
 }
 
 // Close waits for the running job to stop, since it may be reading the files.
@@ -44,8 +32,8 @@ func (c *cache) Close() {
 	c.pictures.Forget()
 	c.curves.Forget()
 	c.shootOuts.Forget()
-	c.engine.Lock()
-	defer c.engine.Unlock()
+	c.jobs.Lock()
+	defer c.jobs.Unlock()
 	c.engine.free()
 	c.source.close()
 	c.source = nil
@@ -64,9 +52,8 @@ type matrices struct {
 	Facts
 }
 
-// engine holds one layer on its device. Whoever uses it holds its lock.
+// engine holds one layer on its device. Whoever uses it holds the queue's lock.
 type engine struct {
-	sync.Mutex
 	loaded  loadKey
 	memory  compute.Arena
 	rounder *ptq.Rounder

@@ -45,7 +45,7 @@ func Feature() lab.Feature {
 		Views: []lab.View{{
 			Name: View, Title: "Layer", Help: "One weight with its inputs, and what GPTQ, AWQ, SmoothQuant and a rotation do to its output.",
 			Subject: "the layer", Standalone: true, Measure: measure, Unused: unused,
-			Pause: func(env *lab.Env) { lab.Cache[cache](env).pauseAllBut(nil) },
+			Pause: func(env *lab.Env) { lab.Cache[cache](env).jobs.Pause() },
 			// A last bit can tip one of GPTQ's roundings, and the later ones with it.
 			Checks: []lab.Check{{Metric: "columns-rounded"}, {Metric: "layer-output-db", Within: 0.5}},
 			Verbs:  map[string]lab.ApplyFunc{tensor.Pin: pin, tensor.Unpin: unpin},

@@ -56,7 +56,7 @@ func measure(env *lab.Env, out *lab.Snapshot) error {
 	if _, onDevice := errors.AsType[*device.Error](err); onDevice && s.Device != quant.CPU() || err != nil && env.Ctx.Err() != nil {
 		return err
 	} else if err != nil {
-		lab.Cache[cache](env).pauseAllBut(nil)
+		lab.Cache[cache](env).jobs.Pause()
 		c.Unavailable, c.Picture, c.Doing, c.Stale = err.Error(), nil, "", false
 	}
 	if s.pinned != nil && s.pinned.Charts.(*Charts).of == c.of {
@@ -75,6 +75,7 @@ type subjectKey struct {
 // chart returns charts even with an error. Unless they are to be whole, it waits for the picture and leaves the rest.
 func (s state) chart(env *lab.Env, whole bool) (*Charts, error) {
 	m := &measuring{env: env, cache: lab.Cache[cache](env), live: env.Polling && whole}
+	m.Queue = &m.cache.jobs
 	from, err := m.cache.open(env, s)
 	if err != nil {
 		return &Charts{}, err
@@ -101,14 +102,14 @@ func (s state) chart(env *lab.Env, whole bool) (*Charts, error) {
 	if whole {
 		c.Smoothing, c.ShootOut = m.smoothing(r), m.shootOut(remedies)
 	}
-	c.Doing, c.Progress = m.waiting, float64(m.cache.progress.Load())/100
+	c.Doing, c.Progress = m.Waiting, m.Queue.Progress()
 	if last := m.cache.shown; c.Picture == nil && last != nil && last.Picture != nil && last.of == c.of {
 		c.Picture, c.Stale = last.Picture, true
 	}
-	if m.live && m.err == nil {
+	if m.live && m.Err == nil {
 		m.cache.shown = c
 	}
-	return c, m.err
+	return c, m.Err
 }
 
 // measuring is one snapshot in the making.
@@ -117,38 +118,21 @@ type measuring struct {
 	env   *lab.Env
 	cache *cache
 	live  bool
-	// waiting names the first job that is not finished. Those after it wait their turn.
-	waiting string
-	err     error
+	job.Round
 }
 
 // run returns a job's results so far. A live screen waits only for a brief one.
 func run[K comparable, T any](m *measuring, r *job.Runner[K, T], k K, doing string, brief bool, work func(context.Context, *engine, int, func(T)) error) (results []T, finished bool) {
-	c, layer, mode := m.cache, m.loadKey, job.Poll
-	locked := func(ctx context.Context, from int, emit func(T)) error {
-		c.engine.Lock()
-		defer c.engine.Unlock()
-		c.progress.Store(0)
-		ctx = job.WithProgress(ctx, func(done, total int) { c.progress.Store(int32(100 * float64(done) / float64(max(total, 1)))) })
-		if err := c.engine.load(ctx, layer); err != nil {
+	e, layer, mode := &m.cache.engine, m.loadKey, job.Poll
+	if brief || !m.live {
+		mode = job.Wait
+	}
+	return job.Take(m.env.Ctx, &m.Round, r, k, job.Turn[T]{Doing: doing, Mode: mode, Work: func(ctx context.Context, from int, emit func(T)) error {
+		if err := e.load(ctx, layer); err != nil {
 			return err
 		}
-		return work(ctx, &c.engine, from, emit)
-	}
-	if m.err != nil || m.waiting != "" {
-		mode = job.Pause
-	}
-	results, finished, err := r.Run(m.env.Ctx, k, mode, 0, locked)
-	if err == nil && !finished && mode == job.Poll {
-		if c.pauseAllBut(r); brief || !m.live {
-			results, finished, err = r.Run(job.Quiet(m.env.Ctx), k, job.Wait, 0, locked)
-		}
-		if !finished {
-			m.waiting = doing
-		}
-	}
-	m.err = cmp.Or(m.err, err)
-	return results, finished
+		return work(ctx, e, from, emit)
+	}})
 }
 
 type pictureKey struct {
