@@ -138,7 +138,9 @@ func appKeys() []binding {
 				hintedBy(4, screen.CourseKey, func(d *screen.Drawing) string { return screen.OnlyIf(d.Stage == nil && !d.Newcomer, "course") }),
 			bind("T", "Switch between dark and light colours.", plain(func(m *model) { m.colours.Light = !m.colours.Light })),
 			bind("esc", "Stop slow work, or close a message.", plain((*model).stopWork)).
-				hintedBy(0, "esc", func(d *screen.Drawing) string { return screen.OnlyIf(d.Stale, "stop") }),
+				hintedBy(0, "esc", func(d *screen.Drawing) string {
+					return screen.OnlyIf(d.Stale || d.Snapshot.Working && !d.Outdated, "stop")
+				}),
 			bind("q", "Quit.", plain((*model).quit)).hinted(0, "q", "quit"),
 		),
 		group(name, screen.InLab|screen.InPrompt|screen.InPager,

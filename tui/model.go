@@ -135,7 +135,7 @@ func (m *model) handle(msg tea.Msg) bool {
 	case overdue:
 		return m.hurry(msg.task)
 	case poll:
-		if m.pollDue = false; len(m.pending) == 0 {
+		if m.pollDue = false; len(m.pending) == 0 && !m.Outdated {
 			m.enqueue(&worker.Task{Run: func(context.Context, *lab.Lab) (tea.Msg, error) { return nil, nil }})
 		}
 		return false

@@ -58,6 +58,8 @@ func (m *model) stopWork() {
 	if m.Stale {
 		m.stopLongTasks()
 		m.worker.Interrupt()
+	} else if m.Snapshot.Working && !m.Outdated {
+		m.enqueue(&worker.Task{Kind: worker.Pausing, Run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) { return nil, l.Pause(context.WithoutCancel(ctx)) }})
 	}
 	switch {
 	case m.Stage != nil && (m.Stage.Moving || m.Stale):

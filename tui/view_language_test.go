@@ -12,6 +12,21 @@ import (
 // briefLanguage keeps the Language view quick.
 var briefLanguage = []lab.Assignment{{Name: "context", Value: "32"}, {Name: "windows", Value: "1"}, {Name: "new-tokens", Value: "8"}}
 
+func TestEscStopsTheWorkBehindAView(t *testing.T) {
+	r := newRig(t, Options{}, briefLanguage...)
+	r.keys(":algorithm gptq", "enter", "8")
+	r.want("fitting", "esc stop")
+	r.keys("esc")
+	r.want("Stopped", "out of date")
+	r.Update(poll{})
+	equal(t, "tasks after a poll", len(r.pending), 0)
+	for r.keys("right"); r.Snapshot.Working; r.work() {
+		time.Sleep(time.Millisecond)
+		r.Update(poll{})
+	}
+	r.lacks("out of date")
+}
+
 func TestLanguageKeys(t *testing.T) {
 	r := newRig(t, Options{}, briefLanguage...)
 	r.keys("8", "i", "The old fox", "enter", ":token 3", "enter")

@@ -47,14 +47,27 @@ func (l *Lab) Poll(ctx context.Context) (*Snapshot, error) {
 	return l.measure(ctx, l.state.OpenView().Name, true)
 }
 
+// Pause stops the work that Poll left running. The next snapshot takes it up again.
+func (l *Lab) Pause(ctx context.Context) error {
+	return l.change(ctx, func(env *Env, s *State) error {
+		pauseAllBut(env, s, "")
+		return nil
+	})
+}
+
+func pauseAllBut(env *Env, s *State, view string) {
+	for _, other := range slices.Concat(s.catalog.Views, s.catalog.Modes) {
+		if other.Name != view && other.Pause != nil {
+			other.Pause(env)
+		}
+	}
+}
+
 func (l *Lab) measure(ctx context.Context, view string, polling bool) (snapshot *Snapshot, err error) {
 	err = l.change(ctx, func(env *Env, s *State) (err error) {
-		for _, other := range slices.Concat(s.catalog.Views, s.catalog.Modes) {
-			if polling && other.Name != view && other.Pause != nil {
-				other.Pause(env)
-			}
+		if env.Polling = polling; polling {
+			pauseAllBut(env, s, view)
 		}
-		env.Polling = polling
 		snapshot, err = env.Measure(s, view)
 		return err
 	})

@@ -34,6 +34,7 @@ const (
 	Saving              // nothing stops it, and quitting waits for it
 	Jumping             // it goes to another stop of a scenario, and stops the slow work before it
 	Backing             // it goes back a stop, so it stops long work but waits for a jump
+	Pausing             // no snapshot follows it, since that would resume what it stopped
 )
 
 // Task is work on the lab. Its result, if any, is read with the next [Update].
@@ -198,6 +199,7 @@ func (w *Worker) Run(send func(tea.Msg)) {
 
 // CatchUp runs tasks until none is left, and only then takes a snapshot.
 func (w *Worker) CatchUp() (u Update, ok bool) {
+	paused := false
 	for start := stopwatch.Start(); ; {
 		t, look := w.next()
 		if t != nil {
@@ -206,7 +208,7 @@ func (w *Worker) CatchUp() (u Update, ok bool) {
 				start = stopwatch.Start() // stopped work is no part of the time shown
 			}
 			t.Cancel()
-			u.Tasks++
+			u.Tasks, paused = u.Tasks+1, t.Kind == Pausing
 			continue
 		}
 		if look == nil || u.Tasks == 0 {
@@ -214,6 +216,10 @@ func (w *Worker) CatchUp() (u Update, ok bool) {
 		}
 		if w.Player != nil {
 			u.Status = w.Player.Status()
+		}
+		if paused {
+			u.Err = context.Canceled
+			return u, true
 		}
 		u.Snapshot, u.Err = w.Snapshot(look)
 		if u.Took = start.Elapsed(); !Stopped(u.Err) || !w.hasTasks() {
