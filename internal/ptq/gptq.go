@@ -3,11 +3,10 @@ package ptq
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/compute"
+	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/job"
@@ -49,7 +48,7 @@ func (r *Rounder) gptq(ctx context.Context, w device.Matrix, c checkpoint.Choice
 		if err = cmp.Or(errRows, errU, job.Step(ctx, first, end)); err != nil {
 			break
 		}
-		eachRow(w.Rows, func(i int) {
+		cpu.ParallelFor(w.Rows, func(i int) { // no row's errors reach another
 			row, e := rows[i*n:][:n], pushed[i*blockColumns:][:n]
 			clear(e)
 			for j := range min(n, end-first) {
@@ -76,18 +75,4 @@ func push(row []float32, e float32, shares []float32) {
 	for k, share := range shares[:len(row)] {
 		row[k] -= e * share
 	}
-}
-
-// eachRow shares rows out among the cores, since no row's errors reach another.
-func eachRow(rows int, f func(i int)) {
-	var all sync.WaitGroup
-	each := max(rows/runtime.GOMAXPROCS(0)+1, 64)
-	for first := 0; first < rows; first += each {
-		all.Go(func() {
-			for i := first; i < min(first+each, rows); i++ {
-				f(i)
-			}
-		})
-	}
-	all.Wait()
 }

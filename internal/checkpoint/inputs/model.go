@@ -124,8 +124,6 @@ func (m *model) runTo(ctx context.Context, block int) error {
 	return err
 }
 
-var errSeen = errors.New("the head's input has been seen")
-
 // runPart takes every window through the part that is loaded, and keeps what its layers read.
 func (m *model) runPart(ctx context.Context, parts *transformer.Model) error {
 	length, kernels, inputs := m.text.Context, compute.KernelsOf(m.device), map[int][]float32{}
@@ -146,9 +144,6 @@ func (m *model) runPart(ctx context.Context, parts *transformer.Model) error {
 			}
 			err = kernels.Download(device.Bytes(inputs[l.Index][window*n:][:n]), x.Data.Slice(0, 4*n))
 		}
-		if err == nil && l == parts.Head() {
-			err = errSeen
-		}
 		return x, err
 	}
 	stream := transformer.Stream{Matrix: p.Matrix(length, m.Width), Sequences: 1}
@@ -161,9 +156,9 @@ func (m *model) runPart(ctx context.Context, parts *transformer.Model) error {
 		case m.next < m.Blocks:
 			err = p.Block(m.next, stream)
 		default:
-			err = p.Logits(device.Matrix{}, stream.Matrix)
+			err = p.ShowHead(stream.Matrix)
 		}
-		if err == nil || errors.Is(err, errSeen) {
+		if err == nil {
 			err = kernels.Download(values, stream.Data)
 		}
 	}

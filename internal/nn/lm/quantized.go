@@ -229,9 +229,6 @@ func (q *Quantized) forgetRanges() {
 	q.static = nil
 }
 
-// errSeen ends a pass at the head's input, and so spares it the logits.
-var errSeen = errors.New("every input has been seen")
-
 // Watch runs the float model over a text, and shows see each distinct input of
 // its linear layers, with the first layer that reads it. x is one window, and lasts for the call.
 func Watch(ctx context.Context, m *transformer.Model, text Text, see func(l *transformer.Layer, x device.Matrix) error) error {
@@ -244,18 +241,13 @@ func Watch(ctx context.Context, m *transformer.Model, text Text, see func(l *tra
 		if l.Shares == l {
 			err = see(l, x)
 		}
-		if err == nil && l == m.Head() {
-			err = errSeen
-		}
 		return x, err
 	}
 	stream := transformer.Stream{Matrix: p.Matrix(text.Context, m.Width), Sequences: 1}
 	err = p.Err
 	for i := 0; err == nil && i < text.Windows(); i++ {
 		if err = p.Run(job.Part(ctx, i, text.Windows()), stream, text.Slice(i, i+1).Tokens); err == nil {
-			if err = p.Logits(device.Matrix{}, stream.Matrix); errors.Is(err, errSeen) {
-				err = nil
-			}
+			err = p.ShowHead(stream.Matrix)
 		}
 	}
 	return err

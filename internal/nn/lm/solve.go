@@ -182,3 +182,6 @@ func (q *Quantized) transformInput(l *transformer.Layer, x device.Matrix) (devic
 	}
 	return y, q.rounder.TransformInput(y, x, t)
 }
+
+// errSeen ends a pass at the last layer that is to be solved.
+var errSeen = errors.New("every input has been seen")

@@ -186,10 +186,15 @@ func (p *Pass) Block(index int, s Stream) error {
 }
 
 // Logits writes the predictions for some rows of the last block's output, which it leaves as they are.
-func (p *Pass) Logits(logits, stream device.Matrix) error {
+func (p *Pass) Logits(logits, stream device.Matrix) error { return p.head(stream, logits) }
+
+// ShowHead gives the head's input to Input, as Logits does, and spares the product.
+func (p *Pass) ShowHead(stream device.Matrix) error { return p.head(stream) }
+
+func (p *Pass) head(stream device.Matrix, logits ...device.Matrix) error {
 	x, run := device.NewMatrix(p.normed, stream.Rows, p.Width), steps{Pass: p}
 	run.normalize(x, stream, p.finalNorm)
-	run.linear(p.Head(), x, replace, logits)
+	run.linear(p.Head(), x, replace, logits...)
 	return run.err
 }
 
