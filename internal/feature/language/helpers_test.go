@@ -2,10 +2,9 @@ package language_test
 
 import (
 	"math"
-	"strings"
 	"testing"
 
-	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/featuretest"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/quant"
@@ -17,45 +16,11 @@ const (
 	brief = "view=language bits=4 context=32 windows=2 new-tokens=12 sensitivity=off "
 )
 
-type bench struct {
-	*lab.Lab
-	t testing.TB
-}
+type bench = featuretest.Bench[seen]
 
-// open takes settings such as "bits=4 axis=0".
-func open(t testing.TB, d *quant.Device, settings string) bench {
+func open(t testing.TB, d *quant.Device, settings string, more ...lab.Assignment) bench {
 	t.Helper()
-	options, all := lab.Options{KeepBackend: true}, []lab.Assignment{{Name: "size", Value: "64"}}
-	if d != quant.CPU() {
-		options.OpenGPU, settings = func() (*quant.Device, error) { return d, nil }, "backend=cuda "+settings
-	}
-	for field := range strings.FieldsSeq(settings) {
-		name, value, _ := strings.Cut(field, "=")
-		all = append(all, lab.Assignment{Name: name, Value: value})
-	}
-	l, err := feature.All.Open(t.Context(), options, all...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(l.Close)
-	return bench{l, t}
-}
-
-func (b bench) try(command string) error {
-	a, err := feature.All.ParseCommand(command)
-	if err == nil {
-		_, err = b.Apply(b.t.Context(), a)
-	}
-	return err
-}
-
-func (b bench) apply(commands ...string) {
-	b.t.Helper()
-	for _, command := range commands {
-		if err := b.try(command); err != nil {
-			b.t.Fatalf("%s: %v", command, err)
-		}
-	}
+	return featuretest.Open(t, see, d, "size=64 "+settings, more...)
 }
 
 type seen struct {
@@ -63,36 +28,12 @@ type seen struct {
 	*language.Charts
 }
 
-func (b bench) see(s *lab.Snapshot, err error) seen {
-	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
+func see(s *lab.Snapshot) seen {
 	charts, _ := s.Charts.(*language.Charts)
 	return seen{s, charts}
 }
 
-// do returns what a script sees after the commands.
-func (b bench) do(commands ...string) seen {
-	b.t.Helper()
-	b.apply(commands...)
-	return b.see(b.Snapshot(b.t.Context()))
-}
-
-// poll returns what a live screen does.
-func (b bench) poll(commands ...string) seen {
-	b.t.Helper()
-	b.apply(commands...)
-	return b.see(b.Poll(b.t.Context()))
-}
-
-func (s seen) metric(name string) float64 {
-	m, err := feature.All.Metric(name)
-	if err != nil {
-		panic(err)
-	}
-	return m.Of(s.Snapshot)
-}
+func (s seen) metric(name string) float64 { return featuretest.Metric(s.Snapshot, name) }
 
 func near(t testing.TB, what string, got, want, relative float64) {
 	t.Helper()

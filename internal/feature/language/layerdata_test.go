@@ -19,17 +19,17 @@ import (
 	"github.com/quantscope/quantscope/scenarios/record"
 )
 
-func (b bench) batch() ([]float32, []int) {
-	b.t.Helper()
-	values, err := tensor.Values(b.t.Context(), b.Lab)
-	check(b.t, err)
+func batch(b bench) ([]float32, []int) {
+	b.T.Helper()
+	values, err := tensor.Values(b.T.Context(), b.Lab)
+	check(b.T, err)
 	return values, tensor.StateOf(b.State()).Shape
 }
 
 func TestInputsOpenByChannelAndTheWeightsKeepTheirAxis(t *testing.T) {
 	const inputs = "open-inputs layers.1.mlp.up_proj"
 	b := open(t, quant.CPU(), brief+"axis=0")
-	if b.apply(inputs); tensor.StateOf(b.State()).ChannelAxis() != 1 {
+	if b.Run(inputs); tensor.StateOf(b.State()).ChannelAxis() != 1 {
 		t.Error("a bar is a token")
 	}
 	for _, c := range []struct {
@@ -43,7 +43,7 @@ func TestInputsOpenByChannelAndTheWeightsKeepTheirAxis(t *testing.T) {
 		{[]string{inputs, "axis 1", "view language"}, "1"},
 		{[]string{"axis 0", inputs, "group 32", "view language"}, "none"},
 	} {
-		b.apply(c.commands...)
+		b.Run(c.commands...)
 		if axis, _ := feature.All.Setting("axis"); axis.Text(b.State()) != c.want {
 			t.Errorf("after %q the axis is %s, want %s", c.commands, axis.Text(b.State()), c.want)
 		}
@@ -54,13 +54,13 @@ func TestWeightsOpenAsTheMapQuantizedThem(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
 		for model, layer := range map[string]string{"llama3": "layers.0.mlp.up_proj", "llama3.gguf": "layers.0.self_attn.k_proj", "gpt2.gguf": "h.0.attn.c_attn"} {
 			b := open(t, d, brief+"axis=0 sensitivity=on model="+fixtures+model)
-			before := b.do("layer " + layer)
-			cell, s := before.Map.Cells[before.Map.Selected], b.do("open-weights")
-			if _, shape := b.batch(); s.View != tensor.QuantizeView || !slices.Equal(shape, cell.Shape) {
+			before := b.Do("layer " + layer)
+			cell, s := before.Map.Cells[before.Map.Selected], b.Do("open-weights")
+			if _, shape := batch(b); s.View != tensor.QuantizeView || !slices.Equal(shape, cell.Shape) {
 				t.Errorf("%s opens in %s as %v, want %v", model, s.View, shape, cell.Shape)
 			}
 			near(t, model+"'s SQNR", s.metric("sqnr-db"), cell.SQNR, 1e-4)
-			near(t, model+"'s KL afterwards", b.do("view language").metric("kl"), before.metric("kl"), 0)
+			near(t, model+"'s KL afterwards", b.Do("view language").metric("kl"), before.metric("kl"), 0)
 		}
 	})
 }
@@ -75,11 +75,11 @@ func TestInputsAreTheLayersOwn(t *testing.T) {
 	check(t, err)
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
 		b := open(t, d, brief)
-		b.apply("open-inputs layers.0.self_attn.v_proj", "stream 2")
+		b.Run("open-inputs layers.0.self_attn.v_proj", "stream 2")
 		for _, context := range []int{32, 16} {
 			text, err := m.Cut(story.Calibration, context, 0)
 			check(t, err)
-			values, shape := b.batch()
+			values, shape := batch(b)
 			if !slices.Equal(shape, []int{context, m.Width}) || tensor.StateOf(b.State()).ChannelAxis() != 1 {
 				t.Fatalf("the batch is %v", shape)
 			}
@@ -92,7 +92,7 @@ func TestInputsAreTheLayersOwn(t *testing.T) {
 					near(t, fmt.Sprint("value ", row, i), float64(values[row*m.Width+i]), float64(v*gain[i])/math.Sqrt(squares/float64(m.Width)+float64(m.Epsilon)), 1e-4)
 				}
 			}
-			b.apply("context 16", "stream 2")
+			b.Run("context 16", "stream 2")
 		}
 	})
 }
@@ -107,10 +107,10 @@ func TestARecordingOfAVisitToALayerReplays(t *testing.T) {
 		recorder, err := record.Start(b.Lab, path)
 		check(t, err)
 		for _, command := range []string{`prompt "No": #1, [she] said`, "pin", "sensitivity on", "open-weights", "view language", "open-inputs", "stream 3"} {
-			b.apply(command)
+			b.Run(command)
 			check(t, recorder.Update(b.Lab))
 		}
-		want, _ := b.batch()
+		want, _ := batch(b)
 		scenario, err := scenarios.Load(path, nil)
 		check(t, err)
 		replay, err := feature.All.Open(t.Context(), lab.Options{Dir: scenario.Dir}, scenario.Settings...)
@@ -122,7 +122,7 @@ func TestARecordingOfAVisitToALayerReplays(t *testing.T) {
 				check(t, err)
 			}
 		}
-		if got, _ := (bench{replay, t}).batch(); !slices.Equal(got, want) || language.DisplayOf(replay.State()) != language.DisplayOf(b.State()) {
+		if got, _ := batch(bench{Lab: replay, T: t}); !slices.Equal(got, want) || language.DisplayOf(replay.State()) != language.DisplayOf(b.State()) {
 			t.Errorf("%s: the replay ends on other values", name)
 		}
 	}

@@ -12,17 +12,17 @@ import (
 func TestMethodsApplyToTheWholeModel(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
 		b := open(t, d, brief+"windows=16 bits=3 group=32 layers=layers.0")
-		plain, gptq := b.do().metric("kl"), b.do("algorithm gptq")
+		plain, gptq := b.Do().metric("kl"), b.Do("algorithm gptq")
 		if !(gptq.metric("kl") < 0.8*plain) || !strings.Contains(gptq.Label, "gptq") {
 			t.Errorf("%s gives KL %v, and rounding %v", gptq.Label, gptq.metric("kl"), plain)
 		}
-		near(t, "the KL after undo", b.do("undo").metric("kl"), plain, 0)
+		near(t, "the KL after undo", b.Do("undo").metric("kl"), plain, 0)
 	})
 }
 
 // At 16 bits the step is 2⁻¹⁶ of the range, whatever has been done to the weight before.
 func TestTheMapUndoesATransformBeforeItComparesWeights(t *testing.T) {
-	s := open(t, quant.CPU(), brief+"bits=16 sensitivity=on layers=layers.0.mlp.up smooth=0.5 rotate=true").do()
+	s := open(t, quant.CPU(), brief+"bits=16 sensitivity=on layers=layers.0.mlp.up smooth=0.5 rotate=true").Do()
 	if !(s.metric("layer-sqnr-db") > 70) || !(s.metric("kl") < 1e-5) {
 		t.Errorf("SQNR %v, KL %v", s.metric("layer-sqnr-db"), s.metric("kl"))
 	}
@@ -30,10 +30,10 @@ func TestTheMapUndoesATransformBeforeItComparesWeights(t *testing.T) {
 
 func TestALiveScreenDoesNotWaitForAMethod(t *testing.T) {
 	b := open(t, quant.CPU(), brief)
-	before := b.settle().metric("kl")
-	if s := b.poll("algorithm awq"); !s.Working || s.Doing != language.Fitting || !s.Scores.Stale {
+	before := b.Settle().metric("kl")
+	if s := b.Live("algorithm awq"); !s.Working || s.Doing != language.Fitting || !s.Scores.Stale {
 		t.Errorf("%s: %s", s.Doing, s.Insight)
 	}
-	b.apply("algorithm rtn")
-	near(t, "the KL", b.settle().metric("kl"), before, 0)
+	b.Run("algorithm rtn")
+	near(t, "the KL", b.Settle().metric("kl"), before, 0)
 }

@@ -100,7 +100,7 @@ func TestTheFiguresAreThoseOfTheDefinitions(t *testing.T) {
 			for i, v := range floats(m.w) {
 				weights, weightNoise = weights+v*v, weightNoise+(w[i]-v)*(w[i]-v)
 			}
-			s := b.do(command)
+			s := b.Do(command)
 			near(t, command+": the output's SQNR", s.metric("layer-output-db"), 10*math.Log10(signal/noise), 1e-3)
 			near(t, command+": the weight's SQNR", s.metric("layer-weight-db"), 10*math.Log10(weights/weightNoise), 1e-3)
 			for j := range in {
@@ -120,12 +120,12 @@ func floats(values []float32) (y []float64) {
 func TestEachRemedyDoesWhatItsRowSays(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
 		b := makeLayer(1024).open(t, d, "axis=0 activation-bits=8")
-		rows := b.do().ShootOut.Rows
+		rows := b.Do().ShootOut.Rows
 		for i, row := range rows {
 			if _, err := b.Apply(t.Context(), row.Use); err != nil {
 				t.Fatal(err)
 			}
-			s, blame := b.do(), 0.0
+			s, blame := b.Do(), 0.0
 			for _, part := range s.Now.Blame {
 				blame += part
 			}
@@ -140,27 +140,27 @@ func TestEachRemedyDoesWhatItsRowSays(t *testing.T) {
 					t.Errorf("%s gains %v dB for %v bits", row.Name, row.Gain, row.Bits)
 				}
 			}
-			b.do("reset")
+			b.Do("reset")
 		}
 	})
 }
 
 func TestScalesAndARotationMoveTheOutlier(t *testing.T) {
 	b := makeLayer(1024).open(t, quant.CPU(), "axis=0 activation-bits=6")
-	s := b.do()
+	s := b.Do()
 	if says(t, s, "The 3 largest of 64 input channels"); s.metric("input-outlier") < 15 || s.metric("weight-outlier") > 3 {
 		t.Errorf("the outliers are %v and %v", s.metric("input-outlier"), s.metric("weight-outlier"))
 	}
-	near(t, "the weights' outlier at α = 0", b.do("smooth 0").metric("weight-outlier"), 1, 1e-5)
-	if s = b.do("smooth 1"); s.metric("input-outlier") > 2 || s.Now.Weight.Peak[hot] < 10 {
+	near(t, "the weights' outlier at α = 0", b.Do("smooth 0").metric("weight-outlier"), 1, 1e-5)
+	if s = b.Do("smooth 1"); s.metric("input-outlier") > 2 || s.Now.Weight.Peak[hot] < 10 {
 		t.Errorf("at α = 1 the outliers are %v and %v", s.metric("input-outlier"), s.Now.Weight.Peak[hot])
 	}
 	near(t, "the curve at α = 1", s.Smoothing[10], layer.Noise(s.metric("layer-output-db")), 0)
-	near(t, "the rotated input's outlier", b.do("smooth none", "rotate").metric("input-outlier"), 1, 0.5)
+	near(t, "the rotated input's outlier", b.Do("smooth none", "rotate").metric("input-outlier"), 1, 0.5)
 
-	s = b.do("rotate", "algorithm awq")
+	s = b.Do("rotate", "algorithm awq")
 	near(t, "AWQ's α", s.Now.Alpha, s.metric("best-alpha"), 0)
-	s = b.do("awq-alpha 0")
+	s = b.Do("awq-alpha 0")
 	near(t, "the gain at α = 0", s.metric("layer-gain-db"), 0, 0)
 	says(t, s, "AWQ does not help here")
 }
@@ -168,29 +168,29 @@ func TestScalesAndARotationMoveTheOutlier(t *testing.T) {
 func TestGPTQGoesColumnByColumn(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *quant.Device) {
 		b := makeLayer(1024).open(t, d, "algorithm=gptq")
-		whole := b.do().metric("layer-output-db")
-		if s := b.do("columns 0"); !math.IsInf(s.metric("layer-output-db"), 1) || !math.IsNaN(s.metric("layer-gain-db")) {
+		whole := b.Do().metric("layer-output-db")
+		if s := b.Do("columns 0"); !math.IsInf(s.metric("layer-output-db"), 1) || !math.IsNaN(s.metric("layer-gain-db")) {
 			t.Errorf("before the first step: %s", s.Insight)
 		}
-		if s := b.do("round-columns"); s.Now.Order[0] != hot || s.Now.Rounded[hot] != s.Plain.Rounded[hot] {
+		if s := b.Do("round-columns"); s.Now.Order[0] != hot || s.Now.Rounded[hot] != s.Plain.Rounded[hot] {
 			t.Errorf("the first step takes column %d to %v", s.Now.Order[0], s.Now.Rounded[hot])
 		}
 		// The other channels move together, so together they take most of an error, and no more than all of it.
-		s, taken := b.do("round-columns"), 0.0
+		s, taken := b.Do("round-columns"), 0.0
 		says(t, s, "rounded 2 of 64 columns")
 		for _, j := range s.Now.Order[2:] {
 			taken += float64(s.Now.Rounded[j] - s.Before.Rounded[j])
 		}
 		second := s.Now.Order[1]
 		near(t, "the share that is made up for", taken/float64(s.Before.Rounded[second]-s.Now.Rounded[second]), 1, 0.1)
-		near(t, "the last step's SQNR", b.do("round-columns 100").metric("layer-output-db"), whole, 0)
-		near(t, "the columns of the next run", b.do("round-columns 3").metric("columns-rounded"), 3, 0)
+		near(t, "the last step's SQNR", b.Do("round-columns 100").metric("layer-output-db"), whole, 0)
+		near(t, "the columns of the next run", b.Do("round-columns 3").metric("columns-rounded"), 3, 0)
 
 		replay := makeLayer(1024).open(t, d, "algorithm=gptq")
 		for _, a := range b.Trail().Actions {
-			replay.do(a.String())
+			replay.Do(a.String())
 		}
-		near(t, "the columns of a replay", replay.do().metric("columns-rounded"), 3, 0)
+		near(t, "the columns of a replay", replay.Do().metric("columns-rounded"), 3, 0)
 	})
 }
 
@@ -200,36 +200,36 @@ func TestWhatLimitsAMethodIsSaid(t *testing.T) {
 		dead.x[i*in+9] = 0
 	}
 	for _, algorithm := range []string{"gptq", "awq"} {
-		s := dead.open(t, quant.CPU(), "algorithm="+algorithm).do()
+		s := dead.open(t, quant.CPU(), "algorithm="+algorithm).Do()
 		if says(t, s, "1 channel is dead"); !(s.metric("layer-gain-db") > 0) {
 			t.Error(s.Insight)
 		}
 	}
-	says(t, makeLayer(16).open(t, quant.CPU(), "algorithm=gptq").do(), "too few samples to do its best: 11 for 64 channels")
-	says(t, makeLayer(8).open(t, quant.CPU(), "").do(), "needs at least 16")
-	says(t, made{in, make([]float32, out*in), dead.x}.open(t, quant.CPU(), "").do(), "has no value")
-	says(t, makeLayer(512).open(t, quant.CPU(), "smooth=1").do(), "set activation-bits")
-	says(t, open(t, quant.CPU(), tiny+"gpt2.gguf algorithm=awq").do("turn layer +", "turn layer +", "turn layer +"), "takes no scales")
+	says(t, makeLayer(16).open(t, quant.CPU(), "algorithm=gptq").Do(), "too few samples to do its best: 11 for 64 channels")
+	says(t, makeLayer(8).open(t, quant.CPU(), "").Do(), "needs at least 16")
+	says(t, made{in, make([]float32, out*in), dead.x}.open(t, quant.CPU(), "").Do(), "has no value")
+	says(t, makeLayer(512).open(t, quant.CPU(), "smooth=1").Do(), "set activation-bits")
+	says(t, open(t, quant.CPU(), tiny+"gpt2.gguf algorithm=awq").Do("turn layer +", "turn layer +", "turn layer +"), "takes no scales")
 }
 
 func TestAKQuantUsesTheSamplesOnlyWhenAsked(t *testing.T) {
 	b := makeLayerOf(8, 256, 256).open(t, quant.CPU(), "format=q3_k")
-	says(t, b.do("imatrix"), "The importance matrix gains")
+	says(t, b.Do("imatrix"), "The importance matrix gains")
 }
 
 func TestTheLayerKnob(t *testing.T) {
 	b := open(t, quant.CPU(), tiny+"llama3")
 	for _, step := range [][2]string{{"bits 3", "layers.0.self_attn.v_proj"}, {"turn layer +", "layers.0.self_attn.o_proj"}, {"layer model.layers.0.mlp.up_proj.weight", "layers.0.mlp.up_proj"}} {
-		if s := b.do(step[0]); s.Name != step[1] || s.Picture == nil {
+		if s := b.Do(step[0]); s.Name != step[1] || s.Picture == nil {
 			t.Errorf("%s leads to %s: %s", step[0], s.Name, s.Insight)
 		}
 	}
 	for command, want := range map[string]string{"layer lm_head": "inside the blocks", "layer layers.0.mlp.up_prj": "up_proj"} {
-		if err := b.try(command); err == nil || !strings.Contains(err.Error(), want) {
+		if err := b.Try(command); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", command, err)
 		}
 	}
-	if b.do("pin", "algorithm gptq").Pinned == nil || b.do("turn layer +").Pinned != nil {
+	if b.Do("pin", "algorithm gptq").Pinned == nil || b.Do("turn layer +").Pinned != nil {
 		t.Error("a pin is compared on its own layer, and on no other")
 	}
 }
