@@ -18,6 +18,8 @@ func newHub(t *testing.T) *hubtest.Hub {
 
 func TestAnAddressWorksWhereverACheckpointDoes(t *testing.T) {
 	for call, want := range map[string]string{
+		"report hf://owner/name":                                 "hf://owner/name: safetensors",
+		"diff hf://owner/name hf://owner/name/small":             "hf://owner/name/small against hf://owner/name\n",
 		"report hf://owner/name --json":                          `"name":"w"`,
 		"quantize hf://owner/name@v1:w --json":                   `"shape":[2,2]`,
 		"observe --data hf://owner/name --json":                  `"batch":1`,

@@ -33,6 +33,7 @@ type diffRun struct {
 type comparison struct {
 	diff.Files
 	*diff.Matching
+	names   [2]string    // of the files
 	lines   []*diff.Line // those that were measured; the others are added to Unread
 	samples inputs.Request
 	outputs checkpoint.Outputs
@@ -95,7 +96,7 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 		}
 		defer files[i].Close()
 	}
-	c := &comparison{Files: diff.Files{First: files[0], Second: files[1]}}
+	c := &comparison{Files: diff.Files{First: files[0], Second: files[1]}, names: [2]string{shownName(args[0], files[0]), shownName(args[1], files[1])}}
 	if c.samples, err = Request(resolved, r.Given(), args[0], c.First, r.Notef); err != nil {
 		return err
 	}

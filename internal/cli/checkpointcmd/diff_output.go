@@ -98,7 +98,7 @@ func (c *comparison) asText(width int) string {
 	if c.outputs.Known > 0 {
 		legend = "of the layer's output, of the whole weight"
 	}
-	say(fmt.Sprintf("%s against %s", c.Second.Path(), c.First.Path()), "SQNR in dB: "+legend+", of the median row and of the worst row")
+	say(fmt.Sprintf("%s against %s", c.names[1], c.names[0]), "SQNR in dB: "+legend+", of the median row and of the worst row")
 	shown := slices.DeleteFunc(slices.Clone(c.lines), func(l *diff.Line) bool { return l.Exact() && l.Role != role.Weight && len(c.lines) > 1 })
 	if len(shown) > 0 {
 		fmt.Fprintf(&b, "\n%s", diffTable(shown, width))

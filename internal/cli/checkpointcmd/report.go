@@ -21,6 +21,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/model"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/shell"
@@ -92,7 +93,7 @@ func (r *reportRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer file.Close()
-	f.Source, f.file, f.format, f.notes = file, file.Path(), file.Format(), file.Notes()
+	f.Source, f.file, f.format, f.notes = file, shownName(f.settings.Data, file), file.Format(), file.Notes()
 	if err := f.choose(file, name); err != nil {
 		return err
 	}
@@ -205,6 +206,14 @@ func (r *reportRun) checkTyped(f *findings) error {
 	}
 	_, err := f.Adjust(quant.Params{Format: f.Choice.Format, Grid: f.settings.Grid(), Scale: []float32{1}, ZeroPoint: []float32{0}})
 	return err
+}
+
+// shownName keeps an address as it was typed, since its place in the cache says little.
+func shownName(spec string, file *tensorfile.File) string {
+	if hub.IsAddress(spec) {
+		return spec
+	}
+	return file.Path()
 }
 
 // choose lists the tensor that is named, or else those that pass the filter, and notes those that cannot be read.

@@ -37,3 +37,11 @@ func TestALiveScreenDoesNotWaitForAMethod(t *testing.T) {
 	b.Run("algorithm rtn")
 	near(t, "the KL", b.Settle().metric("kl"), before, 0)
 }
+
+func TestTheLabelNamesAnObserverThatClips(t *testing.T) {
+	for settings, want := range map[string]bool{"observer=mse": true, "observer=mse format=nf4": false, "observer=mse layers=none": false} {
+		if label := language.Label(open(t, quant.CPU(), brief+settings).State()); strings.Contains(label, "mse") != want {
+			t.Errorf("%s is labelled %q", settings, label)
+		}
+	}
+}

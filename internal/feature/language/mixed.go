@@ -44,11 +44,3 @@ func (s state) plannedWeights(m *transformer.Model) (map[int]checkpoint.Choice, 
 	weights, err := s.planned.Choices(m, tensor.BaseChoice(s.Knobs))
 	return weights, lab.AsUsage(err)
 }
-
-func (s state) planLabel() string {
-	label := "plan " + dataset.Label(s.Plan)
-	if s.Observer.Searches() {
-		label += ", " + s.Observer.String()
-	}
-	return label
-}

@@ -141,11 +141,14 @@ func Label(shared *lab.State) string {
 	case !s.FakeQuant:
 		return words[0]
 	case s.Plan != NoPlan:
-		words[0] = s.planLabel()
+		words[0] = "plan " + dataset.Label(s.Plan)
 	case none:
 		words[0] = "float weights"
 	case s.Layers != Blocks:
 		words = append(words, "layers "+dataset.Label(s.Layers))
+	}
+	if s.Observer.Searches() && !none && (s.Format.IsInt() || s.Plan != NoPlan || s.ActivationBits.Set && s.ActivationScale == Static) {
+		words = append(words, s.Observer.String())
 	}
 	if how := method.Describe(method.Of(shared)); how != "" && !none {
 		words = append(words, how)

@@ -44,7 +44,7 @@ func Warnings(scope checkpoint.Scope, in, rest []*checkpoint.Tensor) (sentences 
 		sentences = append(sentences, numfmt.Plural(len(skipped), "tensor is", "tensors are")+" skipped, and in no total.")
 	}
 	if slices.ContainsFunc(in, func(t *checkpoint.Tensor) bool { return t.Transposed && (t.Output == nil || !t.Output.Solved) }) {
-		sentences = append(sentences, "Linear weights are stored here as [in, out], so a row is an input. Axis -1 gives each output a scale.")
+		sentences = append(sentences, "Linear weights are stored here as [in, out], so a row is an input, and a group runs across outputs. Axis -1 gives each output a scale.")
 	}
 	return sentences
 }
