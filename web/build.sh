@@ -1,20 +1,22 @@
 #!/usr/bin/env bash
 # Builds the lab for a browser, as static files in build/web.
+# Given a command, such as go vet ./web, it runs that for the browser's target instead.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 go=${GO:-go} out=build/web patched=build/patched modules=web/node_modules
-rm -rf "$out" "$patched"
-mkdir -p "$out/vendor" "$patched"
+rm -rf "$patched"
+mkdir -p "$patched"
 trap 'rm -rf "$patched"' EXIT
 
-# Two modules lack a file for js. They are patched in copies, under a copy of
-# go.mod, because a replace in the real one would break go install.
-cp go.mod go.sum "$patched"
+# Two modules lack a file for js. They are patched in copies, under a workspace
+# of their own, because a replace in go.mod would break go install.
+workspace=$PWD/$patched/go.work
+GOWORK=$workspace "$go" work init "$PWD"
 copy_module() {
 	"$go" mod download "$1"
 	cp -R "$("$go" list -m -f '{{.Dir}}' "$1")" "$patched/$2"
 	chmod -R u+w "$patched/$2"
-	"$go" mod edit -replace "$1=./$patched/$2" "$patched/go.mod"
+	"$go" work edit -replace "$1=./$2" "$workspace"
 }
 copy_module charm.land/bubbletea/v2 tea
 for name in tty signals; do
@@ -30,7 +32,15 @@ func readAll() (string, error) { return "", errors.ErrUnsupported }
 func writeAll(string) error    { return errors.ErrUnsupported }
 GO
 
-GOOS=js GOARCH=wasm "$go" build -modfile "$patched/go.mod" -trimpath -ldflags='-s -w' -o "$patched/quantscope.wasm" ./web
+for_browser() { GOOS=js GOARCH=wasm GOWORK=$workspace "$@"; }
+if (($#)); then
+	for_browser "$@"
+	exit
+fi
+
+rm -rf "$out"
+mkdir -p "$out/vendor"
+for_browser "$go" build -trimpath -ldflags='-s -w' -o "$patched/quantscope.wasm" ./web
 
 # Brotli, at quality 7 with a window of 2^24, saves a megabyte on gzip. The name is not .br, which some servers would unpack.
 pack() {

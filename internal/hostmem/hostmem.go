@@ -22,15 +22,6 @@ type memory struct {
 	limit string
 }
 
-// within narrows m to a limit that has free bytes left.
-func (m *memory) within(limit string, free int64) {
-	free = max(free, 1) // 0 would read as unknown
-	if free < m.free {
-		m.free, m.limit = free, limit
-	}
-	m.freeWithSwap = min(m.freeWithSwap, free)
-}
-
 func (m memory) check(size int64) error {
 	if m.total == 0 {
 		m.free = fallbackLimit

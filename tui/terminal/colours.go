@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"os"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -74,9 +73,4 @@ func detectProfile() colorprofile.Profile {
 		return colorprofile.TrueColor
 	}
 	return colorprofile.Detect(os.Stdout, os.Environ())
-}
-
-// looksLight reads COLORFGBG, for the terminals that never tell their background.
-func looksLight(foregroundAndBackground string) bool {
-	return strings.HasSuffix(foregroundAndBackground, ";7") || strings.HasSuffix(foregroundAndBackground, ";15")
 }
