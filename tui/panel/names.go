@@ -10,7 +10,7 @@ import (
 )
 
 // Shortened fits a tensor's name to a width. It drops leading parts such as
-// "model.layers." first, and then the end, so that the layer's number stays.
+// "model.layers." first, then ".weight", and then the end, so that the layer's number stays.
 func Shortened(name string, width int) string {
 	name, cut := safetext.Line(name), ""
 	for canvas.Width(cut+name) > width {
@@ -19,6 +19,9 @@ func Shortened(name string, width int) string {
 			break
 		}
 		name, cut = rest, "…"
+	}
+	if canvas.Width(cut+name) > width {
+		name = strings.TrimSuffix(name, ".weight")
 	}
 	return ansi.Truncate(cut+name, width, "…")
 }

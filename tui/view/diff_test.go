@@ -15,7 +15,7 @@ func TestAComparisonSaysAndStaysInsideAnyRect(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for commands, wants := range map[string][]string{
 		toy + "sort size":                     {"size▾", "q4_0", "5.37 bits a value", "GPTQ", "worst rows"},
-		toy + "histograms":                    {"first: float32", "4.5 bits a value", "SQNR 18.6 dB", "worst"},
+		toy + "histograms":                    {"original, float32", "4.5 bits a value", "SQNR 18.6 dB", "worst"},
 		toy + "histograms;tensor norm.weight": {"the two are equal"},
 		toy + "histograms;filter nothing":     {"No name matches"},
 		"data " + network + ".pt;against " + network + "-int8.pt;tensor conv1.weight": {"bn1 folded in", "Only in the second: conv"},

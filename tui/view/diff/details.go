@@ -43,7 +43,7 @@ func (s *scene) drawTensor(r canvas.Rect, l *diff.Line) {
 	}
 	notes, warning := l.Notes(), l.Warning()
 	if l.Second.InFile != l.Name {
-		notes = append([]string{l.Second.InFile + " in the second"}, notes...)
+		notes = append([]string{"the copy calls it " + l.Second.InFile}, notes...)
 	}
 	if clause := l.Output.Clause(); clause != "" && s.charts.Total.Outputs.Known > 0 {
 		notes = append([]string{clause}, notes...)

@@ -91,7 +91,7 @@ func (s *scene) firstPanel() panel.Block {
 	if l.Fold != nil {
 		stored += ", folded"
 	}
-	return s.chartPanel(panel.Panel{Name: "first", Title: panel.Shortened(l.Name, 32), Notes: []string{"first: " + stored, stored}},
+	return s.chartPanel(panel.Panel{Name: "first", Title: panel.Shortened(l.Name, 24), Notes: []string{"original, " + stored, stored}},
 		func(r canvas.Rect, h *diff.Histograms) {
 			s.drawHistogram(r, "x", canvas.Input, h.First, h.First, h.Second)
 		})
@@ -100,7 +100,7 @@ func (s *scene) firstPanel() panel.Block {
 func (s *scene) secondPanel() panel.Block {
 	second := s.selected().Second
 	stored := diff.FormatOf(second)
-	p := panel.Panel{Name: "second", Title: "Second", Notes: []string{stored + ", " + numfmt.Brief(second.StoredBits()) + " bits a value", stored}}
+	p := panel.Panel{Name: "second", Title: "Its copy", Notes: []string{stored + ", " + numfmt.Brief(second.StoredBits()) + " bits a value", stored}}
 	return s.chartPanel(p, func(r canvas.Rect, h *diff.Histograms) {
 		s.drawHistogram(r, "y", canvas.Output, h.Second, h.First, h.Second)
 	})

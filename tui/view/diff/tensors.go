@@ -23,12 +23,12 @@ func (s *scene) tensorsPanel(rows int) panel.Block {
 		pairs = max(len(c.Matching.Pairs), 2)
 	}
 	p := panel.Panel{
-		Name: "tensors", Title: c.Second, Notes: []string{"against " + c.First + " · SQNR in dB", "against " + c.First},
+		Name: "tensors", Title: c.Second, Notes: []string{"against " + c.First + " · SQNR in dB", "SQNR in dB", "dB"},
 		Hints: []panel.Hint{{Key: "/", Does: "filters"}}, Width: 44, Height: min(pairs, rows) + 4, Text: pairs <= rows, Draw: s.drawTensors,
 	}
 	if c.Filter != model.NoFilter {
 		filter := "/" + safetext.Line(c.Filter)
-		p.Notes = []string{filter + " · " + p.Notes[1], filter}
+		p.Notes = []string{filter + " · against " + c.First, filter}
 	}
 	return p.Block()
 }
@@ -67,13 +67,14 @@ func (s *scene) columns(width int) []column {
 			return modelview.SQNRStyle(l.Median).Bold().Span(panel.Decibels(l.Median))
 		}},
 		{Column: drawn("0 to 50 dB", 10, 5, s.drawMeter), order: checkpoint.ByMedian},
-		{right("worst", 5, 3), "", false, worstRow},
+		{right("worst row", 9, 3), "", false, worstRow},
 		{right("wiped", 6, 4), checkpoint.ByWiped, false, wipedRows},
 	}
 	if s.charts.Total.Outputs.Known > 0 { // the output comes first, and takes the meter
 		const first = 5
 		weight, median, meter := columns[first], columns[first+1], columns[first+2]
 		weight.Title, weight.Width, median.Drop, meter.order = "weight", 7, 3, checkpoint.ByOutput
+		median.cell = func(l *diff.Line) canvas.Span { return modelview.SQNRStyle(l.Median).Span(panel.Decibels(l.Median)) }
 		if s.charts.Sort == checkpoint.ByMedian {
 			weight.Drop, median.Drop = median.Drop, 0
 		}

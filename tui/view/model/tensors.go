@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -47,7 +48,7 @@ func (s *scene) tensorsNotes() []string {
 		how += ", " + s.charts.Method
 	}
 	if s.charts.Filter == model.NoFilter && s.charts.Total.Outputs.Known > 0 {
-		return []string{how + " · SQNR of the layer's output and of the weight, in dB", how + " · dB", how, s.charts.Method}
+		return []string{how + " · SQNR of the layer's output and of the weight, in dB", how + " · dB", how, cmp.Or(s.charts.Method, "SQNR in dB")}
 	} else if s.charts.Filter == model.NoFilter || s.charts.Single {
 		return []string{how + " · SQNR and median row in dB", how}
 	}
@@ -110,6 +111,7 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		const first = 9
 		weight, median, meter := columns[first], columns[first+1], columns[first+2]
 		weight.Title, weight.Width, median.Drop, meter.order = "weight", 7, 2, checkpoint.ByOutput
+		median.cell = func(t *checkpoint.Tensor) canvas.Span { return SQNRStyle(t.Median).Span(panel.Decibels(t.Median)) }
 		if s.charts.Sort == checkpoint.ByMedian {
 			weight.Drop, median.Drop = median.Drop, 0
 		}

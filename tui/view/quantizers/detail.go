@@ -51,18 +51,18 @@ func (s *scene) drawFacts(r canvas.Rect, f *qat.Finding) {
 		fact("quantizes", canvas.Text, subject)
 	}
 	fact("grid", gridOf(f).Style, grid+": "+f.Reason(), grid)
-	channel := ""
-	if f.Sets() > 1 {
-		channel = fmt.Sprintf(" in channel %d of %d", f.Set, f.Sets())
-	}
 	scale := "none: an observer keeps only a range"
 	if f.Scale != nil || f.Measured {
 		scale = panel.Number(f.ShownScale())
 	}
 	if f.Measured {
-		scale += ", best " + panel.Number(f.Best[f.Set])
+		scale += ", best " + bestOf(f)
 	}
-	fact("scale", canvas.Text, scale+channel, scale)
+	if f.Sets() > 1 {
+		fact("scale", canvas.Text, fmt.Sprintf("%s in channel %d of %d", scale, f.Set, f.Sets()), fmt.Sprintf("%s (ch. %d)", scale, f.Set))
+	} else {
+		fact("scale", canvas.Text, scale)
+	}
 	fact("zero point", canvas.Text, extent(f.ZeroPoint, f.ZeroPoint))
 	observed := "none"
 	if f.Observed() {
@@ -102,7 +102,7 @@ func (s *scene) scalesPanel() panel.Block {
 	if f := s.charts.Selection(); f != nil && len(f.Best) == 1 {
 		p.Title = "SQNR against scale"
 	} else if f != nil && f.Measured {
-		p.Title, p.Notes = "Stored scale over best", []string{"above 1× too coarse, below it clips", "below 1× it clips"}
+		p.Title, p.Notes = "Scale over best", []string{"above 1× too coarse, below it clips", "below 1× it clips", "<1× clips"}
 	}
 	return p.Block()
 }
@@ -116,11 +116,15 @@ func (s *scene) drawScales(r canvas.Rect) {
 	case !f.Measured:
 		s.Say(r, "These parameters give no numbers.")
 	case len(f.Best) == 1:
+		used := "stored"
+		if float64(f.Params.Scale[0]) != f.ShownScale() { // as eps stands in for a negative one
+			used = "in effect"
+		}
 		chart.Plot{
 			X: chart.Axis{Name: "scale", Log: true}, Y: chart.Axis{Name: panel.RoomyName(r, "dB"), Zero: true},
 			Series: []chart.Series{{X: f.Curve.Scales, Y: f.Curve.SQNR, Style: canvas.Text}},
 			Marks: chart.Marks{Points: []chart.Point{
-				{X: float64(f.Params.Scale[0]), Y: f.SQNR, Label: "stored", Style: canvas.Accent},
+				{X: float64(f.Params.Scale[0]), Y: f.SQNR, Label: used, Style: canvas.Accent},
 				{X: float64(f.Best[0]), Y: f.BestSQNR, Glyph: '◆', Label: "best", Style: canvas.Good},
 			}},
 		}.Draw(s.Canvas, r)

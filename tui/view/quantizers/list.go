@@ -51,10 +51,14 @@ func (s *scene) columns(width int) []column {
 			return style.Span(text(f))
 		}
 	}
-	fullWidth, nameWidth, gridWidth, flagWidth := 0, 0, 0, 0
+	fullWidth, nameWidth, gridWidth, scaleWidth, bestWidth, flagWidth := 0, 0, 0, 0, 0, 0
 	for _, f := range s.charts.Findings {
 		fullWidth, nameWidth = max(fullWidth, len(f.Label())), max(nameWidth, len(abbreviated.Replace(f.Label())))
 		gridWidth, flagWidth = max(gridWidth, canvas.Width(gridOf(f).Text)), max(flagWidth, len(flagOf(f).Text))
+		scaleWidth = max(scaleWidth, canvas.Width(scaleOf(f).Text))
+		if f.Measured {
+			bestWidth = max(bestWidth, len(bestOf(f)))
+		}
 	}
 	name := canvas.Column{Title: "quantizer", Width: min(nameWidth, max(width*3/10, 14)), Grow: true, Draw: func(r canvas.Rect, row int) {
 		f, style := s.charts.Findings[row], canvas.Text
@@ -70,15 +74,10 @@ func (s *scene) columns(width int) []column {
 	columns := []column{
 		{Column: name},
 		{right("grid", gridWidth, 5), gridOf},
-		{right("scale", 7, 0), func(f *qat.Finding) canvas.Span {
-			if f.Scale == nil && !f.Measured {
-				return canvas.Faint.Span("–")
-			}
-			return canvas.Text.Span(panel.Number(f.ShownScale()))
-		}},
-		{right("best", 7, 2), measured(canvas.Good, func(f *qat.Finding) string { return panel.Number(f.Best[f.Set]) })},
+		{right("scale", scaleWidth, 0), scaleOf},
+		{right("best", bestWidth, 2), measured(canvas.Good, bestOf)},
 		{right("SQNR", 5, 1), measured(canvas.Text.Bold(), func(f *qat.Finding) string { return panel.Decibels(f.SQNR) + doubt(f) })},
-		{right("at best", 5, 7), measured(canvas.Good, func(f *qat.Finding) string { return panel.Decibels(f.BestSQNR) })},
+		{right("at best", 5, 7), measured(canvas.Good, func(f *qat.Finding) string { return panel.Decibels(f.BestSQNR) + doubt(f) })},
 		{right("clipped", 7, 4), measured(canvas.Clipped, func(f *qat.Finding) string { return numfmt.Percent(f.Clipped) })},
 		{right("flushed", 7, 6), measured(canvas.Rounding, func(f *qat.Finding) string { return numfmt.Percent(f.Flushed) })},
 	}
@@ -105,6 +104,15 @@ func gridOf(f *qat.Finding) canvas.Span {
 	}
 	return canvas.Grid.Span(f.Scheme.Grid.String())
 }
+
+func scaleOf(f *qat.Finding) canvas.Span {
+	if f.Scale == nil && !f.Measured {
+		return canvas.Faint.Span("–")
+	}
+	return canvas.Text.Span(panel.Number(f.ShownScale()))
+}
+
+func bestOf(f *qat.Finding) string { return panel.Number(f.Best[f.Set]) + doubt(f) }
 
 func flagOf(f *qat.Finding) canvas.Span {
 	if len(f.Flags) == 0 {
