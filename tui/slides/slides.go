@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -163,9 +164,14 @@ func (m *maker) picture(ctx context.Context) (template.HTML, error) {
 	return template.HTML(svg.Encode(c, canvas.Theme{Light: m.Theme != "dark"})), nil // Encode escapes its text
 }
 
+var beforeUnit = regexp.MustCompile(`(\d) (%|(?:dB|[kMG]B)\b)`)
+
+// unbroken keeps a number on one line with its unit.
+func unbroken(text string) string { return beforeUnit.ReplaceAllString(text, "$1\u00a0$2") }
+
 // Write writes the page.
 func (d *Deck) Write(w io.Writer) error {
-	return template.Must(template.New("page").Parse(page)).Execute(w, struct {
+	return template.Must(template.New("page").Funcs(template.FuncMap{"unbroken": unbroken}).Parse(page)).Execute(w, struct {
 		*Deck
 		Style  template.CSS
 		Script template.JS

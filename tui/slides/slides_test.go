@@ -122,6 +122,20 @@ func TestTextStaysTextAndNothingIsFetched(t *testing.T) {
 	}
 }
 
+func TestAModelsTextStaysText(t *testing.T) {
+	root := pageOf(t, `  - set: {view: language, windows: 1, prompt: "</svg><img>&lt;"}`+"\n  - say: Look.\n")
+	if picture := text(all(root, "svg")[0]); len(all(root, "img")) != 0 || !strings.Contains(picture, "</svg><img>&lt;") {
+		t.Errorf("the prompt did not stay text:\n%s", picture)
+	}
+}
+
+func TestANumberStaysBesideItsUnit(t *testing.T) {
+	said := all(pageOf(t, "  - say: 5 % of 2 kB at 3 dB in 4 steps.\n"), "p")[0].FirstChild.Data
+	if want := "5\u00a0% of 2\u00a0kB at 3\u00a0dB in 4 steps."; said != want {
+		t.Errorf("got %q, want %q", said, want)
+	}
+}
+
 func TestFailuresAreShownAndCounted(t *testing.T) {
 	deck, err := deckOf(t.Context(), t, `
   - say: Hello.
