@@ -168,7 +168,7 @@ func (p *parser) narration(n *yaml.Node, what string) string {
 	text := strings.TrimSpace(p.prose(n, what))
 	for _, name := range measure.QuotedNames(text) {
 		if !slices.Contains(quotableNames(), name) && !p.Full() {
-			p.Add(p.Find(n, "{"+name+"}"), "%s", yamldoc.UnknownWord("metric or setting", name, quotableNames()))
+			p.Add(p.Find(n, "{"+name+"}"), "%s", safetext.Unknown("metric or setting", name, quotableNames(), "docs/reference.md lists them"))
 		}
 	}
 	return safetext.Paragraphs(text)

@@ -9,6 +9,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/glossary"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/scenarios/measure"
 	"github.com/quantscope/quantscope/scenarios/yamldoc"
 )
@@ -21,7 +22,7 @@ func (p *parser) introduce(list *yaml.Node, steps []Step) {
 		if term := glossary.Lookup(name); term != nil {
 			waiting[term] = item
 		} else if ok && !p.Full() {
-			p.Add(yamldoc.PlaceOf(item), "%s", safetext.Unknown("term", name, glossary.Spellings(), "quantscope help glossary lists them"))
+			p.Add(yamldoc.PlaceOf(item), "%s", safetext.Unknown("term", name, glossary.Spellings(), shell.Or("quantscope help", ":help")+" glossary lists them"))
 		}
 	}
 	for i := 0; i < len(steps) && len(waiting) > 0; i++ {

@@ -86,4 +86,4 @@ steps:
   - expect: {top1-agreement: {min: 55%, max: 80%}, shared-tokens: {max: 30}}
 
   - set: {view: quantize, sensitivity: auto}
-  - say: Now take the knobs. Run quantscope learn for the course, or quantscope FILE for a tensor of your own.
+  - say: Now take the knobs. In the lab, C opens the course, and :data FILE a tensor of your own.

@@ -17,6 +17,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/pyscript"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/scenarios/record"
 	"github.com/quantscope/quantscope/tui/complete"
@@ -29,6 +30,9 @@ import (
 const fileArg, optionalFileArg = "FILE", "[FILE]"
 
 const textArg = "TEXT"
+
+// playing is the way to play a scenario's file.
+var playing = shell.Or("quantscope play", "A drop on this page")
 
 // Command is something for the command line that is the app's, not the lab's,
 // so that no scenario can do it.
@@ -185,7 +189,7 @@ func (m *model) record(path string) {
 		switch running := r.Path(); {
 		case running == "":
 		case path == "" || path == running:
-			return worker.Recording{Notice: fmt.Sprintf("Recorded to %s. quantscope play replays it.", running)}, r.End(l)
+			return worker.Recording{Notice: fmt.Sprintf("Recorded to %s. %s replays it.", running, playing)}, r.End(l)
 		default:
 			return nil, fmt.Errorf("%s is being recorded; stop that first, with * or :record", running)
 		}
@@ -210,7 +214,7 @@ func (m *model) saveMoment(path string) {
 		if err := record.SaveMoment(l, path); err != nil {
 			return nil, fmt.Errorf("cannot save the moment: %w", err)
 		}
-		return screen.Message{Text: fmt.Sprintf("Saved this moment to %s. quantscope play returns to it.", path)}, nil
+		return screen.Message{Text: fmt.Sprintf("Saved this moment to %s. %s returns to it.", path, playing)}, nil
 	}})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/screen"
 )
@@ -145,7 +146,7 @@ func appKeys() []binding {
 		),
 		group(name, screen.InLab|screen.InPrompt|screen.InPager,
 			bind("ctrl+c", "Quit, from anywhere.", plain(func(m *model) { m.later(tea.Quit) })),
-			bind("ctrl+z", "Suspend to the shell.", plain(func(m *model) { m.later(tea.Suspend) })),
+			bind("ctrl+z", shell.Or("Suspend to the shell.", "Nothing, in a browser."), plain(func(m *model) { m.later(tea.Suspend) })),
 			bind("ctrl+l", "Draw the screen again.", plain(func(m *model) { m.later(tea.ClearScreen) })),
 		),
 	)

@@ -59,7 +59,9 @@ func (m *model) stopWork() {
 		m.stopLongTasks()
 		m.worker.Interrupt()
 	} else if m.Snapshot.Working && !m.Outdated {
-		m.enqueue(&worker.Task{Kind: worker.Pausing, Run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) { return nil, l.Pause(context.WithoutCancel(ctx)) }})
+		m.enqueue(&worker.Task{Kind: worker.Pausing, Run: func(ctx context.Context, l *lab.Lab) (tea.Msg, error) {
+			return nil, l.Pause(context.WithoutCancel(ctx))
+		}})
 	}
 	switch {
 	case m.Stage != nil && (m.Stage.Moving || m.Stale):
@@ -131,7 +133,7 @@ func (m *model) finish() (err error) {
 			if err := w.Recorder.End(l); err != nil || path == "" {
 				return nil, err
 			}
-			return screen.Message{Text: fmt.Sprintf("recorded to %s; quantscope play replays it", path)}, nil
+			return screen.Message{Text: fmt.Sprintf("recorded to %s; %s replays it", path, playing)}, nil
 		}})
 	}
 	cancelAll := func() {

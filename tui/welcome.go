@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/gradients"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/tui/screen"
 	"github.com/quantscope/quantscope/tui/terminal"
 	"github.com/quantscope/quantscope/tui/worker"
@@ -28,7 +29,7 @@ type courseLeft struct{ err error }
 
 func (m *model) OpenCourse() {
 	if m.options.Course == nil {
-		m.Notify("This key opens the course from the lab. From a scenario, quit and run quantscope learn.")
+		m.Notify("This key opens the course from the lab. From a scenario, quit and " + shell.Or("run quantscope learn.", "press it again."))
 		return
 	}
 	m.Pause()

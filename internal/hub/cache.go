@@ -53,7 +53,8 @@ func Locate(spec string) (path, tensor string, err error) {
 	if path, ok := a.cached(); ok {
 		return path, a.tensor, nil
 	}
-	return "", "", fmt.Errorf("%v has not been downloaded; name it on the command line or at the lab's prompt first, as in: quantscope %s", a, shell.Word(a.String()))
+	return "", "", fmt.Errorf("%v has not been downloaded; %s", a,
+		shell.Or("name it on the command line or at the lab's prompt first, as in: quantscope "+shell.Word(a.String()), "a browser cannot download it, so drop its folder here"))
 }
 
 func (a address) cached() (string, bool) {

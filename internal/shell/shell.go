@@ -13,6 +13,14 @@ import (
 
 const onWindows = runtime.GOOS == "windows"
 
+// Or returns advice that needs a shell, or in a browser, which has none, the other.
+func Or(withShell, inBrowser string) string {
+	if runtime.GOOS == "js" {
+		return inBrowser
+	}
+	return withShell
+}
+
 // Word quotes text, if need be, for a command that the user may paste. Double quotes are the only
 // ones that all three shells know. A text that they cannot protect is quoted for sh, or on Windows for PowerShell.
 func Word(text string) string { return word(onWindows, safetext.Line(text)) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/scenarios"
 	"github.com/quantscope/quantscope/scenarios/progress"
 	"github.com/quantscope/quantscope/tui"
@@ -40,7 +41,7 @@ func (c *Course) Choose(name string) error {
 	}
 	index := slices.IndexFunc(c.Lessons, func(l scenarios.Lesson) bool { return l.Name == s.Name })
 	if index < 0 {
-		return errors.New("the tour is no lesson; run: quantscope play tour")
+		return errors.New("the tour is no lesson; " + shell.Or("run: quantscope play tour", "its link ends in #play=tour"))
 	}
 	c.Chosen = index
 	return nil

@@ -105,6 +105,7 @@ function connectTerminal() {
       if (event.type === "keydown") send("link");
       return false;
     }
+    if (event.key === "F5" && location.hash.startsWith("#play=")) return true; // a clicker's first button
     return !(event.ctrlKey && /^[cvrl0+=-]$/i.test(event.key)) && !/^F(5|11|12)$/.test(event.key);
   });
 }

@@ -70,6 +70,14 @@ using("a lesson is taken, and its progress outlasts a reload", "#lesson=scale", 
   await tab.sees(/Back in the lab/);
 });
 
+using("a clicker presents a lesson", "#play=scale", async (tab) => {
+  await tab.sees(/To quantize is to replace/);
+  await tab.press("F5");
+  await tab.sees(/whole lab/);
+  await tab.press("PageDown");
+  await tab.sees(/What becomes of 0\.65/);
+});
+
 using("dropped files open, and saved ones download", "", async (tab) => {
   // On a grid of whole numbers each of these is off by a quarter, so the MSE is 1/16.
   await tab.drop(file("my weights.safetensors", safetensors("w", [2, 2], [0.25, 1.25, 2.75, 3.75])));
@@ -81,6 +89,7 @@ using("dropped files open, and saved ones download", "", async (tab) => {
   const moment = await tab.downloads(() => tab.press("M"));
   assert.equal(moment.name, "moment-1.yaml");
   assert.match(moment.text, /my weights\.safetensors/);
+  await tab.sees(/A drop on this page returns to it/);
 
   await tab.press("*");
   await tab.sees(/Recording to/);
@@ -113,6 +122,8 @@ using("a link carries the moment, and a bad one says why", "", async (tab) => {
   for (const [bad, why] of [
     [link.slice(0, -9), /cut short/],
     [`${rig.address}#lesson=cliping`, /clipping/],
+    [`${rig.address}#lesson=tour`, /#play=tour/],
+    [linkTo("version: 1\ntitle: T\nsettings: {data: 'hf://a/b'}\nsteps:\n  - say: Hello.\n"), /a browser cannot download/],
     [linkTo("#".repeat(2 << 20)), /1 MiB/],
     [linkTo("version: 1\ntitle: T\nsteps:\n  - save-python: x.py\n"), /save-python/],
   ]) {
@@ -152,7 +163,7 @@ using("long work shows its progress and stops, and what cannot work says so", ""
   await tab.sees(/catching up \d+ %/);
   await tab.press("Escape");
   await tab.sees(/Stopped, and left undone: stream/);
-  for (const [command, why] of [["backend cuda", /browser cannot reach CUDA/], ["data hf://a/b", /cannot download/], ["data -", /live feed/]]) {
+  for (const [command, why] of [["backend cuda", /browser cannot reach CUDA/], ["data hf://a/b", /cannot download/], ["data -", /a browser cannot open/]]) {
     await tab.command(command);
     await tab.sees(why);
   }

@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 )
 
 var roleWords = map[role.Role]string{
@@ -28,8 +29,8 @@ func isQuantized(t *checkpoint.Tensor) bool { return t.Role == role.Weight && ro
 // scope would mislead. The rest are those outside it.
 func Warnings(scope checkpoint.Scope, in, rest []*checkpoint.Tensor) (sentences []string) {
 	if quantized := those(in, isQuantized); len(quantized) > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s already quantized: the figures are of quantizing again. For what the first time cost, run quantscope diff FLOAT QUANTIZED.",
-			numfmt.Plural(len(quantized), "weight is", "weights are")))
+		sentences = append(sentences, fmt.Sprintf("%s already quantized: the figures are of quantizing again. For what the first time cost, %s.",
+			numfmt.Plural(len(quantized), "weight is", "weights are"), shell.Or("run quantscope diff FLOAT QUANTIZED", "open the float model, and set against to this one")))
 	}
 	readable := those(in, func(t *checkpoint.Tensor) bool { return t.Role != "" })
 	if scope == checkpoint.Model && len(readable) > 0 && !slices.ContainsFunc(in, func(t *checkpoint.Tensor) bool { return t.Role.IsParameter() }) {

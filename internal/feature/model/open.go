@@ -12,6 +12,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -145,7 +146,7 @@ func (s state) notifyOf(data *dataset.Info) {
 		sentences = append(sentences, safetext.Line(t.Name+": "+strings.TrimSuffix(t.Note, ".")+"."))
 	}
 	if t.Stored != "" {
-		sentences = append(sentences, fmt.Sprintf("It is stored as %s, so the figures are of quantizing it again; see quantscope diff.", safetext.Line(t.Stored)))
+		sentences = append(sentences, fmt.Sprintf("It is stored as %s, so the figures are of quantizing it again; see %s.", safetext.Line(t.Stored), shell.Or("quantscope diff", ":help against")))
 	} else if t.Note == "" && role.Assign([]tensorfile.Info{t})[0].Role == role.Codes {
 		sentences = append(sentences, "It holds "+rawIntegers+".")
 	}

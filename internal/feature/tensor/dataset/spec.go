@@ -10,6 +10,7 @@ import (
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
@@ -36,7 +37,7 @@ func Open(spec, dir string) (file *tensorfile.File, tensor string, err error) {
 		return nil, "", err
 	}
 	if spec == "-" || tensorfile.IsFeed(path) {
-		return nil, "", lab.UsageErrorf("%s is a live feed, which can only be opened from the command line", safetext.Quoted(spec))
+		return nil, "", lab.UsageErrorf("%s is a live feed, which %s", safetext.Quoted(spec), shell.Or("can only be opened from the command line", "a browser cannot open"))
 	}
 	file, err = tensorfile.Open(path)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(spec, `./\:`) {
