@@ -3,6 +3,8 @@ package language_test
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/featuretest"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -124,5 +127,21 @@ func TestRandomUseLeaksNothingAndEndsOnTheTrueNumbers(t *testing.T) {
 		if b.Close(); mock.Buffers.Load() != 0 {
 			t.Errorf("%q: %d buffers leaked", done, mock.Buffers.Load())
 		}
+	}
+}
+
+func TestAKnobScoresEachBatchOnce(t *testing.T) {
+	mock, gpu := featuretest.NewMockGPU()
+	text := filepath.Join(t.TempDir(), "long.txt") // more than one of a GPU's batches
+	check(t, os.WriteFile(text, []byte(strings.Repeat(story.Text, 2)), 0o600))
+	b := open(t, gpu, brief+"windows=300 model="+fixtures+"llama3", lab.Assignment{Name: "text", Value: text})
+	b.Do()
+	before := mock.Launches.Load()
+	s := b.Do("bits 3")
+	withPredictions := mock.Launches.Load() - before
+	before = mock.Launches.Load()
+	b.Run("bits 5", "pin") // a pin takes the scores alone
+	if alone := mock.Launches.Load() - before; s.Prediction == nil || withPredictions != alone {
+		t.Errorf("%d launches with the predictions, and %d without", withPredictions, alone)
 	}
 }

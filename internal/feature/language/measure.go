@@ -135,14 +135,20 @@ func eachBatch(ctx context.Context, e *engine, from int, work func(ctx context.C
 
 // scores is nil until a batch has been scored.
 func (m *measuring) scores() *Scores {
+	p, chosen := m.plan, m.Token
 	batches, finished := run(m, &m.cache.scores, m.key, task[[]device.TokenScore]{
 		doing: "scoring", brief: m.isBrief(len(m.cut.Tokens)) && !m.Observer.Searches(),
 		work: func(ctx context.Context, e *engine, from int, emit func([]device.TokenScore)) error {
 			return eachBatch(ctx, e, from, func(ctx context.Context, batch int) error {
 				c, err := e.compare(ctx, batch)
-				if err == nil {
-					emit(c.Scores)
+				if err != nil {
+					return err
 				}
+				// The selected token's predictions cost little now, and a second run of its batch later.
+				if token := chosen.Or(openingToken(c.Scores)); token/e.tokensInBatch() == batch && token < len(p.tokens) {
+					_, err = e.predict(ctx, p.float, token)
+				}
+				emit(c.Scores)
 				return err
 			})
 		},
@@ -156,17 +162,19 @@ func (m *measuring) scores() *Scores {
 	return s
 }
 
-// selectedToken is -1 without scores. With auto it stays near the start, so that the passage holds still.
+// selectedToken is -1 without scores.
 func (m *measuring) selectedToken(s *Scores) int {
-	const opening = 24
 	switch {
 	case s == nil:
 		return -1
 	case m.Token.Set:
 		return min(m.Token.Value, len(s.Each)-1)
 	}
-	return worstToken(s.Each[:min(opening, len(s.Each))])
+	return openingToken(s.Each)
 }
+
+// openingToken is the worst of those near the start, so that the passage holds still.
+func openingToken(scores []device.TokenScore) int { return worstToken(scores[:min(24, len(scores))]) }
 
 type tokenKey struct {
 	key
@@ -178,15 +186,9 @@ func (m *measuring) prediction(token int) *Prediction {
 	found, _ := run(m, &m.cache.predictions, tokenKey{m.key, token}, task[*Prediction]{
 		doing: "predicting", brief: m.isBrief(len(m.cut.Tokens)), off: token < 0,
 		work: func(ctx context.Context, e *engine, _ int, emit func(*Prediction)) error {
-			inBatch := len(e.evaluator.Batch(0).Scored())
-			c, err := e.compare(ctx, token/inBatch)
-			if err != nil {
-				return err
-			}
-			logits, err := e.evaluator.Predict(e.side, c, token%inBatch)
+			found, err := e.predict(ctx, p.float, token)
 			if err == nil {
-				actual := c.Text.Tokens[c.Text.Scored()[token%inBatch]+1]
-				emit(newPrediction(p.float, logits, actual, token, c.Scores[token%inBatch].KL))
+				emit(found)
 			}
 			return err
 		},
