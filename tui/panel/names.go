@@ -10,7 +10,7 @@ import (
 )
 
 // Shortened fits a tensor's name to a width. It drops leading parts such as
-// "model.layers." first, then ".weight", and then the end, so that the layer's number stays.
+// "model.layers." and ".weight" first, and then the end, so that the layer's number stays.
 func Shortened(name string, width int) string {
 	name, cut := safetext.Line(name), ""
 	for canvas.Width(cut+name) > width {
@@ -20,7 +20,7 @@ func Shortened(name string, width int) string {
 		}
 		name, cut = rest, "…"
 	}
-	if canvas.Width(cut+name) > width {
+	if cut != "" || canvas.Width(name) > width {
 		name = strings.TrimSuffix(name, ".weight")
 	}
 	return ansi.Truncate(cut+name, width, "…")

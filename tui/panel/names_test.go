@@ -9,7 +9,8 @@ func TestAShortNameKeepsWhatTellsItApart(t *testing.T) {
 		want  string
 	}{
 		{"model.layers.12.mlp.up.weight", 29, "model.layers.12.mlp.up.weight"},
-		{"model.layers.12.mlp.up.weight", 17, "…12.mlp.up.weight"},
+		{"model.layers.12.mlp.up.bias", 17, "…12.mlp.up.bias"},
+		{"model.layers.12.mlp.up.weight", 17, "…12.mlp.up"},
 		{"model.layers.12.mlp.up.weight", 16, "…12.mlp.up"},
 		{"model.layers.12.mlp.up.weight", 8, "…12.mlp…"},
 		{"model.layers.12.mlp.up.bias", 14, "…12.mlp.up.bi…"},

@@ -60,7 +60,7 @@ func (s *scene) columns(width int) []column {
 			bestWidth = max(bestWidth, len(bestOf(f)))
 		}
 	}
-	name := canvas.Column{Title: "quantizer", Width: min(nameWidth, max(width*3/10, 14)), Grow: true, Draw: func(r canvas.Rect, row int) {
+	name := canvas.Column{Title: "quantizer", Width: min(nameWidth, max(width*3/10-1, 13)), Grow: true, Draw: func(r canvas.Rect, row int) {
 		f, style := s.charts.Findings[row], canvas.Text
 		if !f.OfWeight() {
 			style = canvas.Muted
