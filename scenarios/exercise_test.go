@@ -160,3 +160,16 @@ func TestLessonNumbersNeverChange(t *testing.T) {
 		}
 	}
 }
+
+// The screen selects a knob whenever Changed changes.
+func TestASubmissionLeavesTheChangedKnobsAlone(t *testing.T) {
+	ctx, p := t.Context(), newPlayer(t, parse(t, `version: 1
+steps:
+  - set: {bits: 4}
+  - challenge: {task: Six., goal: {levels: 64}, allow: [scale, bits], then: [set: {seed: 2}], solution: [set: {bits: 6}]}
+`))
+	must(t, p.Jump(ctx, 0), p.Submit(ctx), p.Finish(ctx))
+	if got := fmt.Sprint(p.Status().Changed); got != "[bits]" {
+		t.Errorf("changed: %s", got)
+	}
+}

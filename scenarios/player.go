@@ -365,6 +365,9 @@ func (p *Player) advance(ctx context.Context, step *Step) (hold time.Duration, d
 }
 
 func (p *Player) noteChanges(step *Step) {
+	if p.onlySolving { // a screen follows the changes, and would leave the learner's knob
+		return
+	}
 	if !p.acted {
 		p.acted, p.now.changed = true, nil
 	}
