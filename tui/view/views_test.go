@@ -78,7 +78,10 @@ func TestTextSays(t *testing.T) {
 		"view gradients;learn 12":                                        {"trail", "step 12", "flips"},
 		"view inspect;scale 0.25;zero-point 8;value 1":                   {"round(4) + 8", "0 01111111 00000000000000000000000", "1100"},
 		"view inspect;scale 0.25;zero-point 8;value 3":                   {"y − x = -1.25 from clipping"},
-		"view inspect;scale 0.5;zero-point 7;value 0.25":                 {"near-tie", "8, not 7"},
+		"view inspect;scale 0.5;zero-point 7;value 0.25":                 {"on a tie", "8, not 7"},
+		"view inspect;scale 0.1;zero-point 0;value 0.35":                 {"on a near-tie"},
+		"view inspect;data [3.3, 448];format fp8-e4m3":                   {"0110011  = 3.3", "0 1000 101  = 3.25"},
+		"view inspect;fake-quant off":                                    {"not quantized"},
 		"view inspect;data [1, 2, 9];scale 0.25;zero-point 0;assign 0.5": {"*0", "×15"},
 		"view channels;data [[1, -2], [30, 0.1]];channel 1":              {"▲ 1: 0.1 to 30", "◆ worst 0", "per tensor", "per channel", "per group"},
 		"view observe;race minmax,percentile;stream 3;outlier 400":       {"━▶", "400"},
@@ -125,6 +128,22 @@ func TestARaceOnAWholeTensorHasNoHeldOutColumn(t *testing.T) {
 	text := view.All.Text(snapshot(t, open(t, "view observe;data [1, 2, 9];race minmax,mse")), 130, 0, false)
 	if !strings.Contains(text, "★") || strings.Contains(text, "held-out") {
 		t.Errorf("want scores on the batch alone:\n%s", text)
+	}
+}
+
+func TestAChallengeHidesTheHintsOfKeysThatItRefuses(t *testing.T) {
+	for name, hint := range map[string]string{"observe": "R races", "gradients;learn 1": "L learns", "inspect": "= assigns"} {
+		f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "view "+name)), Forbids: func(string) bool { return true }}
+		if text := draw(f, 56, 20); strings.Contains(text, hint) {
+			t.Errorf("%q is in\n%s", hint, text)
+		}
+	}
+}
+
+func TestValuesOnTheGridHaveEmptyErrorMeters(t *testing.T) {
+	s := snapshot(t, open(t, "view inspect;data [0.4, -0.2, 0.1];bits 8;symmetric;scale 0.01"))
+	if text := draw(&panel.Frame{Views: view.All, Snapshot: s, Highlight: "table", Alone: true}, 100, 12); !strings.Contains(text, "|error|") || strings.Contains(text, "█") {
+		t.Error(text)
 	}
 }
 

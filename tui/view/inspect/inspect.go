@@ -164,6 +164,8 @@ func (s *scene) verdict(roomy bool) []tensorview.Line {
 		style, cause = canvas.Clipped, "from clipping: x is beyond the grid"
 	case in.Error == 0:
 		cause = "exactly"
+	case in.NearTie && math.Abs(math.Mod(float64(in.X)/float64(s.Scale()), 1)) == 0.5:
+		cause = "on a tie"
 	case in.NearTie:
 		cause = "on a near-tie"
 	case in.Output == 0:
@@ -283,17 +285,29 @@ func (s *scene) bitsPanel() panel.Block {
 	if block := s.Format.Block(); block > 0 {
 		p.Notes = slices.Insert(p.Notes, 0, fmt.Sprintf("%d bits, and %d for a block of %d", width, s.Format.ScaleBits(), block))
 	}
+	if !s.FakeQuant {
+		p.Notes = []string{"not quantized"}
+	}
 	return p.Block()
 }
 
 func (s *scene) drawBits(r canvas.Rect) {
 	in := s.charts
 	r = r.Inset(1, 0)
+	value := s.FirstFitting(r.W-len(in.FloatBits)-3, []string{"  = " + numfmt.Float32(in.X)})
 	lines := []tensorview.Line{
 		{canvas.Faint.Span("sign exponent mantissa")},
-		{canvas.Muted.Span("x  "), canvas.Input.Span(in.FloatBits)},
-		{canvas.Muted.Span("q  "), canvas.Grid.Bold().Span(in.CodeBits), canvas.Muted.Span(fmt.Sprintf("  code %d", in.Code))},
+		{canvas.Muted.Span("x  "), canvas.Input.Span(in.FloatBits), canvas.Muted.Span(value)},
 	}
+	if !s.FakeQuant {
+		s.DrawLines(r, lines)
+		return
+	}
+	meaning := fmt.Sprintf("  code %d", in.Code)
+	if strings.Contains(in.CodeBits, " ") { // it has a float's fields
+		meaning = "  = " + numfmt.Float32(float32(in.Level))
+	}
+	lines = append(lines, tensorview.Line{canvas.Muted.Span("q  "), canvas.Grid.Bold().Span(in.CodeBits), canvas.Muted.Span(meaning)})
 	if in.SuperBlock != nil {
 		lines = append(lines, s.superBlockBits()...)
 	} else if in.ScaleBits != "" {

@@ -78,6 +78,9 @@ func errorStyle(r inspect.Row) canvas.Style {
 // errorMeter draws a row's error against the greatest that rounding makes nearby.
 func (s *scene) errorMeter() func(canvas.Rect, int) {
 	full := math.SmallestNonzeroFloat64
+	if s.Format.IsInt() && s.Sets() == 1 { // or float32's own tiny errors could fill the meter
+		full = float64(s.Scale()) / 2
+	}
 	for _, row := range s.charts.Table {
 		if !row.Clipped && numfmt.Finite(row.Error) {
 			full = max(full, math.Abs(row.Error))

@@ -39,7 +39,7 @@ var View = &panel.View{
 		panel.Bind("s S", "Shift the distribution up or down.", shift, "S", "s").
 			With(panel.KeyHint{Rank: 4, Text: "shift", Local: true, Verb: tensor.Shift, If: notLive}),
 		panel.Bind("x", "Reset the observer.", panel.Doing(lab.Action{Verb: tensor.ResetObserver})).Hinted(6, "restart").Of(tensor.ResetObserver),
-		panel.Bind("R", "Race the observers, or end the race.", toggleRace).Hinted(3, "race"),
+		panel.Bind("R", "Race the observers, or end the race.", toggleRace).Hinted(3, "race").Of("race"),
 	),
 }
 

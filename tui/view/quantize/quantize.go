@@ -69,7 +69,10 @@ func (s *scene) inputPanel() panel.Block {
 	}
 	ends := fmt.Sprintf("%s: %s to %s", whose, panel.Number(grid.Ends.Lo), panel.Number(grid.Ends.Hi))
 	levels := fmt.Sprintf("%s in %s levels", ends, numfmt.Count(len(grid.Levels)))
-	p := panel.Panel{Name: "input", Title: "Input " + s.countsName(), Notes: []string{levels, ends, whose}, Width: 44, Height: 7, Draw: s.drawInput}
+	p := panel.Panel{Name: "input", Title: "Input " + s.countsName(), Notes: []string{levels, ends}, Width: 44, Height: 7, Draw: s.drawInput}
+	if s.Sets() > 1 {
+		p.Notes = append(p.Notes, whose)
+	}
 	if s.Zoom != 1 {
 		p.Title += " · zoom ×" + panel.Number(s.Zoom)
 	}

@@ -21,7 +21,7 @@ var Metrics = []panel.Metric{
 	{Name: "flushed", Meter: canvas.Rounding},
 	{Name: "codes-used", Short: "codes", OutOf: func(s *lab.Snapshot) int { return tensor.Of(s).Result.Levels }},
 	{Name: "clipping-share", Short: "clip/MSE", Meter: canvas.Clipped},
-	{Name: "bits-per-value", Short: "bits"},
+	{Name: "bits-per-value", Short: "bits/value"},
 	{Name: "non-finite", Short: "NaN, inf", Alarm: canvas.Clipped},
 }
 
