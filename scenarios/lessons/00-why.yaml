@@ -1,9 +1,9 @@
 version: 1
 title: Why quantize?
 description: What a model's numbers cost in memory and time, and what fewer bits can hold.
-terms: [memory bandwidth, exponent, mantissa, bf16, fp16, FP8, quantization, PTQ]
+terms: [memory bandwidth, exponent, mantissa, bf16, fp16, FP8, scale, quantization, level, PTQ]
 # The 448 makes FP8's multiplier exactly 1.
-settings: {data: "[3.3, 99, 448]", format: fp8-e4m3, view: inspect}
+settings: {data: "[3.3, 99, 448]", format: fp8-e4m3, fake-quant: false, view: inspect}
 show: {knobs: [], metrics: []}
 steps:
   - say: >-
@@ -61,9 +61,10 @@ steps:
         4: bf16 has float32's exponent, so it reaches past 10^38.
   - spotlight: bits
 
+  - set: {fake-quant: true}
   - say: >-
       Row q is the same weight in FP8, a float of one byte. This kind has 4 bits of exponent and 3 of mantissa,
-      and stores 3.3 as {y}. It ends at 448, so a tensor brings one multiplier, s. Here that is {scale}.
+      and stores 3.3 as {y}. It ends at 448, so a tensor brings one multiplier, its scale s. Here that is {scale}.
   - spotlight: bits
   - expect: {y: 3.25, scale: 1, grid-max: 448}
   - ask:
@@ -76,17 +77,17 @@ steps:
   - spotlight: bits
   - set: {index: 1}
   - say: >-
-      So 99 is stored as {y}. To quantize is to round numbers to a few allowed values like these, so that they
-      fit in fewer bits. It saves memory and time, and every number comes back a little wrong.
+      So 99 is stored as {y}. To quantize is to round each value v to one of a few levels, as this staircase
+      does, so that it fits in fewer bits. It saves memory and time, and every number comes back a little wrong.
   - spotlight: rounding
   - expect: {x: 99, y: 96}
 
   - set: {view: train, format: int, bits: 8, symmetric: true, observer: minmax, activations: false}
   - show: {knobs: [bits], metrics: [model-bytes]}
   - say: >-
-      Does that matter? This small network reads handwritten digits, and in float32 it gets {float-accuracy} right. Below
-      that, its finished weights are rounded to 8 bits: post-training quantization. It is as good, and {compression} smaller.
-    notes: A few tenths of a point are one test digit, and so luck. The third row is for a later lesson, on training.
+      Does that matter? In float32, this small network reads {float-accuracy} of handwritten digits right. In the second
+      row its finished weights are rounded to 8 bits: post-training quantization. It is as good, and {compression} smaller.
+    notes: A few tenths of a point are one test digit, and so luck.
   - spotlight: networks
   - expect: {float-accuracy: {min: 96%}, ptq-drop: {near: 0, within: 0.01}, compression: {near: 3.8, within: 0.05}}
   - ask:
@@ -99,7 +100,9 @@ steps:
         3: The errors go both ways, and much of them cancels in a layer's sums.
   - spotlight: networks
   - set: {bits: 4}
-  - say: It gets {ptq-accuracy}, from {model-bytes}. Networks bear a lot of rounding, up to a point. Next you turn the knob yourself, and see which digits that costs.
+  - say: >-
+      It gets {ptq-accuracy}, from {model-bytes}. Networks bear a lot of rounding, up to a point. The third row waits for
+      a later lesson, on training. Next you turn the knob yourself, and see which digits that costs.
   - spotlight: networks
   - expect: {ptq-accuracy: {min: 95%}, model-bytes: 3668}
 

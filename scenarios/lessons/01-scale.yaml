@@ -7,7 +7,7 @@ show: {knobs: [scale], metrics: []}
 steps:
   - say: >-
       To quantize is to replace each number by the nearest of a few levels. These numbers are spread evenly
-      from -1 to 1. The ticks under them are the levels, and the gap between two is the scale: {scale}.
+      from -1 to 1. The ticks under them are the levels, together called the grid. The gap between two is the scale: {scale}.
     notes: Point at the ticks. Everything in the course is about where to put them.
   - highlight: input
   - expect: {data-min: {near: -1, within: 0.001}, data-max: {near: 1, within: 0.001}, scale: 0.25}
@@ -25,8 +25,8 @@ steps:
   - show: {knobs: [value]}
   - say: >-
       0.65 is 2.6 scales from zero. That rounds to {code}, the code, which is all that gets stored.
-      The code times the scale reads back as {y}.
-  - highlight: formula
+      The code times the scale reads back as {y}. The formula's z and clamp change nothing here, and come later.
+  - spotlight: formula
   - expect: {code: 3, y: 0.75}
 
   - ask:
@@ -39,10 +39,10 @@ steps:
         2: Below zero, the code is negative too.
         low: Divide by the scale, then round.
         high: Divide by the scale, then round.
-  - highlight: formula
+  - spotlight: formula
   - set: {value: -0.6}
   - say: -0.6 is -2.4 scales from zero. It gets the code {code}, and reads back as {y}.
-  - highlight: formula
+  - spotlight: formula
   - expect: {code: -2, y: -0.5}
 
   - set: {view: quantize, value: none}
@@ -83,8 +83,8 @@ steps:
   - sweep: {setting: scale, to: 0.05, seconds: 3}
   - show: {metrics: [clipped]}
   - say: >-
-      The levels together are the grid, and it now ends at {qmax} × {scale} = {grid-max}. Numbers beyond it are
-      clipped: they go to its end, however far that is. Here {clipped} are, and the MSE is up to {mse}.
+      The grid now ends at {qmax} × {scale} = {grid-max}. Numbers beyond it are
+      clipped: they are clamped to its end, however far that is. Here {clipped} are, and the MSE is up to {mse}.
   - highlight: input
   - expect: {levels: 16, clipped: {near: 0.6, within: 0.01}, mse: {min: 0.05}}
 

@@ -16,7 +16,7 @@ steps:
 
   - set: {bits: 6, zoom: 8}
   - pin
-  - say: Six bits give {levels} levels and {sqnr-db}. The chart is zoomed in on a few of them. This result is now pinned, so the panel on the left will show any change from it.
+  - say: Six bits give {levels} levels and {sqnr-db}. The chart is zoomed in on a few of them. This result is now pinned, so any change from it will show beside the SQNR.
   - highlight: transfer
   - expect: {levels: 64}
   - ask:
@@ -55,14 +55,15 @@ steps:
       wrong:
         1: Its values crowd together, but the levels do not.
         2: That holds only for data that fills the grid evenly.
+  - spotlight: input
   - expect: {sqnr-db: {near: 48.1, within: 0.15}}
   - set: {data: gaussian}
   - say: It gets {sqnr-db}. The grid has to span the rare tails, while most values are small and use the levels in the middle.
-  - highlight: output
+  - spotlight: input
   - expect: {sqnr-db: {near: 40, within: 1.5}}
   - set: {data: heavy-tailed}
   - say: Longer tails are worse again, at {sqnr-db}. Against the flat data, that is like losing more than three of the eight bits.
-  - highlight: input
+  - spotlight: input
   - expect: {sqnr-gain-db: {max: -18.1}}
   - pin
   - ask:
@@ -72,9 +73,10 @@ steps:
       wrong:
         low: The tails set the span, but one more bit still halves the scale.
         high: One more bit halves the scale, whatever the data.
-  - highlight: input
+  - spotlight: input
   - set: {bits: 9}
   - say: The data's shape decides where you start. From there, each bit adds the same.
+  - spotlight: input
   - expect: {sqnr-gain-db: {near: 6.02, within: 0.2}}
 
   - unpin

@@ -26,7 +26,9 @@ steps:
         3: That needs a grid twice as wide, and these two tails are nearly equal.
   - highlight: input
   - set: {symmetric: true}
-  - say: The SQNR changes by {sqnr-gain-db}, since the data was nearly centred already. Weights usually are, so they usually get a symmetric grid.
+  - say: >-
+      The SQNR changes by {sqnr-gain-db}, since the data was nearly centred already. Weights usually are, so they usually
+      get a symmetric grid. The shadow in the lower chart is the pinned, affine result.
   - highlight: input
   - expect: {zero-point: 0, qmin: -8, qmax: 7, sqnr-gain-db: {min: -1, max: 0}}
 

@@ -2,7 +2,7 @@ version: 1
 title: The straight-through estimator
 description: How a gradient gets through a staircase.
 terms: [dequantize, fake quantization, STE]
-settings: {data: gaussian, bits: 3, symmetric: true, scale: 0.5, zero-point: 0, gradient: ste}
+settings: {data: gaussian, bits: 3, symmetric: true, scale: 0.5, zero-point: 0, gradient: ste, zoom: 1.4}
 show: {knobs: [scale], metrics: [sqnr-db, clipped]}
 steps:
   - say: >-

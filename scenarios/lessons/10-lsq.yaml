@@ -10,7 +10,7 @@ steps:
       For that, each output y needs a slope with respect to the scale s.
   - spotlight: formula
   - say: >-
-      LSQ's slopes are in the marked row. Inside the grid, ∂y/∂s is the rounding error, counted in scales.
+      LSQ's slopes are in the marked row; the two above it come in a later lesson. Inside the grid, ∂y/∂s is the rounding error, counted in scales.
       2.3 becomes {y}, so its slope is {slope-scale}.
     notes: It comes from y = round(x/s)·s by the product rule, with the rounding passed straight through.
   - spotlight: slopes
@@ -97,8 +97,8 @@ steps:
   - set: {data: laplace, size: 65536, optimizer: sgd, scale: 1}
   - challenge:
       task: >-
-        SGD again, on 65,536 new values, and the factor must stay at 1. Work out a learning rate that does
-        what 0.01 would with LSQ's factor. Submitting takes 30 steps.
+        SGD again, on 65,536 new values with a top code of {qmax}, and the factor must stay at 1. Work out a learning
+        rate that does what 0.01 would with LSQ's factor. Submitting takes 30 steps.
       goal: {sqnr-db: {min: 15.9}}
       allow: [learning-rate]
       blind: true

@@ -19,7 +19,7 @@ steps:
   - expect: {code: 40}
 
   - ask:
-      question: The inputs' codes are 30, 15 and 50. Take their zero point, 20, off each. Multiply by the weights' codes above, and add up. What is the sum?
+      question: The inputs' codes are 30, 15 and 50. Take their zero point, 20, off each. Multiply by the weights' codes in the table, and add up. What is the sum?
       answer: 800
       wrong:
         1400: That leaves the zero point in. The inputs count as 10, -5 and 30.

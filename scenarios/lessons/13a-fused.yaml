@@ -31,7 +31,7 @@ steps:
   - spotlight: formula
   - expect: {scale: 0.015625, code: -128, error: 0}
 
-  - set: {data: post-relu, bits: 4, observer: moving-average, view: quantize}
+  - set: {data: post-relu, bits: 4, observer: moving-average, view: quantize, log-counts: true}
   - show: {knobs: [zero-point], metrics: [sqnr-db, codes-used]}
   - ask:
       question: At four bits, activations after a ReLU use only {codes-used} of these {levels} symmetric codes. What does the fused observer do with them?
