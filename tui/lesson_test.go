@@ -36,6 +36,12 @@ func newLesson(t *testing.T, text string, lesson Lesson) (r rig, kept *scenarios
 	return newStage(t, text, Show{Lesson: &lesson}), kept
 }
 
+func TestALessonShowsAMetricThatItsViewDoesNotList(t *testing.T) {
+	r, _ := newLesson(t, "version: 1\nsettings: {view: train}\nshow: {metrics: [weights-zeroed, language-bytes]}\nsteps: [say: Hello.]", Lesson{})
+	r.want("weights at 0")
+	r.lacks("│ bytes")
+}
+
 func TestALessonShowsOnlyWhatItHasTaught(t *testing.T) {
 	r, _ := newLesson(t, smallLesson, Lesson{})
 	r.keys("down", "right", "enter", "K", "K")

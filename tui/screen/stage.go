@@ -113,10 +113,17 @@ func (s *Screen) TaughtKnobs() []string {
 	return names
 }
 
-// shownMetrics are the view's, as far as a scenario shows them.
+// shownMetrics are the view's, as far as a scenario shows them, and then any other of its own that a scenario names.
 func (s *Screen) shownMetrics() []panel.Metric {
 	shown := s.Shown()
-	return slices.DeleteFunc(slices.Clone(s.Views.Named(s.Snapshot.View).Metrics), func(m panel.Metric) bool {
+	metrics := slices.Clone(s.Views.Named(s.Snapshot.View).Metrics)
+	for _, name := range shown.Metrics {
+		metric, _ := feature.All.Metric(name)
+		if metric.View == s.Snapshot.View && !slices.ContainsFunc(metrics, func(m panel.Metric) bool { return m.Name == name }) {
+			metrics = append(metrics, panel.Metric{Name: name})
+		}
+	}
+	return slices.DeleteFunc(metrics, func(m panel.Metric) bool {
 		metric, _ := feature.All.Metric(m.Name)
 		return !shown.Metric(m.Name) || m.Optional && math.IsNaN(metric.Of(s.Snapshot))
 	})
