@@ -1,14 +1,17 @@
 package view_test
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/tui/panel"
 	"github.com/quantscope/quantscope/tui/view"
@@ -36,6 +39,24 @@ func TestGoldenLayerScreens(t *testing.T) {
 	want, err := os.ReadFile(path)
 	if err != nil || drawn.ReplaceAllString(strings.ReplaceAll(string(want), "\r\n", "\n"), "") != drawn.ReplaceAllString(got, "") {
 		t.Errorf("the screens differ (%v); look at them, then run with -update:\n%s", err, got)
+	}
+}
+
+func TestGPTQsSharesAreNotCutOff(t *testing.T) {
+	s := snapshot(t, open(t, "view layer;layer layers.1.self_attn.v_proj;bits 3;axis 0;round-columns 1"))
+	text := draw(&panel.Frame{Views: view.All, Snapshot: s, Highlight: "method"}, 129, 40)
+	label := regexp.MustCompile(`-(\d+)%┤`).FindStringSubmatch(text)
+	if label == nil {
+		t.Fatalf("the shares have no axis:\n%s", text)
+	}
+	reach, _ := strconv.ParseFloat(label[1], 32)
+	c := s.Charts.(*layer.Charts)
+	first := c.Now.Order[0]
+	left := c.Before.Rounded[first] - c.Now.Rounded[first]
+	for _, j := range c.Now.Order[1:30] {
+		if share := 100 * math.Abs(float64((c.Now.Rounded[j]-c.Before.Rounded[j])/left)); share > reach {
+			t.Errorf("column %d takes %.0f %%, and the axis ends at %v", j, share, reach)
+		}
 	}
 }
 

@@ -30,7 +30,14 @@ func (s *scene) drawSuperBlock(r canvas.Rect) {
 	if b.Codec.HasMinimum() {
 		names = append(names, "mn")
 	}
-	rows, r := r.CutBottom(len(names))
+	// Where the numbers would touch, they take turns in two rows, or else every other one is left out.
+	widest := len(fmt.Sprint(b.Codec.SubCodes.Min, b.Codec.SubCodes.Max)) / 2
+	crowded := r.W-chart.Gutter < count*(widest+1)
+	stagger := 0
+	if crowded && len(names) == 1 {
+		stagger = 1
+	}
+	rows, r := r.CutBottom(len(names) + stagger)
 	values := chart.Series{Name: "x", Style: canvas.Input, Stroke: chart.Scatter}
 	for _, x := range b.X {
 		values.Y = append(values.Y, float64(x))
@@ -58,11 +65,11 @@ func (s *scene) drawSuperBlock(r canvas.Rect) {
 			text, style := fmt.Sprint(multiples[i][g]), canvas.Text
 			if g == b.Selected() {
 				style = canvas.Accent.Bold()
-			} else if widest := len(fmt.Sprint(b.Codec.SubCodes.Min, b.Codec.SubCodes.Max)) / 2; frame.Plot.W < count*(widest+1) && (g-b.Selected())%2 != 0 {
-				continue // every other one, where they would touch
+			} else if crowded && stagger == 0 && (g-b.Selected())%2 != 0 {
+				continue
 			}
 			middle, _ := frame.Column(float64(g*size + size/2))
-			row.X, row.W = middle-len(text)/2, len(text)
+			row.X, row.Y, row.W = min(middle-len(text)/2, rows.Right()-len(text)), rows.Y+i+g%2*stagger, len(text)
 			s.Canvas.Text(row, text, style)
 		}
 	}

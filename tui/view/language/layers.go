@@ -39,7 +39,7 @@ func (s *scene) mapPanel() panel.Block {
 	in := "× " + numfmt.Sig(unit, 1)
 	p := panel.Panel{
 		Name: "map", Title: "KL, one layer at a time", Width: 47, Height: min(s.charts.Outline.Blocks, 6) + 5,
-		Notes: []string{in + " nats", in},
+		Notes: []string{in},
 		Hints: []panel.Hint{{Key: "{ }", Does: "layer"}, {Key: "O", Does: "methods"}, {Key: "enter", Does: "weights"}, {Key: "X", Does: "inputs"}},
 	}
 	if m.Unavailable != "" {
@@ -76,7 +76,11 @@ func (s *scene) drawMap(r, outside canvas.Rect, most, unit float64) {
 	if blocks > visible {
 		s.Canvas.ScrollBar(canvas.Rect{X: r.X, Y: r.Y, W: r.W + min(r.W, 1), H: r.H}, top, blocks)
 	}
-	numbers, _ := r.CutLeft(len(strconv.Itoa(blocks - 1)))
+	digits, colon := len(strconv.Itoa(blocks-1)), ""
+	if (r.W-digits)%len(kinds) > 0 { // a spare column parts a block's number from its first KL
+		colon = ":"
+	}
+	numbers, _ := r.CutLeft(digits + len(colon))
 	width := (r.W - numbers.W) / len(kinds)
 	cellAt := func(kind, y, h int) canvas.Rect {
 		return canvas.Rect{X: numbers.Right() + kind*width + 1, Y: y, W: max(width-1, 0), H: h}
@@ -87,7 +91,7 @@ func (s *scene) drawMap(r, outside canvas.Rect, most, unit float64) {
 	for i, c := range m.Cells {
 		switch {
 		case c.Block >= top && c.Block < top+visible:
-			s.Canvas.TextRight(numbers.Row((c.Block-top+1)*rows-1), strconv.Itoa(c.Block), canvas.Muted)
+			s.Canvas.TextRight(numbers.Row((c.Block-top+1)*rows-1), strconv.Itoa(c.Block)+colon, canvas.Text)
 			places[i] = cellAt(slices.Index(kinds, c.Kind), r.Y+(c.Block-top)*rows, rows).Intersect(r)
 		case c.Block < 0 && c.Quantized:
 			places[i], outside = s.Canvas.Text(outside, c.Kind+" ", canvas.Muted).CutLeft(width - 1)

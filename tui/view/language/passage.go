@@ -69,11 +69,11 @@ func (s *scene) passagePanel() panel.Block {
 	c := s.charts
 	p := panel.Panel{
 		Name: "passage", Title: "KL by token", Width: 44, Height: 6,
-		Hints: []panel.Hint{{Key: "[ ]", Does: "token"}, {Key: "w", Does: "worst"}, {Key: "▂ ▄ ▆", Does: "0.01 0.1 1"}},
+		Hints: []panel.Hint{{Key: "[ ]", Does: "token"}, {Key: "w", Does: "worst"}, {Key: "▂", Does: "0.01 ▄ 0.1 ▆ 1"}},
 	}
 	if scores := c.Scores; scores != nil {
 		mean, tokens := withError(scores.KL()), numfmt.Plural(scores.Tokens, "token", "tokens")
-		p.Notes = []string{"mean " + mean + " nats over " + tokens, "mean " + mean + " · " + tokens, mean + " · " + tokens, mean}
+		p.Notes = []string{"mean " + mean + " over " + tokens, "mean " + mean + " · " + tokens, mean + " · " + tokens, mean}
 	}
 	p.Notes = s.notes([]string{language.Fitting, "scoring"}, p.Notes...)
 	p.Draw = func(r canvas.Rect) {

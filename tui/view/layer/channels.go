@@ -34,7 +34,7 @@ func (s *scene) sizesPanel(name, title string, side func(*layer.Trial) layer.Sid
 	}
 	return s.picture(panel.Panel{Name: name, Title: title, Notes: notes, Width: 44, Height: 7, Draw: func(r canvas.Rect) {
 		top := max(slices.Max(s.sizes(s.Plain.Input)), slices.Max(s.sizes(s.Plain.Weight)), 2)
-		s.drawBars(r, s.sizes(side(s.Now)), s.sizes(side(s.Plain)), top, canvas.Input, func(v float64) string { return numfmt.Sig(v, 3) + "×" })
+		s.drawBars(r, s.sizes(side(s.Now)), s.sizes(side(s.Plain)), top, canvas.Input, func(v float64) string { return numfmt.Sig(v, 3) + "×" }, 1)
 	}})
 }
 
@@ -71,7 +71,7 @@ func scaled(values []float64, by float64) []float64 {
 }
 
 // drawBars draws a bar for each channel, over what it was before. Of channels that share a column, the largest shows.
-func (s *scene) drawBars(r canvas.Rect, now, before []float64, top float64, style canvas.Style, label func(float64) string) {
+func (s *scene) drawBars(r canvas.Rect, now, before []float64, top float64, style canvas.Style, label func(float64) string, ticks ...float64) {
 	if !(top > 0) || !numfmt.Finite(top) {
 		s.Say(r, "These values are not finite.")
 		return
@@ -80,7 +80,7 @@ func (s *scene) drawBars(r canvas.Rect, now, before []float64, top float64, styl
 	top = math.Ceil(top/step) * step
 	plot := chart.Plot{
 		X: chart.Axis{Name: "channel", Integer: true, Min: -0.5, Max: float64(len(now)) - 0.5},
-		Y: chart.Axis{Max: top, Format: label, Ticks: []float64{top, 0}},
+		Y: chart.Axis{Max: top, Format: label, Ticks: append([]float64{top, 0}, ticks...)},
 	}.Draw(s.Canvas, r).Plot
 	for x := range plot.W {
 		first := x * len(now) / plot.W

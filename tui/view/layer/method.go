@@ -69,7 +69,7 @@ func (s *scene) fillAlpha(p *panel.Panel, method, setting string, now func() flo
 		height := curve[i] + (curve[i+1]-curve[i])*(at-float64(i))
 		plot := chart.Plot{
 			X:      chart.Axis{Name: "α", Min: 0, Max: 1},
-			Y:      chart.Axis{Name: panel.RoomyName(r, "× the least"), Tight: true, Span: 0.1, Format: func(v float64) string { return numfmt.Sig(v, 3) + "×" }},
+			Y:      chart.Axis{Name: panel.RoomyName(r, "error, × the least"), Tight: true, Span: 0.1, Format: func(v float64) string { return numfmt.Sig(v, 3) + "×" }},
 			Series: []chart.Series{{X: alphas, Y: scaled(curve, 1/curve[best]), Style: canvas.Text}},
 			Marks: chart.Marks{
 				Points: []chart.Point{
@@ -146,9 +146,22 @@ func (s *scene) drawSteps(r canvas.Rect) {
 	}
 	below, r := r.CutBottom(r.H / 2)
 	plot.Draw(s.Canvas, r)
-	plot.Y = chart.Axis{Name: "the share of that error that each takes", Min: -20, Max: 20, Ticks: []float64{20, -20, 0}, Format: func(v float64) string { return fmt.Sprint(v, "%") }}
-	plot.Series = []chart.Series{s.stems(canvas.Accent, s.Done, end, func(j int) float64 {
+	shares := s.stems(canvas.Accent, s.Done, end, func(j int) float64 {
 		return 100 * float64((now.Rounded[j]-s.Before.Rounded[j])/(from-to))
-	})}
+	})
+	top := shareReach(shares.Y)
+	plot.Y = chart.Axis{Name: "the share of that error that each takes", Min: -top, Max: top, Ticks: []float64{top, -top, 0}, Format: func(v float64) string { return fmt.Sprint(v, "%") }}
+	plot.Series = []chart.Series{shares}
 	plot.Draw(s.Canvas, below)
+}
+
+// shareReach is the axis that cuts no share off. It grows in coarse steps, so that it mostly holds still.
+func shareReach(shares []float64) float64 {
+	reach := 25.0
+	for _, share := range shares {
+		for numfmt.Finite(share) && math.Abs(share) > reach {
+			reach *= 2
+		}
+	}
+	return reach
 }
