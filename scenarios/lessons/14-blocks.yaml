@@ -24,7 +24,7 @@ steps:
   - highlight: output
   - pin
   - set: {format: q4_0}
-  - say: A large value now spoils only its own block. That half bit gains {sqnr-gain-db}, where a whole bit for the codes would gain about 6.
+  - say: A large value now spoils only its own block. That half bit gains {sqnr-gain-db}, where a whole bit for the codes gains about 6 at best.
   - highlight: output
   - expect: {bits-per-value: 4.5, sqnr-gain-db: {min: 10}}
 
@@ -35,8 +35,8 @@ steps:
   - expect: {scale: 0.5, code: 10, y: 1}
   - set: {format: mxfp4, index: 3}
   - say: >-
-      FP4 is a 4-bit float, with the levels 0, 0.5, 1, 1.5, 2, 3, 4 and 6, of either sign. In mxfp4, each 32 share a
-      power of two as their scale. For any peak from 4 to just under 8, that is {scale}.
+      FP4, or e2m1, is a 4-bit float, with the levels 0, 0.5, 1, 1.5, 2, 3, 4 and 6, of either sign. In mxfp4, each 32 values
+      share a power of two as their scale. For any peak from 4 to just under 8, that is {scale}.
   - spotlight: formula
   - expect: {scale: 1, y: 3}
   - ask:

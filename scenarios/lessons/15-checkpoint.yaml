@@ -42,7 +42,7 @@ steps:
 
   - open
   - set: {log-counts: true}
-  - say: Enter opens a tensor in the lab. The outlier sets a scale of {scale}, and {flushed} of the weights are under half of that.
+  - say: Here it is in the lab, where enter takes you from the table. The outlier sets a scale of {scale}, and {flushed} of the weights are under half of that.
   - highlight: input
   - expect: {scale: {near: 2.0833, within: 0.001}, flushed: {min: 99.99%}}
 
@@ -52,8 +52,8 @@ steps:
       answer: 2
       why: The outlier then spoils only its own row.
       wrong:
-        1: Steps 17 times finer are not enough against a peak of 124 times.
-        3: Steps 17 times finer are not enough against a peak of 124 times.
+        1: Its steps are 17 times finer, but the peak is 124 times the RMS.
+        3: Twice the bits make steps 17 times finer, but the peak is 124 times the RMS.
   - highlight: input
   - set: {view: model, judge: median}
   - use: int8
@@ -65,13 +65,13 @@ steps:
   - show: {knobs: [format, axis, group]}
   - say: >-
       Four bits with a scale for each row give {tensor-median-db}. This list is the shoot-out, which tries every choice on one
-      tensor. A ◆ marks those that nothing as small can beat.
+      tensor; g32 means groups of 32. A ◆ marks those that nothing as small can beat.
   - spotlight: choices
   - expect: {tensor-median-db: {min: 17.5, max: 19.5}, tensor-bits: 4.125, wiped-rows: 0}
 
   - set: {tensor: auto}
   - challenge:
-      task: The worst median row is now another tensor's, which has long tails. Go through the shoot-out, and find one choice that suits the whole model.
+      task: The worst median row is now another tensor's, which has long tails. Go through the shoot-out with the curly bracket keys, and find one choice that suits the whole model.
       goal: {worst-median-db: {min: 19}, model-bits: {max: 4.6}}
       allow: [use, open, bits, format, axis, group]
       hints:
@@ -83,7 +83,7 @@ steps:
   - expect: {tensors: 9}
   - set: {roles: weight}
   - show: {knobs: [roles]}
-  - say: In practice the bias and the norm stay in float, since they are tiny. The knob roles leaves them out, and {tensors} weights remain.
+  - say: In practice the bias and the norm stay in float, since they are tiny. The knob roles leaves them out, and {tensors} tensors remain.
   - spotlight: tensors
   - expect: {tensors: 7}
   - say: The weights' SQNR shows where to look, but it is only a stand-in. The model's own task has the last word.

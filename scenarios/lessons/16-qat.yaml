@@ -3,7 +3,7 @@ title: Quantization-aware training
 description: A real network loses its accuracy at two bits. Can training win it back?
 terms: [held-out, PTQ, QAT]
 settings: {view: train, bits: 8, symmetric: true, observer: minmax, gradient: ste}
-show: {knobs: [bits, symmetric, observer], metrics: [ptq-drop]}
+show: {knobs: [bits, symmetric, observer], metrics: [ptq-accuracy]}
 steps:
   - say: >-
       This network reads {float-accuracy} of some held-out digits, which it never trained on. Post-training quantization
@@ -12,7 +12,7 @@ steps:
   - expect: {float-accuracy: {min: 96%}, ptq-drop: {max: 0%}}
   - ask:
       question: We take bits away. At how many will it first get a quarter of the digits wrong?
-      choices: [At 6, At 4, At 2]
+      choices: [Six, Four, Two]
       answer: 3
       why: The right digit only has to keep the top score.
       wrong:
@@ -26,11 +26,12 @@ steps:
   - set: {bits: 3}
   - expect: {ptq-accuracy: {min: 90%}}
   - sweep: {setting: bits, to: 2, seconds: 1}
+  - show: {metrics: [weights-zeroed]}
   - say: Two bits leave {ptq-accuracy}. Each layer's largest weight sets its scale, so {weights-zeroed} of the weights round to 0.
   - spotlight: mistakes
   - expect: {ptq-accuracy: {min: 40%, max: 55%}, weights-zeroed: {min: 80%}}
 
-  - show: {knobs: [gradient], metrics: [qat-drop, train-steps]}
+  - show: {knobs: [gradient]}
   - say: Quantization-aware training trains the network further, with the rounding in the forward pass. The gradient passes straight through it, so the weights can adapt to their grid.
   - highlight: accuracy
   - ask:
@@ -43,6 +44,7 @@ steps:
         3: Most weights still round to 0, and can say nothing.
   - highlight: accuracy
   - train: 200
+  - show: {metrics: [qat-accuracy]}
   - say: It climbs to {qat-accuracy}. But {weights-zeroed} of the weights still round to 0.
   - highlight: accuracy
   - expect: {qat-accuracy: {min: 68%, max: 91%}, weights-zeroed: {min: 50%}}
@@ -58,6 +60,7 @@ steps:
   - highlight: accuracy
   - set: {gradient: learnable}
   - train: 200
+  - show: {metrics: [scale-change]}
   - say: It reaches {qat-accuracy}, at the same size. On average the scales are {scale-change} of what they were, so only {weights-zeroed} of the weights round to 0.
   - highlight: layers
   - expect: {qat-accuracy: {min: 90%}, scale-change: {max: 75%}, weights-zeroed: {max: 70%}, model-bytes: 2060}

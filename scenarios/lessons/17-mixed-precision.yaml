@@ -3,14 +3,14 @@ title: Mixed precision
 description: Layers differ in what they can lose. Where does a bit buy the most?
 terms: [sensitivity, mixed precision]
 settings: {view: train, bits: 2, symmetric: true, observer: minmax}
-show: {knobs: [bits, symmetric], metrics: [ptq-drop, model-bytes]}
+show: {knobs: [bits, symmetric], metrics: [ptq-accuracy, model-bytes]}
 steps:
   - say: Here is the last lesson's network. On symmetric 2-bit grids it reads {ptq-accuracy} of the digits. This time we will not train it.
-  - highlight: networks
+  - spotlight: mistakes
   - expect: {ptq-accuracy: {min: 40%, max: 55%}}
   - set: {symmetric: false}
   - say: Affine grids fit the weights a little better, and give {ptq-accuracy}. We keep those from here on.
-  - highlight: networks
+  - spotlight: mistakes
   - expect: {ptq-accuracy: {min: 55%, max: 65%}}
 
   - ask:
@@ -75,6 +75,6 @@ steps:
       solution:
         - set: {layer-1-bits: 3, layer-2-bits: 3, layer-3-bits: 4}
   - spotlight: sensitivity
-  - say: Give each large layer the fewest bits that it can bear, and be generous with the small ones. Then measure the whole, with care. One point is under four of our 360 digits.
+  - say: Give each large layer the fewest bits that it can bear, and be generous with the small ones. Then measure the whole, with care. A point of accuracy is only four of our 360 digits.
     notes: Another seed prefers another mix. Try :seed 2.
   - highlight: sensitivity

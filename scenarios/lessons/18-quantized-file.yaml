@@ -29,6 +29,7 @@ steps:
   - expect: {diff-bits: {near: 5.37, within: 0.01}}
 
   - set: {tensor: embed.weight, histograms: true}
+  - show: {metrics: [diff-tensor-median-db]}
   - say: Here is one tensor, in the original and in the copy. The values of embed.weight are spread evenly, and q4_0 keeps {diff-tensor-median-db} at its median row.
   - highlight: second
   - expect: {diff-tensor-bits: 4.5, diff-tensor-median-db: {near: 23.7, within: 0.2}}
@@ -42,7 +43,7 @@ steps:
         3: Long tails leave most values small beside the block's peak.
   - highlight: second
   - set: {tensor: mlp.up.weight, log-counts: true}
-  - say: It keeps only {diff-tensor-median-db}.
+  - say: It keeps only {diff-tensor-median-db}. These counts are on a log scale, which shows the tails.
   - highlight: second
   - expect: {diff-tensor-bits: 4.5, diff-tensor-median-db: {near: 19.3, within: 0.2}}
 

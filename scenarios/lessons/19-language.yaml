@@ -20,8 +20,8 @@ steps:
 
   - show: {metrics: [perplexity, float-perplexity]}
   - say: >-
-      Both models read a fixed text, and give each next token a chance, as here. Perplexity says how unsure they are, as if
-      they guessed among that many tokens. It is {float-perplexity} in float, and {perplexity} at two bits.
+      Both models read a fixed text, and give each next token a chance; ✓ is the one that came. Perplexity says how unsure they are,
+      as if they guessed among that many tokens. It is {float-perplexity} in float, and {perplexity} at two bits.
     notes: It is e to the mean loss. Guessing evenly among all of this model's tokens would give 1,024.
   - spotlight: predictions
   - expect: {float-perplexity: {near: 10.7, within: 0.1}, perplexity: {near: 52, within: 3}}
@@ -45,7 +45,7 @@ steps:
   - show: {metrics: [kl]}
   - say: >-
       KL divergence leaves less to luck. It compares the two models' chances for every possible token, and not only the
-      right one. It is 0 if they are the same, and any change raises it. Here it is {kl}.
+      right one. It is 0 if they are the same, and any change raises it. Its mean over the text is {kl}.
     notes: KL measures change, and not quality. A copy with a KL of 0 is exactly as good or bad as the original.
   - spotlight: predictions
   - expect: {kl: {near: 0.033, within: 0.003}}
@@ -53,8 +53,8 @@ steps:
   - set: {bits: 4, axis: 0}
   - show: {metrics: [top1-agreement]}
   - say: >-
-      Now four bits, with a scale for each row. The bar on each token is the KL there, and their mean is {kl}.
-      Top-1 agreement is how often both have the same first choice: {top1-agreement}. Try [ and ].
+      Now four bits, with a scale for each row. The bar on each token is its KL; [ and ] pick one. Their mean is {kl}.
+      Top-1 agreement is how often both have the same first choice: {top1-agreement}.
   - highlight: passage
   - expect: {kl: {near: 0.05, within: 0.003}, top1-agreement: {near: 81%, within: 3%}}
   - ask:

@@ -11,8 +11,8 @@ steps:
     notes: A Llama of any size has these seven kinds of layer.
   - spotlight: map
   - say: >-
-      Each cell is a layer's sensitivity: the KL when it alone has three bits, in ten-thousandths. The worst is
-      block 0's down, with {worst-layer-kl}. The keys under the map select another.
+      Each cell is a layer's sensitivity: the KL when it alone has three bits, in ten-thousandths. So the worst,
+      block 0's down, has a KL of {worst-layer-kl}. The curly bracket keys select another.
   - spotlight: map
   - set: {layer: layers.0.mlp.down_proj}
   - expect: {layer-kl: {near: 0.0276, within: 0.001}, worst-layer-kl: {near: 0.0276, within: 0.001}}
@@ -83,7 +83,7 @@ steps:
       allow: [layers]
       hints:
         - You can afford one layer of an MLP, and four small ones.
-        - Take the worst cell, and the worse of the columns k and v.
+        - Take the worst cell, and the worse of the columns k_proj and v_proj.
       solution:
         - set: {layers: -0.mlp.down -v_proj}
   - spotlight: map

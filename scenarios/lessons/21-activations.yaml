@@ -11,7 +11,7 @@ steps:
     notes: The activations here are float32, which differs little from 16 bits.
   - highlight: passage
   - expect: {kl: {near: 0.05, within: 0.003}}
-  - set: {bits: 8, activation-bits: 8}
+  - set: {activation-bits: 8, bits: 8}
   - show: {knobs: [activation-scale]}
   - say: >-
       W8A8 rounds each layer's input too, so the products can run in fast 8-bit arithmetic. Each token gets a scale of its
@@ -65,7 +65,7 @@ steps:
         low: Divide 784 kB by 256 kB.
         high: Divide 784 kB by 256 kB.
   - highlight: scores
-  - set: {bits: 8, kv-bits: 4}
+  - set: {kv-bits: 4, bits: 8}
   - show: {knobs: [kv-bits]}
   - say: >-
       So the cache is quantized too. With 8-bit weights and a 4-bit cache, the KL is {kl}. The size shown here

@@ -2,12 +2,12 @@ version: 1
 title: The error that counts
 description: A layer is judged by its output, and some weights matter far more to it.
 terms: [RTN, output error, salient channel, GPTQ]
-settings: {view: layer, layer: layers.1.self_attn.v_proj, bits: 3, axis: 0}
+settings: {view: layer, layer: layers.1.self_attn.v_proj, bits: 3, axis: 0, observer: minmax}
 show: {knobs: [bits], metrics: [layer-weight-db]}
 steps:
   - say: >-
       This is one layer of the story model, block 1's v. It multiplies each of its 128 input channels by a column of
-      weights, and adds up. Here is the size of each channel on real text. One is five times the median.
+      weights, and adds up. Here is each channel's RMS on real text. One is five times the median.
     notes: Ask which weights they would protect, if they could keep one column exact.
   - spotlight: inputs
   - expect: {columns-rounded: 128}
@@ -31,7 +31,7 @@ steps:
   - show: {metrics: [salient-share]}
   - say: >-
       Here is each channel's share of the output error, the error in what the layer computes. Channels with large inputs
-      are called salient. The largest twentieth of them cause {salient-share}.
+      are called salient. The largest twentieth of the channels cause {salient-share} of it.
   - highlight: blame
   - expect: {salient-share: {near: 23%, within: 2%}}
   - show: {metrics: [layer-output-db]}

@@ -2,7 +2,7 @@ version: 1
 title: GPTQ
 description: Round a column at a time, and let the rest make up for each error.
 terms: [Hessian, act-order]
-settings: {view: layer, layer: layers.1.self_attn.v_proj, bits: 3, axis: 0, windows: 1, new-tokens: 48, sensitivity: off}
+settings: {view: layer, layer: layers.1.self_attn.v_proj, bits: 3, axis: 0, observer: minmax, windows: 1, new-tokens: 48, sensitivity: off}
 show: {knobs: [algorithm], metrics: [layer-output-db, layer-weight-db]}
 steps:
   - say: >-
@@ -84,15 +84,17 @@ steps:
   - expect: {kl: {near: 0.146, within: 0.02}}
 
   - challenge:
-      task: GPTQ makes the best of the grid that it is given. Give it a better one, with the same three bits.
+      task: GPTQ makes the best of the grid that it is given. Give it a better one, with the same three bits. You see the KL once you submit.
       goal: {kl: {max: 0.122}}
       allow: [observer]
+      blind: true
       hints:
         - With only eight levels, is it wise to reach each row's largest weight?
         - One observer clips just as much as gives the least squared error.
       solution:
         - set: {observer: mse}
-  - highlight: passage
+  - spotlight: quantized
+  - show: {knobs: [observer]}
   - say: >-
       The observer chooses the grid, and GPTQ the levels on it, so their gains combine. GPTQ fits its calibration text,
       so choose one like the text that the model will see, and judge it on another.

@@ -25,8 +25,8 @@ steps:
   - sweep: {setting: awq-alpha, to: 0.8, seconds: 3}
   - set: {awq-alpha: auto}
   - say: >-
-      That is AWQ. It multiplies each column by its input's size over its own, to a power α, and divides the input by the same.
-      It tries α from 0 to 1, and keeps the best. Here that gains {layer-gain-db}.
+      That is AWQ. It enlarges the columns that meet large inputs, and shrinks those inputs to match.
+      α says how far, from 0 to 1. AWQ tries each, and keeps the best. Here that gains {layer-gain-db}.
   - highlight: method
   - expect: {layer-gain-db: {near: 1.2, within: 0.4}}
   - ask:
@@ -62,7 +62,7 @@ steps:
   - show: {knobs: [smooth], metrics: [input-outlier, weight-outlier]}
   - say: >-
       That is SmoothQuant: the same trick, for the inputs' sake. At α = 0.5, each channel and its column get the same peak.
-      The inputs' grid can be finer, and the output gains {layer-gain-db}.
+      The top input is now only {input-outlier} times the median, and the output gains {layer-gain-db}.
   - highlight: inputs
   - expect: {layer-gain-db: {near: 4.3, within: 0.4}}
   - sweep: {setting: smooth, to: 1}
@@ -79,7 +79,7 @@ steps:
       allow: [smooth]
       blind: true
       hints:
-        - Watch the top input and the top column. One falls as the other grows.
+        - The top column is the tallest bar. The larger α, the more unevenness the weights must bear.
         - Four-bit weights cannot take it all. Share it out about evenly.
       solution:
         - set: {smooth: 0.65}

@@ -18,7 +18,7 @@ steps:
 
   - set: {smooth: none}
   - say: >-
-      A Hadamard rotation mixes the channels. Two, a and b, become (a + b)/√2 and (a − b)/√2. With n channels, each
+      A Hadamard rotation mixes the channels. Two, a and b, become (a+b)/√2 and (a−b)/√2. With n channels, each
       new one takes all the old, with signs, over √n. The weights are mixed to match, so the output stays.
     notes: On the board, turn the point (8, 0) by 45 degrees. Its length stays, and its largest coordinate shrinks.
   - spotlight: input-values
@@ -72,7 +72,7 @@ steps:
 
   - challenge:
       task: The activations must stay at four bits. Cure them, and then give the weights as few bits as the goal allows.
-      goal: {kl: {max: 0.068}, language-size: {max: 47%}}
+      goal: {kl: {max: 0.068}, language-size: {max: 44%}}
       allow: [bits, smooth, rotate]
       hints:
         - The weights cause almost none of this KL. Which cure suits peaks that move?

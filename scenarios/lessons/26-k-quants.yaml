@@ -42,7 +42,7 @@ steps:
   - set: {format: q6_k}
   - say: >-
       The family runs from q2_k to q6_k, and the digit is the bits of a weight's code. This is q6_k, with sub-blocks
-      of 16 and no minimums. It has {sqnr-db}, for {bits-per-value}.
+      of 16, signed scales and no minimums. It has {sqnr-db}, for {bits-per-value}.
   - spotlight: super-block
   - expect: {bits-per-value: 6.5625, sqnr-db: {near: 35.2, within: 0.2}}
   - say: >-
