@@ -57,7 +57,7 @@ func TestTypingAnswersAQuestionAndTurnsNoKnob(t *testing.T) {
 	r, kept := newLesson(t, smallLesson, Lesson{})
 	r.keys("space")
 	r.keys("space", "enter")
-	r.want("Question", "1) It doubles", "3) Nothing", "Give your answer first")
+	r.want("Question", "1) It doubles", "3) Nothing", "Answer first")
 	r.keys("0.5", "right", "[", "n")
 	r.send(tea.PasteMsg{Content: "[1, 2]"})
 	r.keys("1")

@@ -112,7 +112,7 @@ func (m *model) reviewPlay(result played) {
 	case errors.Is(result.err, errUnsolved):
 		m.Notify("Not solved yet. h gives a hint, H shows the solution, and k skips it.")
 	case errors.Is(result.err, errUnanswered):
-		m.Notify("Give your answer first. k skips the question.")
+		m.Notify("Answer first, and press enter. k skips the question.")
 	case worker.Stopped(result.err):
 	case errors.Is(result.err, errEnded) && m.Stage.Lesson:
 		m.pacing.wentOn = true

@@ -24,6 +24,8 @@ type Frame struct {
 	Sealed bool
 	// Forbids, if set, names the verbs whose keys are not to be offered.
 	Forbids func(verb string) bool
+	// Muted offers none of the view's keys, as while a question takes what is typed.
+	Muted bool
 	// Large shows one or two panels at a time.
 	Large bool
 	// Still leaves out the hints of keys.
@@ -33,16 +35,17 @@ type Frame struct {
 	// Memory, if not nil, keeps axes and scroll positions still between frames.
 	Memory *Memory
 
-	// Draw sets these. Pages is 1 if every panel is shown.
+	// Draw sets these. Pages is 1 if every panel is shown, and Area is what the panels fill.
 	Pages    int
+	Area     canvas.Rect
 	Hotspots []Hotspot
 }
 
 // Draw draws the snapshot's view in r.
 func (f *Frame) Draw(r canvas.Rect) {
-	f.Pages, f.Hotspots = 1, f.Hotspots[:0]
+	f.Pages, f.Area, f.Hotspots = 1, r, f.Hotspots[:0]
 	s := &Scene{Snapshot: f.Snapshot, Canvas: f.Canvas, Memory: cmp.Or(f.Memory, new(Memory)), Live: !f.Still,
-		PlayKey: cmp.Or(f.PlayKey, "space"), highlight: f.Highlight, hotspots: f.Hotspots}
+		PlayKey: cmp.Or(f.PlayKey, "space"), highlight: f.Highlight, muted: f.Muted, hotspots: f.Hotspots}
 	view := f.Views.Named(s.View)
 	for _, k := range view.Keys {
 		if k.Hint.Verb != "" && f.Forbids != nil && f.Forbids(k.Hint.Verb) {
@@ -66,7 +69,9 @@ func (f *Frame) Draw(r canvas.Rect) {
 		if !f.Sealed {
 			signpost, f.Pages = []canvas.Span{canvas.Accent.Span("tab"), canvas.Muted.Span(": other panels")}, len(pages)+1
 		}
-		s.drawPage(r, pages[page].spotlit(f.Highlight, r.W), signpost)
+		alone := pages[page].spotlit(f.Highlight, r.W)
+		f.Area = alone.card(r)
+		s.drawPage(f.Area, alone, signpost)
 		f.Page, f.Hotspots = page, s.hotspots
 		return
 	}

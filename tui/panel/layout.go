@@ -234,6 +234,15 @@ func (b Block) spotlit(name string, width int) Block {
 	return chosen.Block()
 }
 
+// card returns the middle of r for a few lines of text, which would be lost in all of it.
+func (b Block) card(r canvas.Rect) canvas.Rect {
+	const measure = 72
+	if b.weight > 0 || b.leastHeight() > r.H/3 {
+		return r
+	}
+	return r.Center(min(max(b.leastWidth(), measure), r.W), b.leastHeight())
+}
+
 // signpost says what the next page holds.
 func (l Layout) signpost(page, width int) []canvas.Span {
 	if len(l) == 1 {

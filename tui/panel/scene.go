@@ -44,6 +44,7 @@ type Scene struct {
 	PlayKey string // the key that plays and pauses
 
 	highlight string
+	muted     bool
 	forbidden []string // keys
 	hotspots  []Hotspot
 }
@@ -54,7 +55,7 @@ func (s *Scene) Offers(label string) bool {
 	if key == s.PlayKey {
 		key = "space"
 	}
-	return s.Live && !slices.Contains(s.forbidden, key)
+	return s.Live && !s.muted && !slices.Contains(s.forbidden, key)
 }
 
 // Held returns the remembered range of a y axis.

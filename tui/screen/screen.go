@@ -131,11 +131,15 @@ func (d *Drawing) wholeLab(r canvas.Rect) (rest canvas.Rect, kept int) {
 		r, kept = d.narrationBand(r), 0
 	}
 	_, middle := r.CutBottom(kept)
-	side, body := middle.CutLeft(SideWidth(all))
+	body := middle
+	if d.hasSide() {
+		var side canvas.Rect
+		side, body = middle.CutLeft(SideWidth(all))
+		d.side(side)
+	}
 	if boxed {
 		body = d.narrationBox(body)
 	}
-	d.side(side)
 	d.body(body)
 	return r, kept
 }
@@ -145,11 +149,11 @@ func (d *Drawing) body(r canvas.Rect) {
 	if d.Stage != nil {
 		frame.PlayKey, frame.Alone, frame.Sealed, frame.Forbids = PlayKey, d.Stage.Alone, d.Sealed(), d.forbids
 	}
-	frame.Large, frame.Still = d.Projector, d.still
+	frame.Large, frame.Still, frame.Muted = d.Projector, d.still, d.Question() != nil
 	frame.Draw(r)
 	d.Placement.Page, d.Pages, d.Hotspots = frame.Page, frame.Pages, frame.Hotspots
 	if d.Pages > 1 {
-		d.onClick(r.Row(r.H-1), func(c Controls) { c.TurnPage(1) }) // that edge names the other pages
+		d.onClick(frame.Area.Row(frame.Area.H-1), func(c Controls) { c.TurnPage(1) }) // that edge names the other pages
 	}
 }
 

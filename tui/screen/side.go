@@ -29,6 +29,11 @@ func SideWidth(all canvas.Rect) int {
 	return 27
 }
 
+// hasSide is false while a lesson has taught no knob and no metric.
+func (s *Screen) hasSide() bool {
+	return s.AllKnobs || s.Shown().Knobs == nil || len(s.TaughtKnobs())+len(s.shownMetrics()) > 0
+}
+
 // side draws the settings, the result and what the data is.
 func (d *Drawing) side(r canvas.Rect) {
 	inside := d.Box(r, canvas.Box{Title: "Settings"})

@@ -151,7 +151,7 @@ func (s *scene) drawSlopes(r canvas.Rect, plot chart.Plot, parameter string) {
 
 func (s *scene) inputSlopePanel() panel.Block {
 	p := panel.Panel{Name: "grad-x", Title: s.OfGrid("∂y/∂x"), Width: 46, Height: 6, Draw: s.drawInputSlope}
-	p.Notes = []string{"rule " + s.Rule().String() + ": 1 passes, 0 blocks", "rule " + s.Rule().String()}
+	p.Notes = []string{"rule " + s.Rule().String() + ": at 1 it passes, at 0 it is blocked", "rule " + s.Rule().String()}
 	switch {
 	case !s.FakeQuant:
 		p.Notes = []string{"fake-quant is off: y = x"}
