@@ -202,6 +202,7 @@ func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
 	b := open(t, quant.CPU(), brief+"activation-bits=8 activation-scale=static")
 	before := b.Do().metric("kl")
 	for command, cause := range map[string]string{
+		"layers -0.down": `matches "0.down"`, "layers mlp, atn": `matches "atn"`,
 		"layers conv": "no layer matches", "context 512": "at most 256", "token 30": "the last is 29", "layer layers.9.mlp.up_proj": "did you mean",
 		"text " + dir + "/short.txt": "one window needs 32", "calibration " + dir + "/short.txt": "calibration: ", "text " + dir + "/empty.txt": "is empty",
 		"text " + dir + "/none.txt": "none.txt", "model " + dir + "/none": "none", "prompt " + strings.Repeat("a ", 300): "the model takes 256",

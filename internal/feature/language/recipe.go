@@ -1,6 +1,7 @@
 package language
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -53,10 +54,21 @@ func (s state) weights(m *transformer.Model) (map[int]checkpoint.Choice, error) 
 		}
 		weights[l.Index] = choice
 	}
-	if len(weights) == 0 && s.Layers != NoLayers {
-		return nil, lab.UsageErrorf("no layer matches %s; one is named %s", safetext.Quoted(s.Layers), m.Layers[1].Name)
+	if stray := strayWord(s.Layers, m); (len(weights) == 0 || stray != "") && s.Layers != NoLayers {
+		return nil, lab.UsageErrorf("no layer matches %s; one is named %s", safetext.Quoted(cmp.Or(stray, s.Layers)), m.Layers[1].Name)
 	}
 	return weights, nil
+}
+
+// strayWord returns a word of the setting layers that no layer answers to, as a typing error would be.
+func strayWord(setting string, m *transformer.Model) string {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(setting, ",", " ")) {
+		word = strings.TrimPrefix(word, "-")
+		if !slices.ContainsFunc(m.Layers, func(l *transformer.Layer) bool { return checkpoint.Matches(word, wordsFor(l)) }) {
+			return word
+		}
+	}
+	return ""
 }
 
 // unfit refuses a K-quant for a layer, and names the layers that can take it.
