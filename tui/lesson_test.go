@@ -189,3 +189,25 @@ steps:
 		}
 	}
 }
+
+func TestAPredictionKeepsItsKeysUntilItIsJudged(t *testing.T) {
+	r, _ := newLesson(t, `version: 1
+settings: {size: 1024, bits: 4, view: observe}
+steps:
+  - ask: {question: "How many levels have eight bits?", metric: levels}
+  - sweep: {setting: bits, to: 8, seconds: 4}
+  - say: There they are.
+`, Lesson{})
+	r.lacks("m streams")
+	r.keys("256", "enter", "enter")
+	if !r.Stage.Moving || r.Prompt != nil || r.Stage.Strayed {
+		t.Errorf("moving %v, a prompt %v, off script %v", r.Stage.Moving, r.Prompt != nil, r.Stage.Strayed)
+	}
+}
+
+func TestALessonHasNoSidePanelUntilItShowsAKnob(t *testing.T) {
+	r, _ := newLesson(t, smallLesson, Lesson{})
+	r.lacks("Settings")
+	r.keys("space")
+	r.want("Settings")
+}

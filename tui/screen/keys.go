@@ -55,8 +55,10 @@ func (s *Screen) KeyFor(name string) (general *KeyRow) {
 }
 
 // mutes reports whether a question keeps a key from the lab, so that typing turns no knob.
+// It does so until the steps that judge a prediction are over.
 func (s *Screen) mutes(k *KeyRow) bool {
-	return s.Question() != nil && k.Modes == InLab && !k.Staged && k.Group != GeneralKeys && !slices.Contains(k.Keys(), "tab")
+	asking := s.Question() != nil || s.Stage != nil && s.Stage.Moving && s.Stage.Prediction != nil
+	return asking && k.Modes == InLab && !k.Staged && k.Group != GeneralKeys && !slices.Contains(k.Keys(), "tab")
 }
 
 func (d *Drawing) NextHint() string {

@@ -41,7 +41,7 @@ var View = &panel.View{
 	Summary: summary,
 	Borrows: []string{"p"},
 	Keys: panel.Group("Layer view", true,
-		panel.Play("space", "Play GPTQ column by column, or pause.", rounding).With(panel.KeyHint{Rank: 1, Text: "GPTQ", Verb: layer.RoundColumns}),
+		panel.Play("space", "Play GPTQ column by column, or pause.", rounding).With(panel.KeyHint{Rank: 1, Text: "GPTQ", Local: true, Verb: layer.RoundColumns}),
 		panel.Bind("n", "Round one more column.", panel.Stepping(rounding, 1)).With(panel.KeyHint{Rank: 4, Text: "step", Verb: layer.RoundColumns}),
 		panel.Bind("N", "Round 100 more.", panel.Stepping(rounding, 100)),
 		panel.Bind("x", "Start GPTQ again from the float weight.", func(sh panel.Shell, _ int) { sh.Pause(); sh.Do(layer.Restart) }),

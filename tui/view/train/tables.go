@@ -60,7 +60,9 @@ func (s *scene) drawNetworks(r canvas.Rect) {
 		if r.W >= 66 {
 			var how canvas.Rect
 			how, rest = rest.CutLeft(15)
-			s.Canvas.Text(how, row.how, canvas.Muted)
+			if row.style != qatStyle || t.Steps > 0 {
+				s.Canvas.Text(how, row.how, canvas.Muted)
+			}
 		}
 		size, rest := rest.CutRight(9)
 		value, meter := rest.CutRight(8)
