@@ -5,8 +5,6 @@ import (
 	"math"
 	"strings"
 	"testing"
-
-	"github.com/quantscope/quantscope/internal/feature"
 )
 
 func TestGradientsAreTheSelectedSets(t *testing.T) {
@@ -57,16 +55,5 @@ func TestLearningIsToldFromItsFirstStep(t *testing.T) {
 	}
 	if got := b.do("stream 1", "learn 5").Insight; !strings.HasPrefix(got, "In 5 steps ") {
 		t.Errorf("after 5 steps on the next batch: %q", got)
-	}
-}
-
-func TestARateIsShownBrieflyEnoughToKeepItsExponent(t *testing.T) {
-	for _, name := range []string{"learning-rate", "zero-point-rate", "grad-factor"} {
-		setting, _ := feature.All.Setting(name)
-		for typed, want := range map[string]string{"0.01/677": "1.477e-5", "0.007": "0.007", "auto": "auto"} {
-			if got := setting.Show(open(t, name+"="+typed).State()); got != want {
-				t.Errorf("%s %s is shown as %s, want %s", name, typed, got, want)
-			}
-		}
 	}
 }

@@ -1,11 +1,8 @@
 package gradients
 
 import (
-	"math"
-
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/lab"
-	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/quant"
 )
 
@@ -15,25 +12,25 @@ func settings() []lab.Setting {
 			Name: "gradient", Default: "learnable", Unused: lab.UnlessInt,
 			Help: "The rule that stands in for rounding's derivative. ste gives the parameters no gradient.",
 		}, quant.Rules(), func(s *lab.State) *quant.Rule { return &s.Gradient }),
-		brief(lab.OptionalSetting(lab.Setting{
+		lab.OptionalSetting(lab.Setting{
 			Name: "grad-factor", Min: 0, Max: 1e9, Choices: []string{"auto"}, Default: "1", Unused: lab.UnlessLearning,
 			Help: "Multiplies the parameters' gradients. auto is LSQ's 1/sqrt(N*qmax).",
 			Turn: turnGradFactor,
-		}, nil, nil, func(s *lab.State) *lab.Optional[float64] { return &s.GradFactor })),
+		}, nil, nil, func(s *lab.State) *lab.Optional[float64] { return &s.GradFactor }),
 		lab.ChoiceSetting(lab.Setting{
 			Name: "optimizer", Default: lab.Adam, Unused: lab.UnlessLearning,
 			Help: "sgd steps by the gradient times the rate. adam steps by about the rate, whatever the gradient's size.",
 		}, []string{lab.Adam, lab.SGD}, func(s *lab.State) *string { return &s.Optimizer }),
-		brief(lab.OptionalSetting(lab.Setting{
+		lab.OptionalSetting(lab.Setting{
 			Name: "learning-rate", Min: 1e-30, Max: 1e30, Choices: []string{"auto"}, Default: "auto", Unused: lab.UnlessLearning,
 			Help: "The scale's learning rate. auto is 2 % of the scale for adam, and 0.1 for sgd.",
 		}, lab.ByLadder(lab.Decades(-12, 6)...), func(s *lab.State) float64 { return s.ScaleRateAt(stateOf(s).SelectedScale()) },
-			func(s *lab.State) *lab.Optional[float64] { return &s.LearningRate })),
-		brief(lab.OptionalSetting(lab.Setting{
+			func(s *lab.State) *lab.Optional[float64] { return &s.LearningRate }),
+		lab.OptionalSetting(lab.Setting{
 			Name: "zero-point-rate", Min: 0, Max: 1e30, Choices: []string{"auto"}, Default: "auto", Unused: lab.UnlessLearningZeroPoint,
 			Help: "The zero point's own rate. It must be far larger: the zero point moves in whole codes.",
 		}, lab.ByLadder(lab.Decades(-12, 9)...), func(s *lab.State) float64 { return s.ZeroPointRateAt(stateOf(s).SelectedScale()) },
-			func(s *lab.State) *lab.Optional[float64] { return &s.ZeroPointRate })),
+			func(s *lab.State) *lab.Optional[float64] { return &s.ZeroPointRate }),
 		lab.ChoiceSetting(lab.Setting{
 			Name: "reduction", Default: MeanLoss,
 			Help: "Whether the loss is the mean or the sum of the squared errors. A sum makes gradients N times larger.",
@@ -52,17 +49,6 @@ func settings() []lab.Setting {
 			Help: "Draws all four gradient rules together, and marks where they differ.",
 		}, func(s *lab.State) *bool { return &stateOf(s).Overlay }),
 	)...)
-}
-
-// brief shows four digits of a number, since a panel would cut off a longer one's exponent.
-func brief(d lab.Setting) lab.Setting {
-	d.Effective = func(s *lab.State) string {
-		if value := d.Value(s); !math.IsNaN(value) {
-			return numfmt.Sig(value, 4)
-		}
-		return d.Text(s)
-	}
-	return d
 }
 
 // turnGradFactor passes through auto on its way past auto's value.
