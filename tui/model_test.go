@@ -312,3 +312,9 @@ func TestViewsNameKnownMetrics(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallRateShowsFourDigits(t *testing.T) {
+	r := newRig(t, Options{})
+	r.keys("3", ":learning-rate 0.01/677", "enter")
+	r.want("1.477e-5")
+}

@@ -58,6 +58,20 @@ func TestLine(t *testing.T) {
 	}
 }
 
+func TestANumberKeepsItsExponent(t *testing.T) {
+	for text, wanted := range map[string]string{
+		"1.192e-7": "1.2e-7", "-1.192e-7": "-1e-7", "9.996e+30": "1e31", "1.192e-7 dB": "1e-7 …",
+		"s=1.2e-17": "s=…", "1e-7 is all": "1e-7 …", "scale 1e-7": "scale…", "a1234e56": "a1234…",
+	} {
+		c := New(6, 1)
+		c.Line(c.Bounds(), Left, Text.Span(text))
+		want(t, c, wanted)
+	}
+	c := New(9, 1)
+	c.Line(c.Bounds(), Left, Muted.Span("s "), Text.Span("1.192e-7"), Muted.Span(", typed"))
+	want(t, c, "s 1.2e-7…")
+}
+
 func TestOverwritingHalfAWideCharacter(t *testing.T) {
 	c := New(6, 1)
 	c.Text(c.Bounds(), "日本語", Text)

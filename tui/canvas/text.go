@@ -2,11 +2,16 @@ package canvas
 
 import (
 	"iter"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"github.com/quantscope/quantscope/internal/numfmt"
 )
 
 // Span is a run of text in one style; Muted.Span("bits") makes one.
@@ -26,8 +31,8 @@ const (
 )
 
 // Text draws s on the first row of r, and returns the rest of that row. Text
-// that does not fit ends in an ellipsis. A tab or line break is drawn as a
-// space, and any other control character as '?'.
+// that does not fit ends in an ellipsis, but no number loses its exponent. A tab
+// or line break is drawn as a space, and any other control character as '?'.
 func (c *Canvas) Text(r Rect, s string, style Style) (rest Rect) {
 	_, rest = r.Row(0).CutLeft(c.Line(r, Left, Span{s, style}).W)
 	return rest
@@ -49,6 +54,10 @@ func (c *Canvas) Line(r Rect, align Align, spans ...Span) (used Rect) {
 		return Rect{X: r.X, Y: r.Y}
 	}
 	width := SpansWidth(spans...)
+	if width > r.W {
+		spans = keepExponent(spans, r.W)
+		width = SpansWidth(spans...)
+	}
 	x, end := r.X, r.Right()
 	switch {
 	case width > r.W:
@@ -70,6 +79,33 @@ func (c *Canvas) Line(r Rect, align Align, spans ...Span) (used Rect) {
 		}
 	}
 	return Rect{start, r.Y, x - start, 1}
+}
+
+var withExponent = regexp.MustCompile(`\b\d+(\.\d+)?e[-+]?\d+\b`)
+
+// keepExponent rounds the number that a cut at width would go through, or else
+// leaves it out: 1.192e-7 without its end would read as about 1.
+func keepExponent(spans []Span, width int) []Span {
+	for i, span := range spans {
+		for _, at := range withExponent.FindAllStringIndex(span.Text, -1) {
+			before, number, after := span.Text[:at[0]], span.Text[at[0]:at[1]], span.Text[at[1]:]
+			room := width - SpansWidth(spans[:i]...) - Width(before)
+			if after != "" || SpansWidth(spans[i+1:]...) > 0 {
+				room-- // for the ellipsis
+			}
+			if room <= 0 || len(number) <= room {
+				continue
+			}
+			value, err := strconv.ParseFloat(number, 64)
+			for digits := room; digits > 0 && err == nil; digits-- {
+				if short := numfmt.Sig(value, digits); len(short) <= room {
+					return keepExponent(slices.Concat(spans[:i], []Span{{before + short + after, span.Style}}, spans[i+1:]), width)
+				}
+			}
+			return append(slices.Clip(spans[:i]), Span{before + "…", span.Style})
+		}
+	}
+	return spans
 }
 
 // Width is the number of cells that s takes on one line.

@@ -1,10 +1,13 @@
 package screen
 
 import (
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
@@ -106,6 +109,9 @@ func (d *Drawing) knobs(r canvas.Rect, rows []KnobRow) {
 
 func (d *Drawing) knobLine(line canvas.Rect, setting lab.Setting) {
 	name, value := setting.Name, safetext.Line(setting.Show(d.Preview.State))
+	if x, err := strconv.ParseFloat(value, 64); setting.Value != nil && err == nil && math.Abs(x) < 0.001 { // a rate typed as 0.01/677 has 17 digits
+		value = numfmt.Sig(x, 4)
+	}
 	nameStyle, valueStyle := d.knobStyles(setting, value)
 	if own := d.Summary.Knobs[name]; own.Text != "" {
 		value, valueStyle = own.Text, own.Style
