@@ -30,8 +30,8 @@ func (s Stroke) inks(n int) bool {
 }
 
 func (s Stroke) sample(heavy bool) string {
-	if heavy && s < Scatter {
-		return [...]string{Solid: "⠶⠶", Dashed: "⠶ ⠶", Dotted: "⠆⠰", Thick: "⠿⠿"}[s]
+	if heavy {
+		return [...]string{Solid: "⠶⠶", Dashed: "⠶ ⠶", Dotted: "⠆⠰", Thick: "⠿⠿", Scatter: "⠛⣤"}[min(s, Scatter)]
 	}
 	return [...]string{Solid: "⠒⠒", Dashed: "⠒ ⠒", Dotted: "⠂⠐", Thick: "⠶⠶", Scatter: "⠡⠌"}[min(s, Scatter)]
 }
@@ -98,9 +98,15 @@ type spot struct{ x, y float64 }
 
 func (p spot) valid() bool { return !math.IsNaN(p.x + p.y) }
 
+// point draws a square as wide as the pen.
 func (d *dots) point(at spot, p pen) {
-	if visible(at.x) && visible(at.y) {
-		d.set(slot(at.x, d.w), slot(at.y, d.h), p)
+	if !visible(at.x) || !visible(at.y) {
+		return
+	}
+	size := p.width(d.heavy)
+	x, y := min(slot(at.x, d.w), d.w-size), min(slot(at.y, d.h), d.h-size)
+	for i := range size * size {
+		d.set(x+i%size, y+i/size, p)
 	}
 }
 
