@@ -15,10 +15,17 @@ type Check struct {
 	Min, Max float64
 }
 
-// Wanted describes the bounds: "at least 24".
-func (c Check) Wanted() string {
+// Wanted describes the bounds for a transcript: "at least 24000".
+func (c Check) Wanted() string { return c.describe("at least ", "at most ", false) }
+
+// Goal describes them as a screen writes the metric: "≥ 24,000".
+func (c Check) Goal() string { return c.describe("≥ ", "≤ ", true) }
+
+func (c Check) describe(atLeast, atMost string, commas bool) string {
 	number := func(x float64) string {
 		switch {
+		case commas && c.Metric.Unit == lab.Whole && x == math.Trunc(x):
+			return c.Metric.Format(x)
 		case c.Metric.Unit == lab.Points:
 			return fmt.Sprintf("%.6g pt", 100*x)
 		case c.Metric.Unit.IsShare():
@@ -34,9 +41,9 @@ func (c Check) Wanted() string {
 	case c.Min == c.Max:
 		return number(c.Min) + unit
 	case math.IsInf(c.Max, 1):
-		return "at least " + number(c.Min) + unit
+		return atLeast + number(c.Min) + unit
 	case math.IsInf(c.Min, -1):
-		return "at most " + number(c.Max) + unit
+		return atMost + number(c.Max) + unit
 	}
 	return number(c.Min) + " to " + number(c.Max) + unit
 }

@@ -42,7 +42,6 @@ func Challenge(a *scenarios.Attempt, width int, ascii bool) []line {
 
 // goalLines puts two goals on a line. They have columns, so that no value moves the others.
 func goalLines(a *scenarios.Attempt, width int, ascii bool) (lines []line) {
-	signs := strings.NewReplacer("at least", "≥", "at most", "≤")
 	for _, v := range a.Goal {
 		mark, found, style := "· ", v.Found(), canvas.Text
 		switch {
@@ -53,7 +52,7 @@ func goalLines(a *scenarios.Attempt, width int, ascii bool) (lines []line) {
 		case a.Blind:
 			found = "?"
 		}
-		wanted := signs.Replace(v.Wanted())
+		wanted := v.Goal()
 		if ascii {
 			wanted = canvas.Spell(wanted)
 		}

@@ -142,7 +142,7 @@ func (m *maker) challenge(ctx context.Context, slide *Slide, start *scenarios.At
 	end := m.player.Status().Attempt
 	var wanted, found []string
 	for _, v := range end.Goal {
-		wanted, found = append(wanted, v.Metric.Label+" "+v.Wanted()), append(found, v.Metric.Label+" "+v.Found())
+		wanted, found = append(wanted, v.Metric.Label+" "+v.Goal()), append(found, v.Metric.Label+" "+v.Found())
 		if !v.Passed() {
 			slide.Failed = append(slices.Clip(slide.Failed), v)
 		}
