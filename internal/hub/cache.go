@@ -14,6 +14,12 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
+// Companions are what a model needs beside its weights and their configuration, and its licence. An export copies them.
+var Companions = []string{
+	"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json",
+	"chat_template.jinja", "chat_template.json", "generation_config.json", "LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE",
+}
+
 // pathSetting reads a variable of the environment as huggingface_hub does, with ~ and $NAME.
 func pathSetting(name string) string {
 	value := os.Getenv(name)

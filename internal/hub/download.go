@@ -21,10 +21,7 @@ import (
 )
 
 // companions are the files beside the weights that say how to decode and run them.
-var companions = []string{
-	"config.json", "quantize_config.json", "quant_config.json",
-	"tokenizer.json", "tokenizer_config.json", "added_tokens.json", "vocab.json", "merges.txt",
-}
+var companions = append([]string{"config.json", "quantize_config.json", "quant_config.json"}, Companions...)
 
 const maxIndex = 64 << 20 // bytes of a list of files or of shards
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/internal/textfile"
 )
@@ -141,15 +142,9 @@ func (e *Export) quantizationConfig() object {
 	return object{"quant_method": "compressed-tensors", "quantization_status": "compressed", "format": format, "config_groups": groups, "ignore": ignore}
 }
 
-// companions are what a model needs beside its weights and config.json, and its licence.
-var companions = []string{
-	"tokenizer.json", "tokenizer_config.json", "tokenizer.model", "vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json",
-	"chat_template.jinja", "chat_template.json", "generation_config.json", "LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE",
-}
-
 func (e *Export) copyCompanions(folder string) error {
 	var copied []string
-	for _, name := range companions {
+	for _, name := range hub.Companions {
 		contents, err := fs.ReadFile(e.source.Folder, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
