@@ -26,7 +26,7 @@ type settings struct {
 	EOS         tokenName            `json:"eos_token"`
 	AddBOS      bool                 `json:"add_bos_token"`
 	AddEOS      bool                 `json:"add_eos_token"`
-	PrefixSpace bool                 `json:"add_prefix_space"`
+	PrefixSpace *bool                `json:"add_prefix_space"`
 	Split       bool                 `json:"split_special_tokens"`
 }
 
@@ -62,6 +62,10 @@ func FromFolder(folder fs.FS) (*Tokenizer, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	// transformers goes by this setting in these classes, and tokenizers by tokenizer.json.
+	if _, heeds := classFamilies[s.class()]; heeds && s.PrefixSpace != nil && *s.PrefixSpace != t.prefixSpace {
+		return nil, fmt.Errorf("tokenizer_config.json: %w here, since it is at odds with the pre_tokenizer", unsupported("add_prefix_space", *s.PrefixSpace))
 	}
 	if list, ok := s.EOSID.([]any); ok && len(list) > 0 {
 		s.EOSID = list[0]
@@ -103,6 +107,8 @@ var classFamilies = map[string]family{
 	"GPT2Tokenizer": gpt2, "gpt2": gpt2, "opt": gpt2, "Qwen2Tokenizer": qwen2, "qwen2": qwen2, "qwen3": qwen2,
 }
 
+func (s *settings) class() string { return cmp.Or(strings.TrimSuffix(s.Class, "Fast"), s.ModelType) }
+
 func (s *settings) fromVocabulary(folder fs.FS) (*Tokenizer, error) {
 	var vocabulary, added map[string]int32
 	merges, err := textfile.Read(folder, "merges.txt", maxFileSize)
@@ -115,18 +121,17 @@ func (s *settings) fromVocabulary(folder fs.FS) (*Tokenizer, error) {
 		}
 		return nil, errors.New("there is no tokenizer: neither tokenizer.json, nor vocab.json with merges.txt")
 	}
-	class := cmp.Or(strings.TrimSuffix(s.Class, "Fast"), s.ModelType)
-	f, ok := classFamilies[class]
+	f, ok := classFamilies[s.class()]
 	switch {
 	case err != nil:
 		return nil, err
 	case !ok:
-		return nil, unsupported("tokenizer_class", class)
+		return nil, unsupported("tokenizer_class", s.class())
 	case s.AddEOS:
 		return nil, unsupported("add_eos_token", true)
 	}
 	t := f.tokenizer()
-	t.prefixSpace = s.PrefixSpace && !f.nfc // only GPT-2's class has that setting
+	t.prefixSpace = s.PrefixSpace != nil && *s.PrefixSpace && !f.nfc // Qwen2's class has it in some versions only
 	lines := slices.DeleteFunc(strings.Split(merges, "\n"), func(line string) bool { return line == "" || strings.HasPrefix(line, "#version") })
 	if err := cmp.Or(t.setModel(vocabulary, splitMerges(lines)), t.addAll(s.addedBeyond(t))); err != nil {
 		return nil, err
@@ -158,7 +163,7 @@ func readJSON(folder fs.FS, name string, value any) error {
 	} else if err != nil {
 		return err
 	}
-	if err := json.Unmarshal([]byte(text), value); err != nil {
+	if err := textfile.ParseJSON([]byte(text), value); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil

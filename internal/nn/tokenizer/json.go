@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 // tokenizerFile is tokenizer.json. Its truncation and padding are for batches, and do not apply to a whole text.
@@ -95,7 +96,7 @@ func splitMerges(lines []string) [][2]string {
 // Parse reads a tokenizer.json. That file does not say which token is EOS.
 func Parse(text []byte) (*Tokenizer, error) {
 	var file tokenizerFile
-	err := json.Unmarshal(text, &file)
+	err := textfile.ParseJSON(text, &file)
 	switch model := &file.Model; {
 	case model.Type != "" && model.Type != "BPE": // before err, since other models' vocabularies are other types
 		return nil, unsupported("model", model.Type)

@@ -121,7 +121,12 @@ func TestWhatWouldChangeTheIDsIsRefusedByName(t *testing.T) {
 			t.Errorf("%.40s: got %v, want an error with %q", c.to, err, c.says)
 		}
 	}
-	for says, files := range map[string]fstest.MapFS{"there is no tokenizer": {}, "tokenizer.model": {"tokenizer.model": {}}} {
+	for says, files := range map[string]fstest.MapFS{
+		"there is no tokenizer": {}, "tokenizer.model": {"tokenizer.model": {}},
+		"add_prefix_space": {
+			"tokenizer.json": folder("gpt2")["tokenizer.json"], "tokenizer_config.json": {Data: []byte(`{"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": true}`)},
+		},
+	} {
 		if _, err := tokenizer.FromFolder(files); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want an error with %q", err, says)
 		}

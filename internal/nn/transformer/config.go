@@ -16,6 +16,7 @@ import (
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 // Architectures are the model types that run.
@@ -32,6 +33,8 @@ type Config struct {
 	Frequencies []float32
 	// Tied lets the embedding stand in for a missing head.
 	Tied bool
+	// Unbiased are the kinds of layer that have no bias, whatever the file holds. GPTQ's packers add one to all.
+	Unbiased []string
 }
 
 // huggingFace is config.json, with the defaults of transformers.
@@ -53,6 +56,10 @@ type huggingFace struct {
 	Rope       ropeConfig `json:"rope_parameters"`
 	Scaling    ropeConfig `json:"rope_scaling"` // its name before transformers 5
 	LayerTypes []string   `json:"layer_types"`
+	// RopeContext overrides the rope's own.
+	RopeContext   float64 `json:"original_max_position_embeddings"`
+	AttentionBias bool    `json:"attention_bias"`
+	MLPBias       bool    `json:"mlp_bias"`
 
 	GPTBlocks   int     `json:"n_layer"`
 	GPTWidth    int     `json:"n_embd"`
@@ -119,7 +126,7 @@ func checkArchitecture(name string) error {
 // ParseConfig reads a Hugging Face config.json.
 func ParseConfig(text []byte) (Config, error) {
 	var keys map[string]any
-	if err := json.Unmarshal(text, &keys); err != nil {
+	if err := textfile.ParseJSON(text, &keys); err != nil {
 		return Config{}, err
 	}
 	architecture, ok := keys["model_type"].(string)
@@ -130,7 +137,7 @@ func ParseConfig(text []byte) (Config, error) {
 		architecture = "gpt2"
 	}
 	h := huggingFace{Epsilon: 1e-6, Theta: 10000, GPTBlocks: 12, GPTWidth: 768, GPTHeads: 12, GPTContext: 1024, GPTEpsilon: 1e-5}
-	if err := cmp.Or(checkArchitecture(architecture), checkFixedKeys(keys), json.Unmarshal(text, &h)); err != nil {
+	if err := cmp.Or(checkArchitecture(architecture), checkFixedKeys(keys), textfile.ParseJSON(text, &h)); err != nil {
 		return Config{}, err
 	}
 	for _, class := range h.Classes {
@@ -149,13 +156,14 @@ func ParseConfig(text []byte) (Config, error) {
 			Architecture: architecture, Vocabulary: cmp.Or(h.Vocabulary, 50257), Tied: h.Tied == nil || *h.Tied,
 			Blocks: cmp.Or(h.Blocks, h.GPTBlocks), Width: width, MLPWidth: cmp.Or(h.GPTMLPWidth, 4*width),
 			Heads: cmp.Or(h.Heads, h.GPTHeads), MaxContext: cmp.Or(h.MaxContext, h.GPTContext), Epsilon: h.GPTEpsilon,
+			Unbiased: []string{"head"},
 		}
 		return c, c.complete(0)
 	}
 	c := Config{
 		Architecture: h.Type, Vocabulary: h.Vocabulary, Tied: h.Tied != nil && *h.Tied,
 		Blocks: h.Blocks, Width: h.Width, MLPWidth: h.MLPWidth, Heads: h.Heads, KVHeads: h.KVHeads, HeadSize: h.HeadSize,
-		MaxContext: cmp.Or(h.MaxContext, 2048), Epsilon: h.Epsilon,
+		MaxContext: cmp.Or(h.MaxContext, 2048), Epsilon: h.Epsilon, Unbiased: h.unbiased(),
 	}
 	if h.Type != "llama" {
 		c.MaxContext = cmp.Or(h.MaxContext, 32768)
@@ -164,10 +172,24 @@ func ParseConfig(text []byte) (Config, error) {
 		c.HeadSize = cmp.Or(c.HeadSize, 128)
 	}
 	rope := cmp.Or(h.Scaling, h.Rope)
+	rope.Context = cmp.Or(h.RopeContext, rope.Context)
 	if err := c.complete(cmp.Or(rope.Theta, h.Theta)); err != nil {
 		return Config{}, err
 	}
 	return c, rope.scale(c.Frequencies)
+}
+
+func (h *huggingFace) unbiased() []string {
+	kinds := []string{"head"}
+	if h.Type == "qwen2" {
+		kinds = append(kinds, "o")
+	} else if !h.AttentionBias {
+		kinds = append(kinds, "q", "k", "v", "o")
+	}
+	if h.Type != "llama" || !h.MLPBias {
+		kinds = append(kinds, "gate", "up", "down")
+	}
+	return kinds
 }
 
 // scale slows Llama 3's long waves by Factor, keeps the short ones, and blends those between.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
 	"github.com/quantscope/quantscope/internal/compute"
@@ -33,6 +34,9 @@ type Layer struct {
 	Weight device.Matrix // once loaded
 	bias   device.Buffer
 }
+
+// Module returns the layer's name without ".weight": layers.0.mlp.down_proj.
+func (l *Layer) Module() string { return strings.TrimSuffix(l.Name, ".weight") }
 
 type norm struct{ weight, bias device.Buffer }
 
@@ -76,6 +80,16 @@ func (m *Model) Embedding() *Layer { return m.Layers[0] }
 // Head returns the last layer. Its Tied is set if its weight is the embedding's.
 func (m *Model) Head() *Layer { return m.Layers[len(m.Layers)-1] }
 
+// Find returns a layer by its module's name or its weight's, here or in the file; or nil.
+func (m *Model) Find(name string) *Layer {
+	for _, l := range m.Layers {
+		if slices.Contains([]string{l.Name, l.Module(), l.InFile}, name) || name+".weight" == l.InFile {
+			return l
+		}
+	}
+	return nil
+}
+
 // Tensors lists all that the model reads from its file, without a tied head.
 func (m *Model) Tensors() (tensors []names.Tensor) {
 	for _, t := range m.tensors {
@@ -108,6 +122,11 @@ func Describe(c Config, file *tensorfile.File) (*Model, error) {
 	used := map[string]bool{m.Head().InFile: true}
 	for _, t := range m.tensors {
 		used[t.InFile] = true
+	}
+	for _, l := range m.Layers[1:] {
+		if bias, ok := m.source.Find(l.Module() + ".bias"); ok {
+			used[bias.InFile] = true // or passed over, as transformers does
+		}
 	}
 	for _, t := range m.source.Tensors {
 		if !used[t.InFile] && !buffers.MatchString(t.InFile) {
@@ -165,7 +184,7 @@ func (m *Model) listLlama() {
 func (m *Model) layer(block int, kind, module string, out, in int) *Layer {
 	l := &Layer{Kind: kind, Index: len(m.Layers), Block: block, Weight: device.Matrix{Rows: out, Cols: in, Stride: in}}
 	l.Shares, l.Tensor = l, m.need(&l.Weight.Data, module+".weight", out, in)
-	if _, ok := m.source.Find(module + ".bias"); ok {
+	if _, ok := m.source.Find(module + ".bias"); ok && kind != "embedding" && !slices.Contains(m.Unbiased, kind) {
 		m.need(&l.bias, module+".bias", out)
 	}
 	m.Layers = append(m.Layers, l)

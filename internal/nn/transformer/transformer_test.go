@@ -104,6 +104,32 @@ func TestAnEmptyOlderRopeLeavesTheNewerOne(t *testing.T) {
 	}
 }
 
+// In transformers 5 that key overrides the rope's own.
+func TestTheRopesFirstContextMayStandOutsideIt(t *testing.T) {
+	const key = `"original_max_position_embeddings"`
+	outside, inside := must(describe(t, "llama3", `"use_cache"`, key+`: 64, "use_cache"`)), must(describe(t, "llama3", key, key+`: 64, "unused"`))
+	if !slices.Equal(outside.Frequencies, inside.Frequencies) || slices.Equal(inside.Frequencies, must(describe(t, "llama3")).Frequencies) {
+		t.Errorf("got %v, want %v", outside.Frequencies, inside.Frequencies)
+	}
+}
+
+// transformers builds its layers from the configuration, and passes over a tensor that none of them takes.
+func TestABiasCountsOnlyIfTheConfigurationHasIt(t *testing.T) {
+	for key, left := range map[string]string{"attention_bias": ".mlp.", "mlp_bias": ".self_attn."} {
+		biases := 0
+		for _, tensor := range must(describe(t, "llama3", key+`": true`, key+`": false`)).Tensors() {
+			if strings.HasSuffix(tensor.Name, ".bias") {
+				if biases++; !strings.Contains(tensor.Name, left) {
+					t.Errorf("without %s it reads %s", key, tensor.Name)
+				}
+			}
+		}
+		if biases == 0 {
+			t.Errorf("without %s it reads no bias at all", key)
+		}
+	}
+}
+
 func TestGPT2TakesTheOtherModelsNameForItsHeads(t *testing.T) {
 	if m := must(describe(t, "gpt2", `"use_cache"`, `"num_attention_heads": 4, "use_cache"`)); m.Heads != 4 {
 		t.Errorf("%d heads, want 4", m.Heads)
@@ -128,6 +154,8 @@ func TestWhatWouldChangeTheResultIsRefusedByName(t *testing.T) {
 		{"llama", anywhere, `"quantization_config": {"load_in_8bit": true}, ` + anywhere, "load_in_8bit"},
 		{"llama", `"model_type"`, `"kind"`, "no model_type"},
 		{"llama", `"rms_norm_eps": `, `"rms_norm_eps": -`, "epsilon"},
+		{"llama", `"num_hidden_layers": 2`, `"num_hidden_layers": 2.0`, "num_hidden_layers holds a JSON number 2.0, where a whole number belongs"},
+		{"llama", `"attention_bias": false`, `"attention_bias": False`, "line 5 is no JSON"},
 		{"qwen2", `"use_sliding_window": false`, `"use_sliding_window": true`, "use_sliding_window"},
 		{"qwen3", "full_attention", "sliding_attention", "sliding_attention"},
 		{"gpt2", `"scale_attn_weights": true`, `"scale_attn_weights": false`, "scale_attn_weights"},
