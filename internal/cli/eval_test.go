@@ -98,6 +98,23 @@ func TestEvalOfAModelOnTheHub(t *testing.T) {
 	}
 }
 
+func TestAnExportFromTheHubKeepsItsLicenceAndChatTemplate(t *testing.T) {
+	kept := []string{"LICENSE", "chat_template.jinja", "generation_config.json"}
+	h, out := hubtest.New(t, map[string][]byte{}), filepath.Join(t.TempDir(), "out")
+	for _, name := range []string{"config.json", "tokenizer.json", "model.safetensors"} {
+		h.Files[name], _ = fs.ReadFile(story.Folder(), name)
+	}
+	for _, name := range kept {
+		h.Files[name] = []byte(name)
+	}
+	succeed(t, nil, "export", "hf://owner/name", "--backend", "cpu", "--out", out)
+	for _, name := range kept {
+		if got, err := os.ReadFile(filepath.Join(out, name)); string(got) != name {
+			t.Errorf("%s: %q, %v", name, got, err)
+		}
+	}
+}
+
 func TestEvalSaysWhatIsWrong(t *testing.T) {
 	short := filepath.Join(t.TempDir(), "short.txt")
 	if err := os.WriteFile(short, []byte("Once upon a time."), 0o600); err != nil {
@@ -121,6 +138,12 @@ func TestEvalSaysWhatIsWrong(t *testing.T) {
 		{evalCall("story-model --against", storyCopy(t, "down_proj.weight", float32(math.NaN()))), exitOK, "quantized model's predictions are not finite"},
 		{evalCall("../nn/pretrained/testdata/llama-q8_0.gguf --context 16"), exitOK, "quantized already, to 8.50 bits"},
 		{strings.Fields("diff toy-model toy-model-q4 --filter nowhere"), exitFailed, `matches the filter "nowhere"; one is named`},
+		{evalCall("story-model --against ../nn/pretrained/testdata/llama.gguf"), exitFailed, "is not a copy of story-model: its number of blocks"},
+		{evalCall("story-model --against story-model --format q4_k"), exitOK, "16.00 bits a value in the blocks"},
+		{evalCall("owner/name"), exitFailed, "or hf://OWNER/NAME"},
+		{evalCall("story-model --layers lm_head --algorithm gptq"), exitOK, "gptq has no effect"},
+		{evalCall("story-model --layers layers.0.self_attn.q --smooth 0.5 --calibration ../nn/story/text.txt"), exitOK, "scored on what it was fitted to"},
+		{[]string{"export", "story-model", "--text", short, "--out", filepath.Join(t.TempDir(), "out")}, exitOK, "28 layers"},
 		{evalCall("story-model --activation-scale static"), exitOK, "--activation-scale has no effect"},
 	} {
 		var out bytes.Buffer

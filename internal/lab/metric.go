@@ -36,9 +36,9 @@ type Metric struct {
 	Better int
 	Help   string
 
-	read      func(charts any) (float64, bool)
-	pinnable  bool
-	one, many string
+	read             func(charts any) (float64, bool)
+	pinnable, padded bool
+	one, many        string
 }
 
 // NewMetric returns a metric that is read from a view's charts, of the type C.
@@ -60,6 +60,12 @@ func (m Metric) Compared(better int) Metric {
 // Counted gives the metric a unit that a screen leaves to its label, and a sentence spells out.
 func (m Metric) Counted(one, many string) Metric {
 	m.one, m.many = one, many
+	return m
+}
+
+// Padded returns a Plain metric as one that keeps its three digits, and has no exponent unless it is tiny.
+func (m Metric) Padded() Metric {
+	m.padded = true
 	return m
 }
 
@@ -94,6 +100,8 @@ func (m Metric) Format(value float64) string {
 		return numfmt.Points(value) + " pt"
 	case m.Unit == Whole && math.Abs(value) < 1<<53:
 		return numfmt.Count(int64(value))
+	case m.padded:
+		return numfmt.Padded(value, 3)
 	}
 	return numfmt.Brief(value)
 }

@@ -31,6 +31,15 @@ func Sig(v float64, digits int) string {
 	return plain
 }
 
+// Padded is [Sig] for figures that are read against each other. It keeps
+// trailing zeros, and is plain from 0.00001 on (14.0, 0.000695).
+func Padded(v float64, digits int) string {
+	if _, exponent := scientific(v, digits-1, 64); v != 0 && Finite(v) && exponent >= -5 && exponent < 6 {
+		return strconv.FormatFloat(v, 'f', max(digits-1-exponent, 0), 64)
+	}
+	return Sig(v, digits)
+}
+
 // Rounded returns the number that [Sig] writes.
 func Rounded(v float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(Sig(v, digits), 64)

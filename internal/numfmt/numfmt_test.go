@@ -14,6 +14,8 @@ func TestExamples(t *testing.T) {
 		{Sig(24576, 3), "24576"}, {Sig(9.996, 3), "10"}, {Sig(999999.9, 3), "1e6"},
 		{Sig(0.00099999, 2), "0.001"}, {Sig(1234567, 7), "1234567"}, {Sig(1e9, 12), "1e9"},
 		{Sig(math.Copysign(0, -1), 3), "0"}, {Sig(math.NaN(), 3), "nan"}, {Sig(math.Inf(-1), 3), "-inf"},
+		{Padded(14, 3), "14.0"}, {Padded(6.95e-4, 3), "0.000695"}, {Padded(9.996, 3), "10.0"}, {Padded(2928, 3), "2928"},
+		{Padded(2.337e-9, 3), "2.34e-9"}, {Padded(0, 3), "0"}, {Padded(math.Inf(1), 3), "inf"},
 
 		{Percent(0), "0 %"}, {Percent(1), "100 %"}, {Percent(0.095), "9.5 %"}, {Percent(0.384), "38 %"},
 		{Percent(1e-9), "<0.01 %"}, {Percent(0.0002), "0.02 %"}, {Percent(0.996), "99.6 %"},

@@ -76,7 +76,10 @@ func (e *evaluation) main(h Host, cmd *cobra.Command, args []string) (err error)
 			return err
 		}
 		defer e.against.Close()
-		if err = e.CheckCopy(e.against); err == nil && e.byLayer {
+		if err := e.CheckCopy(e.against); err != nil {
+			return err
+		}
+		if e.byLayer {
 			err = e.CheckLayersFit(e.against)
 		}
 		e.quantized = lm.LayersOfCopy(e.Outline, e.against.Outline)

@@ -65,33 +65,23 @@ func (e *evaluation) asJSON() evalJSON {
 	if e.against != nil {
 		j.Against = e.against.Name
 	} else {
-		j.Quantization = language.Label(e.state)
+		j.Quantization = language.Label(e.state, e.recipe)
 	}
 	j.FloatPerplexity, j.FloatPerplexityError = pair(e.totals.FloatPerplexity())
 	j.Perplexity, j.PerplexityError = pair(e.totals.Perplexity())
 	j.KL, j.KLError = pair(e.totals.KL())
 	j.Agreement, j.AgreementError = pair(e.totals.Agreement())
 	for _, i := range e.ranked() {
-		layer := layerJSON{Name: language.LayerName(e.Outline.Layers[i])}
+		layer := layerJSON{Name: e.Outline.Layers[i].Module()}
 		layer.KL, layer.KLError = pair(e.alone[i].KL())
 		j.Layers = append(j.Layers, layer)
 	}
 	return j
 }
 
-// withError ends both numbers at the error's second digit.
-func withError(e lm.Estimate) string {
-	if !numfmt.Finite(e.Error) { // of one token
-		return numfmt.Sig(e.Mean, 4)
-	} else if e.Error < 1e-6 || e.Error > 1e6 {
-		return numfmt.Sig(e.Mean, 4) + " ± " + numfmt.Sig(e.Error, 2)
-	}
-	return fmt.Sprintf("%.[1]*[2]f ± %.[1]*[3]f", max(1-int(math.Floor(math.Log10(e.Error))), 0), e.Mean, e.Error)
-}
-
 func (e *evaluation) asText() string {
 	var b strings.Builder
-	how, text := language.Label(e.state), language.SettingsOf(e.state).Text
+	how, text := language.Label(e.state, e.recipe), language.SettingsOf(e.state).Text
 	if e.against != nil {
 		how = "against " + e.against.Name
 	}
@@ -107,14 +97,16 @@ func (e *evaluation) asText() string {
 	if !(quantized.Mean < 2*float.Mean) {
 		change = numfmt.Brief(quantized.Mean/float.Mean) + " times"
 	}
-	if len(e.quantized) > 0 {
+	if e.against != nil {
+		bits = fmt.Sprintf("%.2f bits a value in the blocks", e.bitsPerValue)
+	} else if len(e.quantized) > 0 {
 		bits = fmt.Sprintf("%.2f bits a quantized value", e.bitsPerValue)
 	}
 	b.WriteString(output.Columns(3, output.Left, output.Right, output.Right, output.Left).Render(
 		[]string{"", "float", "quantized", ""},
-		[]string{"perplexity", withError(float), withError(quantized), change},
-		[]string{"KL divergence", "", withError(e.totals.KL()), "nats a token"},
-		[]string{"top-1 agreement", "", withError(lm.Estimate{Mean: 100 * agreement.Mean, Error: 100 * agreement.Error}), "% of tokens"},
+		[]string{"perplexity", float.String(), quantized.String(), change},
+		[]string{"KL divergence", "", e.totals.KL().String(), "nats a token"},
+		[]string{"top-1 agreement", "", agreement.Percent().String(), "% of tokens"},
 		[]string{"size", numfmt.Bytes(e.Outline.StoredBytes), numfmt.Bytes(e.bytes), bits},
 	))
 	if len(e.alone) > 0 {
@@ -136,7 +128,7 @@ func (e *evaluation) layerTable() string {
 	fixed := func(v float64) string { return fmt.Sprintf("%.*f", decimals, v) }
 	for _, i := range e.ranked() {
 		kl := e.alone[i].KL()
-		rows = append(rows, []string{safetext.Line(language.LayerName(e.Outline.Layers[i])), fixed(kl.Mean), fixed(kl.Error), numfmt.Points(kl.Mean/cmp.Or(sum, 1)) + " %"})
+		rows = append(rows, []string{safetext.Line(e.Outline.Layers[i].Module()), fixed(kl.Mean), fixed(kl.Error), numfmt.Points(kl.Mean/cmp.Or(sum, 1)) + " %"})
 	}
 	return output.Columns(3, output.Left, output.Right, output.Right, output.Right).Render(rows...) +
 		fmt.Sprintf("\nAlone, the layers add up to a KL of %s; the shares are of that.\n", numfmt.Brief(sum))

@@ -68,6 +68,7 @@ func (e *exporting) main(h Host, cmd *cobra.Command, args []string) (err error) 
 	if err := atomicfile.RefuseFolder(e.out); err != nil {
 		return err
 	}
+	h.unscored = true
 	if e.run, err = h.open(cmd, args); err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (e *exporting) main(h Host, cmd *cobra.Command, args []string) (err error) 
 	}
 	bits, _ := e.recipe.Size(e.Outline)
 	j := exportJSON{
-		Model: e.Name, Out: e.out, Quantization: language.Label(e.state), Layers: len(e.recipe.Weights), BitsPerValue: output.Float64(bits),
+		Model: e.Name, Out: e.out, Quantization: language.Label(e.state, e.recipe), Layers: len(e.recipe.Weights), BitsPerValue: output.Float64(bits),
 		FloatBytes: e.Outline.StoredBytes, Files: map[string]int64{}, Notes: append([]string{}, writer.Notes...),
 	}
 	err = e.loaded(func(m *transformer.Model) error {

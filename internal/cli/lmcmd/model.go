@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,8 +19,11 @@ import (
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/diff"
 	"github.com/quantscope/quantscope/internal/feature/language"
+	"github.com/quantscope/quantscope/internal/feature/method"
 	"github.com/quantscope/quantscope/internal/hostmem"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/lm"
@@ -26,16 +31,19 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/numfmt"
+	"github.com/quantscope/quantscope/internal/ptq"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/shell"
 	"github.com/quantscope/quantscope/quant"
 )
 
+const models = story.Name + ", a Hugging Face folder, a GGUF file or hf://OWNER/NAME"
+
 // Host adds what these commands share.
 type Host struct {
 	host.Host
-	// calibrates is set by a command that reads the calibration text under any recipe.
-	calibrates bool
+	// calibrates is set by a command that reads the calibration text under any recipe, and unscored by one that scores no text.
+	calibrates, unscored bool
 }
 
 // addSettings adds those that decide a model's figures.
@@ -56,7 +64,7 @@ type run struct {
 	*pretrained.Model
 	state  *lab.State
 	recipe lm.Recipe
-	// calibration is empty unless the recipe needs it.
+	// Each is empty unless the command or the recipe needs it.
 	text, calibration lm.Text
 	progress          *output.Progress
 }
@@ -65,8 +73,7 @@ type run struct {
 // call, and a text that cannot be read, before any download. The caller closes the run.
 func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_ *run, err error) {
 	if len(args) != 1 || args[0] == "" {
-		return nil, lab.UsageErrorf("%s takes one MODEL: %s, a Hugging Face folder, a GGUF file or hf://OWNER/NAME, as in: %s %[2]s --bits 4",
-			cmd.Name(), story.Name, cmd.CommandPath())
+		return nil, lab.UsageErrorf("%s takes one MODEL: %s, as in: %s %s --bits 4", cmd.Name(), models, cmd.CommandPath(), story.Name)
 	}
 	r := &run{Host: h, progress: output.NewProgress(h.Stderr)}
 	// The setting model opens the Language view, which knows what each setting does here.
@@ -87,11 +94,16 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 	if r.Model, err = h.openModel(args[0]); err != nil {
 		return nil, err
 	}
-	if r.recipe, err = language.Recipe(r.state, r.Outline); err == nil {
-		r.text, err = r.Cut(text, s.ContextFor(r.MaxContext), s.Windows.Or(0))
+	_, against := diff.Against(r.state)
+	if !against {
+		r.recipe, err = language.Recipe(r.state, r.Outline)
+	}
+	length := s.ContextFor(r.MaxContext)
+	if err == nil && !h.unscored {
+		r.text, err = r.Cut(text, length, s.Windows.Or(0))
 	}
 	if err == nil && (h.calibrates || r.recipe.NeedsCalibration()) {
-		if r.calibration, err = r.Cut(calibration, r.text.Context, 0); err != nil {
+		if r.calibration, err = r.Cut(calibration, length, 0); err != nil {
 			err = fmt.Errorf("calibration: %w", err)
 		}
 	}
@@ -99,8 +111,11 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 		_ = r.Close()
 		return nil, err
 	}
-	if asked := s.Windows.Or(0); asked > r.text.Windows() {
-		h.Notef("warning: of the %d windows that were asked for, the text fills %d", asked, r.text.Windows())
+	if !h.unscored {
+		r.warnOfText(s.Windows.Or(0))
+	}
+	if how := method.Describe(method.Of(r.state)); how != "" && !against && r.recipe.Method == (ptq.Method{}) {
+		h.Notef("warning: %s has no effect: no layer inside the blocks is quantized", how)
 	}
 	if bits, _ := lm.SizeOfCopy(r.Outline); bits < 12 {
 		h.Notef("warning: this model is quantized already, to %.2f bits a value, and stands for float here; to see what that cost, run: eval ORIGINAL --against %s",
@@ -109,9 +124,21 @@ func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_
 	return r, nil
 }
 
+func (r *run) warnOfText(windows int) {
+	if windows > r.text.Windows() {
+		r.Notef("warning: of the %d windows that were asked for, the text fills %d", windows, r.text.Windows())
+	}
+	if n := r.text.Context; len(r.calibration.Tokens) > 0 && slices.Equal(r.text.Tokens[:n], r.calibration.Tokens[:n]) {
+		r.Notef("warning: the text starts as the calibration text does, so the result is scored on what it was fitted to")
+	}
+}
+
 func (h Host) openModel(name string) (*pretrained.Model, error) {
 	if err := h.Download(name); err != nil {
 		return nil, err
+	}
+	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && name != story.Name && !hub.IsAddress(name) {
+		return nil, fmt.Errorf("%s: no such file or directory; a model is %s", safetext.Line(name), models)
 	}
 	return pretrained.Open(name)
 }

@@ -92,9 +92,6 @@ func (p *planning) main(h Host, cmd *cobra.Command, args []string) (err error) {
 	if err := checkFinite(p.Model); err != nil { // the search would take long to find that out
 		return err
 	}
-	if n := r.Text.Context; slices.Equal(r.Text.Tokens[:n], r.Calibration.Tokens[:n]) {
-		h.Notef("warning: the text starts as the calibration text does, so the plan is scored on what it was chosen by")
-	}
 	err = p.loaded(func(m *transformer.Model) (err error) {
 		p.device = m.Device
 		p.result, err = plan.Search(p.stage(0, "trying layers and plans"), m, *r)
@@ -204,7 +201,7 @@ func (p *planning) save() error {
 		return nil
 	}
 	best := p.result.Best()
-	text, err := best.Marshal("For " + p.Name + ": " + numfmt.Sig(best.BitsPerValue, 4) + " bits a value, KL " + withError(best.KL()) + "\n" + p.command("eval"))
+	text, err := best.Marshal("For " + p.Name + ": " + numfmt.Sig(best.BitsPerValue, 4) + " bits a value, KL " + best.KL().String() + "\n" + p.command("eval"))
 	if err == nil {
 		err = atomicfile.WriteBytes(p.planFile, text)
 	}

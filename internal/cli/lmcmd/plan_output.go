@@ -11,7 +11,6 @@ import (
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/export"
-	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/nn/plan"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
@@ -136,8 +135,11 @@ func (p *planning) formatTable() string {
 	rows = slices.DeleteFunc(rows, func(row []string) bool { // the blocks that stay float
 		return !slices.ContainsFunc(row[1:], func(cell string) bool { return cell != "float" })
 	})
-	table := output.Columns(2, slices.Repeat([]int{output.Left}, len(rows[0]))...).Render(rows...)
-	return table + paragraph(fmt.Sprintf("A row is a block. The embedding is %s, and the head %s.",
+	table, blocks := "", "The blocks are float."
+	if len(rows) > 1 {
+		table, blocks = output.Columns(2, slices.Repeat([]int{output.Left}, len(rows[0]))...).Render(rows...), "A row is a block."
+	}
+	return table + paragraph(fmt.Sprintf("%s The embedding is %s, and the head %s.", blocks,
 		cmp.Or(formats[p.Outline.Embedding().Name], "float"), cmp.Or(formats[p.Outline.Head().Name], "float")))
 }
 
@@ -145,11 +147,10 @@ func (p *planning) figureTable() string {
 	r := p.result
 	rows := [][]string{
 		{"", "bits", "size", "perplexity", "KL divergence", "top-1 %"},
-		{"float", "", numfmt.Bytes(p.Outline.StoredBytes), withError(r.Mixed.FloatPerplexity()), "", ""},
+		{"float", "", numfmt.Bytes(p.Outline.StoredBytes), r.Mixed.FloatPerplexity().String(), "", ""},
 	}
 	add := func(name string, m plan.Measured) {
-		agreement := lm.Estimate{Mean: 100 * m.Agreement().Mean, Error: 100 * m.Agreement().Error}
-		rows = append(rows, []string{name, fmt.Sprintf("%.3f", m.BitsPerValue), numfmt.Bytes(m.Bytes), withError(m.Perplexity()), withError(m.KL()), withError(agreement)})
+		rows = append(rows, []string{name, fmt.Sprintf("%.3f", m.BitsPerValue), numfmt.Bytes(m.Bytes), m.Perplexity().String(), m.KL().String(), m.Agreement().Percent().String()})
 	}
 	if add("mixed", r.Mixed); r.Uniform != nil {
 		add("all "+r.Uniform.Layers[0].String(), *r.Uniform)

@@ -1,6 +1,8 @@
 package language
 
 import (
+	"fmt"
+	"io/fs"
 	"sync/atomic"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -47,11 +49,8 @@ type cache struct {
 	shown *Charts // the last on a live screen, which stays until there is better
 }
 
-// open returns a side's model, which is opened again if its files have changed.
-func (c *cache) open(side int, name, dir string) (*source, error) {
-	if m := c.sources[side]; m != nil && m.version == (version{name, dataset.VersionOf(m.File)}) {
-		return m, nil
-	}
+// OpenModel opens the model that a setting names, from dir.
+func OpenModel(name, dir string) (*pretrained.Model, error) {
 	path, tensor, err := dataset.Locate(name, dir)
 	switch {
 	case name == story.Name:
@@ -61,12 +60,32 @@ func (c *cache) open(side int, name, dir string) (*source, error) {
 	case tensor != "":
 		return nil, lab.UsageErrorf("%s is one tensor, not a model", safetext.Quoted(name))
 	}
-	m, err := pretrained.Open(path)
+	return pretrained.Open(path)
+}
+
+// VersionOf returns what changes when an open model's weights, configuration or tokenizer do, or when its address gets a newer commit.
+func VersionOf(m *pretrained.Model, name, dir string) string {
+	path, _ := dataset.Split(name, dir)
+	version := path + dataset.VersionOf(m.File)
+	for _, file := range []string{"config.json", "tokenizer.json", "tokenizer_config.json", "vocab.json", "merges.txt", "added_tokens.json"} {
+		if stat, err := fs.Stat(m.Folder, file); err == nil {
+			version += fmt.Sprintln(stat.Size(), stat.ModTime())
+		}
+	}
+	return version
+}
+
+// open returns a side's model, which is opened again if its files have changed.
+func (c *cache) open(side int, name, dir string) (*source, error) {
+	if m := c.sources[side]; m != nil && m.version == (version{name, VersionOf(m.Model, name, dir)}) {
+		return m, nil
+	}
+	m, err := OpenModel(name, dir)
 	if err != nil {
 		return nil, err
 	}
 	c.close(side)
-	c.sources[side] = &source{m, version{name, dataset.VersionOf(m.File)}}
+	c.sources[side] = &source{m, version{name, VersionOf(m, name, dir)}}
 	return c.sources[side], nil
 }
 

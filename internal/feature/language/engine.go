@@ -48,6 +48,9 @@ func (e *engine) follow(ctx context.Context, p *plan) (err error) {
 	if err := e.load(ctx, p.float, p.device); err != nil {
 		return err
 	}
+	if p.copied == nil && e.copied != nil { // there is room for one quantized side
+		e.freeCopy()
+	}
 	if e.evaluator == nil || e.evaluating != p.basis {
 		e.freeEvaluator()
 		if e.evaluator, err = lm.NewEvaluator(e.model, p.cut); err != nil {
@@ -63,6 +66,8 @@ func (e *engine) follow(ctx context.Context, p *plan) (err error) {
 		e.side, err = e.quantized.Follow(ctx, p.recipe, p.calibration)
 	} else {
 		if e.copied == nil {
+			e.quantized.Free()
+			e.quantized = lm.NewQuantized(e.model)
 			e.copied, err = p.copied.LoadCopy(ctx, p.device)
 		}
 		e.side = lm.Side{Model: e.copied}

@@ -131,7 +131,7 @@ func (s state) follow(env *lab.Env, c lab.Change) error {
 		if err != nil {
 			return err
 		}
-		s.Layer = LayerName(l)
+		s.Layer = l.Module()
 	case c.Given.Any("token") && s.Token.Value >= len(p.tokens):
 		return lab.UsageErrorf("token %d is out of range: the last is %d", s.Token.Value, len(p.tokens)-1)
 	}

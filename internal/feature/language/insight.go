@@ -58,7 +58,7 @@ func remark(c *Charts) string {
 	}
 	if m := c.Map; m.Complete() && m.Quantized > 1 && m.Worst >= 0 && m.Cells[m.Worst].KL.Mean > 0 {
 		worst := m.Cells[m.Worst]
-		return fmt.Sprintf(" Alone, %s costs the most: KL %s.", Describe(worst.Layer), numfmt.Sig(worst.KL.Mean, 2))
+		return fmt.Sprintf(" Alone, %s costs the most: KL %s.", Describe(worst.Layer), numfmt.Padded(worst.KL.Mean, 2))
 	}
 	return ""
 }

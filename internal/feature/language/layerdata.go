@@ -55,7 +55,7 @@ func openWeights(env *lab.Env, s *lab.State, a lab.Action) error {
 	}
 	name := dataset.TensorWord(l.InFile)
 	if l.Transposed || l.Heads > 0 || l.Parts != nil { // the file has it in another order
-		name = LayerName(l) + weightMark
+		name = l.Module() + weightMark
 	}
 	return stateOf(s).open(env, l, model+":"+name, tensor.QuantizeView, "The weights of %s, a row an output.")
 }
@@ -76,7 +76,7 @@ func openInputs(env *lab.Env, s *lab.State, a lab.Action) error {
 	if own.weightsAxis = (lab.Optional[int]{}); perRow {
 		kept = s.Axis
 	}
-	err = own.open(env, l, model+":"+LayerName(l)+inputMark, channels.View, notice, axis...)
+	err = own.open(env, l, model+":"+l.Module()+inputMark, channels.View, notice, axis...)
 	own.weightsAxis = kept
 	return err
 }
@@ -94,7 +94,7 @@ func (s state) restoreAxis(given lab.Names) {
 
 func (s state) open(env *lab.Env, l *transformer.Layer, data, view, notice string, also ...lab.Assignment) error {
 	err := env.Set(s.State, append([]lab.Assignment{{Name: "data", Value: data}, {Name: "slices", Value: "false"}, {Name: "view", Value: view}}, also...)...)
-	s.Layer, s.Notice = LayerName(l), "" // new data has a new observer, needless to say
+	s.Layer, s.Notice = l.Module(), "" // new data has a new observer, needless to say
 	s.Notify(notice, Describe(l))
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -140,26 +139,20 @@ func (e *engine) weightSQNR(layer int) (float64, error) {
 	return ptq.SQNR(signal, noise), err
 }
 
-// LayerName returns a layer's name as the setting layer takes it: layers.0.mlp.down_proj.
-func LayerName(l *transformer.Layer) string { return strings.TrimSuffix(l.Name, ".weight") }
-
 // LayerNames returns a model's, as completions.
 func LayerNames(m *transformer.Model) iter.Seq2[string, string] {
 	return func(yield func(word, name string) bool) {
 		for _, l := range m.Layers {
-			if name := LayerName(l); !yield(name, name) {
+			if name := l.Module(); !yield(name, name) {
 				return
 			}
 		}
 	}
 }
 
-// findLayer also takes the name of a layer's weight, here or in the file.
 func findLayer(m *transformer.Model, name string) (*transformer.Layer, error) {
-	if i := slices.IndexFunc(m.Layers, func(l *transformer.Layer) bool {
-		return name == l.Name || name == l.InFile || name+".weight" == l.InFile
-	}); i >= 0 {
-		return m.Layers[i], nil
+	if l := m.Find(name); l != nil {
+		return l, nil
 	}
-	return lab.LookUp("layer", name, m.Layers, LayerName)
+	return lab.LookUp("layer", name, m.Layers, (*transformer.Layer).Module)
 }

@@ -1,7 +1,10 @@
 package language_test
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -11,6 +14,8 @@ import (
 	"github.com/quantscope/quantscope/internal/devicetest"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/featuretest"
+	"github.com/quantscope/quantscope/internal/hub"
+	"github.com/quantscope/quantscope/internal/hub/hubtest"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/quant"
@@ -143,5 +148,51 @@ func TestAKnobScoresEachBatchOnce(t *testing.T) {
 	b.Run("bits 5", "pin") // a pin takes the scores alone
 	if alone := mock.Launches.Load() - before; s.Prediction == nil || withPredictions != alone {
 		t.Errorf("%d launches with the predictions, and %d without", withPredictions, alone)
+	}
+}
+
+func TestOneQuantizedSideIsHeldAtATime(t *testing.T) {
+	const against = "against " + fixtures + "llama3-q8_0.gguf"
+	buffers := func(commands ...string) int {
+		mock, gpu := featuretest.NewMockGPU()
+		b := open(t, gpu, brief+"model="+fixtures+"llama3")
+		for _, command := range commands {
+			b.Do(command)
+		}
+		return int(mock.Buffers.Load())
+	}
+	if got, want := buffers("bits 3", against), buffers(against); got != want {
+		t.Errorf("a stored copy takes %d buffers after the knobs, and %d alone", got, want)
+	}
+	if got, want := buffers(against, "against none"), buffers("bits 4"); got != want {
+		t.Errorf("the knobs take %d buffers after a stored copy, and %d alone", got, want)
+	}
+}
+
+func TestANewerCommitOrAnEditedConfigurationIsRun(t *testing.T) {
+	h := hubtest.New(t, map[string][]byte{})
+	for _, name := range []string{"config.json", "tokenizer.json", "model.safetensors"} {
+		h.Files[name], _ = fs.ReadFile(story.Folder(), name)
+	}
+	const address = "hf://owner/name"
+	config := h.Files["config.json"]
+	check(t, hub.Download(t.Context(), address, hub.Notes{}))
+	for view, metric := range map[string]string{"language": "float-perplexity", "layer": "layer-output-db"} {
+		settings := brief + "view=" + view + " model=" + address
+		b := open(t, quant.CPU(), settings)
+		last := b.Do().metric(metric)
+		follows := func(change string) {
+			got, want := b.Do().metric(metric), open(t, quant.CPU(), settings).Do().metric(metric)
+			if got != want || got == last {
+				t.Errorf("after %s, %s goes from %v to %v, but is %v afresh", change, metric, last, got, want)
+			}
+			last = got
+		}
+		h.Commit, h.Files["config.json"] = strings.Repeat(fmt.Sprint(len(view)), 40), bytes.Replace(config, []byte(`"rms_norm_eps"`), []byte(`"rms_norm_eps": 0.1, "`+view+`"`), 1)
+		check(t, hub.Download(t.Context(), address, hub.Notes{}))
+		follows("a commit")
+		folder, _, err := hub.Locate(address)
+		check(t, err, os.WriteFile(filepath.Join(folder, "config.json"), config, 0o600))
+		follows("an edit")
 	}
 }

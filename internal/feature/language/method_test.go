@@ -38,9 +38,12 @@ func TestALiveScreenDoesNotWaitForAMethod(t *testing.T) {
 	near(t, "the KL", b.Settle().metric("kl"), before, 0)
 }
 
-func TestTheLabelNamesAnObserverThatClips(t *testing.T) {
-	for settings, want := range map[string]bool{"observer=mse": true, "observer=mse format=nf4": false, "observer=mse layers=none": false} {
-		if label := language.Label(open(t, quant.CPU(), brief+settings).State()); strings.Contains(label, "mse") != want {
+func TestTheLabelNamesOnlyWhatActs(t *testing.T) {
+	for settings, want := range map[string]string{
+		"observer=mse": "per tensor, mse", "observer=mse format=nf4": "nf4", "observer=mse layers=none": "float weights",
+		"layers=lm_head algorithm=gptq activation-bits=8": "lm_head, A8 token", "layers=embed rotate=true activation-bits=8": "layers embed",
+	} {
+		if label := open(t, quant.CPU(), brief+settings).Do().Label; !strings.HasSuffix(label, want) {
 			t.Errorf("%s is labelled %q", settings, label)
 		}
 	}

@@ -99,7 +99,7 @@ func (s state) plan(env *lab.Env) (p *plan, err error) {
 		p.unfit = c.unfit
 	} else {
 		p.recipe, err = Recipe(s.State, p.float.Outline)
-		p.how, p.label = fmt.Sprintf("%#v", p.recipe), Label(s.State)
+		p.how, p.label = fmt.Sprintf("%#v", p.recipe), Label(s.State, p.recipe)
 	}
 	if err != nil {
 		return nil, err
@@ -133,8 +133,8 @@ func (s state) promptText() string {
 	return strings.ReplaceAll(s.Prompt, `\n`, "\n")
 }
 
-// Label names the quantization in a few words.
-func Label(shared *lab.State) string {
+// Label names in a few words what a state's [Recipe] does, and nothing that has no layer to act on.
+func Label(shared *lab.State, r lm.Recipe) string {
 	s := stateOf(shared)
 	words, none := []string{s.Describe()}, s.Layers == NoLayers && s.Plan == NoPlan
 	switch {
@@ -147,16 +147,16 @@ func Label(shared *lab.State) string {
 	case s.Layers != Blocks:
 		words = append(words, "layers "+dataset.Label(s.Layers))
 	}
-	if s.Observer.Searches() && !none && (s.Format.IsInt() || s.Plan != NoPlan || s.ActivationBits.Set && s.ActivationScale == Static) {
+	if s.Observer.Searches() && !none && (s.Format.IsInt() || s.Plan != NoPlan || len(r.Inputs) > 0 && r.Static) {
 		words = append(words, s.Observer.String())
 	}
-	if how := method.Describe(method.Of(shared)); how != "" && !none {
+	if how := method.Describe(r.Method); how != "" {
 		words = append(words, how)
 	}
-	if s.Imatrix && !none && (s.Format.IsKQuant() || s.Plan != NoPlan) {
+	if r.Method.Weighted {
 		words = append(words, "imatrix")
 	}
-	if s.ActivationBits.Set && !none {
+	if len(r.Inputs) > 0 {
 		words = append(words, fmt.Sprintf("A%d %s", s.ActivationBits.Value, s.ActivationScale))
 	}
 	if s.KVBits.Set {

@@ -22,16 +22,19 @@ func Recipe(s *lab.State, m *transformer.Model) (_ lm.Recipe, err error) {
 	if !s.FakeQuant {
 		return r, nil
 	}
-	r.Method = method.Of(s)
 	if r.Weights, err = stateOf(s).weights(m); err != nil {
 		return r, err
 	}
+	weighted := false
 	for i, choice := range r.Weights {
-		r.Method.Weighted = r.Method.Weighted || own.Imatrix && choice.Format.IsKQuant()
+		if m.Layers[i].Block >= 0 { // the others are only rounded
+			r.Method, weighted = method.Of(s), weighted || own.Imatrix && choice.Format.IsKQuant()
+		}
 		if own.ActivationBits.Set && i != m.Embedding().Index {
 			r.Inputs[i] = true
 		}
 	}
+	r.Method.Weighted = weighted
 	r.Activations, r.Static = Activations(s)
 	if own.KVBits.Set {
 		r.KV = gridOf(s.Knobs, own.KVBits.Value)

@@ -45,7 +45,7 @@ func (r recipe) check(shape []int) error {
 func (s state) label(r recipe) string {
 	words := append([]string{s.Describe()}, r.remedyNames()...)
 	if r.roundsInput() {
-		words = append(words, fmt.Sprint("A", r.activations.Grid.Bits()))
+		words = append(words, fmt.Sprint("A", r.activations.Grid.Bits(), " ", language.SettingsOf(s.State).ActivationScale))
 	}
 	return strings.Join(words, ", ")
 }
@@ -88,8 +88,11 @@ func (s state) chart(env *lab.Env, whole bool) (*Charts, error) {
 	}
 	m.loadKey = loadKey{from, w}
 	c := &Charts{
-		Name: w.name, Origin: dataset.Label(from.checkpoint), Shape: []int{w.out, w.in}, Layer: w.layer, Outline: from.outline,
+		Name: w.name, Origin: dataset.Label(from.checkpoint), Shape: []int{w.out, w.in}, Layer: w.layer,
 		of: subjectKey{from.origin, from.version, w.inFile},
+	}
+	if from.model != nil {
+		c.Outline = from.model.Outline
 	}
 	r := s.recipe(c.Shape)
 	if err := r.check(c.Shape); err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/pretrained"
-	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
@@ -33,7 +32,7 @@ type source struct {
 	version string
 	file    *tensorfile.File
 	samples *inputs.Source
-	outline *transformer.Model // nil unless the samples come from running it
+	model   *pretrained.Model // nil unless the samples come from running it
 	weights []weight
 }
 
@@ -41,7 +40,7 @@ type source struct {
 type weight struct {
 	name, inFile string // the first as the setting layer takes it
 	out, in      int
-	layer        *transformer.Layer // nil without an outline
+	layer        *transformer.Layer // nil without a model
 }
 
 // offer is the weights to choose from.
@@ -85,7 +84,7 @@ func (s state) origin(dir string) origin {
 // open returns the source that the settings name. It reads no weight and runs nothing.
 func (c *cache) open(env *lab.Env, s state) (_ *source, err error) {
 	from := &source{origin: s.origin(env.Dir), device: s.Device}
-	if was := c.source; was != nil && was.origin == from.origin && was.device == s.Device && was.version == dataset.VersionOf(was.file) {
+	if was := c.source; was != nil && was.origin == from.origin && was.device == s.Device && was.version == was.versionNow(env.Dir) {
 		return was, nil
 	}
 	if c.Close(); from.inputs == "" {
@@ -96,18 +95,20 @@ func (c *cache) open(env *lab.Env, s state) (_ *source, err error) {
 	if err != nil {
 		return nil, err
 	}
-	from.version, c.source = dataset.VersionOf(from.file), from
+	from.version, c.source = from.versionNow(env.Dir), from
 	return from, nil
 }
 
-func (from *source) openModel(dir string) (err error) {
-	path := from.checkpoint
-	if path != story.Name {
-		if path, _, err = dataset.Locate(path, dir); err != nil {
-			return err
-		}
+func (from *source) versionNow(dir string) string {
+	if from.model != nil {
+		return language.VersionOf(from.model, from.checkpoint, dir)
 	}
-	m, err := pretrained.Open(path)
+	path, _ := dataset.Split(from.checkpoint, dir)
+	return path + dataset.VersionOf(from.file)
+}
+
+func (from *source) openModel(dir string) error {
+	m, err := language.OpenModel(from.checkpoint, dir)
 	if err != nil {
 		return err
 	}
@@ -115,10 +116,10 @@ func (from *source) openModel(dir string) (err error) {
 		_ = m.Close() // it was only read
 		return err
 	}
-	from.file, from.outline = m.File, m.Outline
+	from.file, from.model = m.File, m
 	for _, l := range m.Outline.Layers {
 		if l.Block >= 0 {
-			from.weights = append(from.weights, weight{language.LayerName(l), l.InFile, l.Shape[0], l.Shape[1], l})
+			from.weights = append(from.weights, weight{l.Module(), l.InFile, l.Shape[0], l.Shape[1], l})
 		}
 	}
 	return nil
@@ -141,7 +142,7 @@ func (from *source) openFile(dir string) (err error) {
 }
 
 func (from *source) close() {
-	if from.samples.Close(); from.outline == nil { // a model's file closes with its samples
+	if from.samples.Close(); from.model == nil { // a model's file closes with its samples
 		_ = from.file.Close()
 	}
 }
@@ -150,9 +151,9 @@ func (from *source) close() {
 // their inputs come soon, and the first block has left outlier channels in them.
 func (from *source) offer(s state) offer {
 	o := offer{weights: from.weights, inBlock: 10}
-	if from.outline != nil {
-		o.inBlock = len(from.weights) / from.outline.Blocks
-		first := min(from.outline.Blocks-1, 1) * o.inBlock
+	if from.model != nil {
+		o.inBlock = len(from.weights) / from.model.Blocks
+		first := min(from.model.Blocks-1, 1) * o.inBlock
 		o.auto = first + max(slices.IndexFunc(from.weights[first:], func(w weight) bool { return w.layer.Kind == "v" }), 0)
 	}
 	if data := tensor.StateOf(s.State).Source; data.Listing != nil && data.Listing.File == from.checkpoint {
@@ -169,7 +170,7 @@ func (from *source) refuse(name string) error {
 	for _, w := range from.weights {
 		known = append(known, w.name)
 	}
-	if m := from.outline; m != nil && (name == language.LayerName(m.Head()) || name == language.LayerName(m.Embedding())) {
+	if m := from.model; m != nil && m.Outline.Find(name) != nil {
 		return lab.UsageErrorf("the methods are for the layers inside the blocks, and %s is only rounded", safetext.Quoted(name))
 	}
 	return lab.Unknown("layer with inputs", name, known)

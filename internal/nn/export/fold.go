@@ -2,7 +2,6 @@ package export
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
@@ -62,7 +61,7 @@ func fold(m *transformer.Model, q *lm.Quantized) map[string]factors {
 		maker := l.Norm
 		if maker == "" {
 			before := m.Layers[l.Index-1]
-			maker, scales = strings.TrimSuffix(before.Name, ".weight"), onRows(m, l, scales, before.Shape[0])
+			maker, scales = before.Module(), onRows(m, l, scales, before.Shape[0])
 		}
 		folded[maker+".weight"] = factors{scales, folded[maker+".weight"].columns}
 		folded[maker+".bias"] = factors{rows: scales}

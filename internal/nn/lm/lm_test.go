@@ -399,3 +399,14 @@ func TestTwoModelsPartOnlyWhereTheirPredictionsDo(t *testing.T) {
 	}
 	checkNear(t, "the draws that moved", float64(moved), 1000*(0.2569-0.2039), 0.4)
 }
+
+func TestAnEstimateEndsWhereItsErrorDoes(t *testing.T) {
+	for want, e := range map[string]Estimate{
+		"14.03 ± 0.81": {14.031, 0.812}, "2764 ± 657": {2764.2, 657.1}, "0.000162 ± 0.000009": {1.62e-4, 8.6e-6},
+		"2.34e-9 ± 3e-10": {2.337e-9, 2.7e-10}, "23.0": {22.99, math.NaN()}, "100": {100, 0},
+	} {
+		if got := e.String(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

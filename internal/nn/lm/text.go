@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
+	"github.com/quantscope/quantscope/internal/numfmt"
 )
 
 // MinContext is the shortest window that has a prediction to score.
@@ -63,6 +64,20 @@ func (t Text) Scored() (positions []int32) {
 
 // Estimate is a mean over tokens, with its standard error.
 type Estimate struct{ Mean, Error float64 }
+
+// Percent returns a share in hundredths.
+func (e Estimate) Percent() Estimate { return Estimate{100 * e.Mean, 100 * e.Error} }
+
+// String ends both numbers at the error's second digit, or at its first if that is the sixth decimal.
+func (e Estimate) String() string {
+	switch {
+	case !numfmt.Finite(e.Error) || e.Error == 0: // of one token, or of tokens that are all alike
+		return numfmt.Padded(e.Mean, 3)
+	case e.Error < 1e-6 || e.Mean >= 1e5:
+		return numfmt.Brief(e.Mean) + " ± " + numfmt.Sig(e.Error, 1)
+	}
+	return fmt.Sprintf("%.[1]*[2]f ± %.[1]*[3]f", min(max(1-int(math.Floor(math.Log10(e.Error))), 0), 6), e.Mean, e.Error)
+}
 
 // Totals add up tokens' scores. The zero value has seen none.
 type Totals struct {

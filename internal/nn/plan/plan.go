@@ -40,14 +40,17 @@ type Layer struct {
 func (p Plan) Choices(m *transformer.Model, base checkpoint.Choice) (map[int]checkpoint.Choice, error) {
 	choices := map[int]checkpoint.Choice{}
 	for _, each := range p.Layers {
-		i := slices.IndexFunc(m.Layers, func(l *transformer.Layer) bool { return l.Name == each.Name })
-		if i < 0 {
-			return nil, fmt.Errorf("the plan is for another model: this one has no layer %s", safetext.Quoted(each.Name))
+		l := m.Find(each.Name)
+		if l == nil {
+			return nil, fmt.Errorf("the plan names the layer %s, which this model does not have; one is named %s", safetext.Quoted(each.Name), m.Layers[1].Name)
 		}
-		if unfit := checkpoint.Unfit(each.Format, m.Layers[i].Shape); unfit != "" {
-			return nil, fmt.Errorf("the plan's %s: %s", each.Name, unfit)
+		if _, twice := choices[l.Index]; twice {
+			return nil, fmt.Errorf("the plan has %s twice, under two names", l.Name)
 		}
-		choices[i] = p.choice(each.Candidate, base)
+		if unfit := checkpoint.Unfit(each.Format, l.Shape); unfit != "" {
+			return nil, fmt.Errorf("the plan's %s: %s", l.Name, unfit)
+		}
+		choices[l.Index] = p.choice(each.Candidate, base)
 	}
 	return choices, nil
 }
@@ -102,11 +105,15 @@ func Parse(text string) (Plan, error) {
 	var f file
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
-	switch err := decoder.Decode(&f); {
+	err := decoder.Decode(&f)
+	switch wrong, _ := errors.AsType[*yaml.TypeError](err); {
 	case f.Version > Version:
 		return Plan{}, fmt.Errorf("the plan has version %d, and this quantscope reads up to %d; update it", f.Version, Version)
+	case wrong != nil: // its own words are of Go's types
+		line, _, _ := strings.Cut(wrong.Errors[0], ":")
+		return Plan{}, fmt.Errorf("it is no plan: %s: one has only version, a whole number; symmetric, true or false; and layers; each once", safetext.Line(line))
 	case err != nil && !errors.Is(err, io.EOF):
-		return Plan{}, fmt.Errorf("it is no plan: %s", safetext.Line(err.Error()))
+		return Plan{}, fmt.Errorf("it is no plan: %s", safetext.Line(strings.TrimPrefix(err.Error(), "yaml: ")))
 	case f.Version < 1 || f.Layers.Kind != yaml.MappingNode || len(f.Layers.Content) == 0:
 		return Plan{}, errors.New("it is no plan: one has a version, and under layers a format for each weight's name")
 	}
@@ -118,7 +125,8 @@ func Parse(text string) (Plan, error) {
 		name, format := pair[0], pair[1]
 		c, known := candidates[strings.ToLower(format.Value)]
 		if !known {
-			return Plan{}, fmt.Errorf("line %d: %s is no format; some are int4/g32, int8/channel, nf4 and q8_0", format.Line, safetext.Quoted(format.Value))
+			return Plan{}, fmt.Errorf("line %d: %s is no format; some are int4/g32, int8/channel, nf4 and q8_0, and a layer that is left out stays float",
+				format.Line, safetext.Quoted(format.Value))
 		}
 		if seen[name.Value] {
 			return Plan{}, fmt.Errorf("line %d: %s has a format already", name.Line, safetext.Quoted(name.Value))

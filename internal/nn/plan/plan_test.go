@@ -116,12 +116,27 @@ func TestVersionOneReadsAndWrites(t *testing.T) {
 	}
 }
 
+func TestAnEditedPlanMayNameALayerAsEvalOrTheFileDoes(t *testing.T) {
+	source := must(pretrained.Open(story.Name))
+	defer source.Close()
+	for layers, says := range map[string]string{
+		"{layers.0.self_attn.q_proj: nf4}": "", "{model.layers.0.self_attn.q_proj.weight: nf4}": "",
+		"{lm_head: nf4, lm_head.weight: q8_0}": "twice", "{layers.4.mlp.up_proj.weight: nf4}": "this model does not have",
+	} {
+		choices, err := must(Parse("version: 1\nlayers: "+layers)).Choices(source.Outline, checkpoint.Choice{})
+		if !strings.Contains(fmt.Sprint(err), says) || says == "" && choices[1].Format != quant.NF4 {
+			t.Errorf("%s: %v, %v", layers, choices, err)
+		}
+	}
+}
+
 func TestBadFilesNameTheirFault(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                           "it is no plan",
-		"version: 2\nnew: 1":         "version 2",
-		versionOne + "layer: 1":      "layer not found",
-		versionOne + "  a: int9/g32": `line 7: "int9/g32" is no format`,
+		"":                             "it is no plan",
+		"version: 2\nnew: 1":           "version 2",
+		versionOne + "layer: 1":        "line 7: one has only version",
+		"version: 1\nsymmetric: maybe": "line 2: one has only version",
+		versionOne + "  a: int9/g32":   `line 7: "int9/g32" is no format`,
 		versionOne + "  h.0.mlp.c_fc.weight: nf4": "has a format already",
 		strings.Repeat("#", 2<<20):                "the limit is",
 	} {

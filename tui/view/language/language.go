@@ -104,14 +104,14 @@ func selectedLayer(sh panel.Shell) ([]language.Cell, int) {
 		return nil, 0
 	}
 	name := language.DisplayOf(preview.State).Layer
-	if i := slices.IndexFunc(c.Map.Cells, func(cell language.Cell) bool { return language.LayerName(cell.Layer) == name }); i >= 0 {
+	if i := slices.IndexFunc(c.Map.Cells, func(cell language.Cell) bool { return cell.Module() == name }); i >= 0 {
 		return c.Map.Cells, i
 	}
 	return c.Map.Cells, c.Map.Selected
 }
 
 func selectLayer(cell language.Cell) lab.Action {
-	return lab.SetAction("layer", language.LayerName(cell.Layer))
+	return lab.SetAction("layer", cell.Module())
 }
 
 func moveLayer(byBlock bool) func(panel.Shell, int) {
@@ -132,7 +132,7 @@ func openLayer(verb string) func(panel.Shell, int) {
 	return func(sh panel.Shell, _ int) {
 		a := lab.Action{Verb: verb}
 		if cells, at := selectedLayer(sh); cells != nil {
-			a.Arg = language.LayerName(cells[at].Layer)
+			a.Arg = cells[at].Module()
 		}
 		sh.Do(a)
 	}

@@ -147,10 +147,10 @@ func (s *scene) drawSelection(r canvas.Rect, m *language.Map) {
 	if !c.Quantized {
 		facts = []string{": float"}
 	} else if c.Tried {
-		kl, sqnr := ": KL "+numfmt.Sig(c.KL.Mean, 2), numfmt.Decibels(c.SQNR)
+		kl, sqnr := ": KL "+numfmt.Padded(c.KL.Mean, 2), numfmt.Decibels(c.SQNR)
 		facts = []string{
-			": KL " + withError(c.KL) + " · its " + numfmt.Shape(c.Shape) + " weights have SQNR " + sqnr,
-			": KL " + withError(c.KL) + " · weights' SQNR " + sqnr, kl + " · weights' SQNR " + sqnr, kl + " · SQNR " + sqnr, kl,
+			": KL " + c.KL.String() + " · its " + numfmt.Shape(c.Shape) + " weights have SQNR " + sqnr,
+			": KL " + c.KL.String() + " · weights' SQNR " + sqnr, kl + " · weights' SQNR " + sqnr, kl + " · SQNR " + sqnr, kl,
 		}
 	}
 	s.Canvas.Line(r, canvas.Left, canvas.Accent.Span(name), canvas.Text.Span(s.FirstFitting(r.W-len(name), facts)))

@@ -72,7 +72,7 @@ func (s *scene) passagePanel() panel.Block {
 		Hints: []panel.Hint{{Key: "[ ]", Does: "token"}, {Key: "w", Does: "worst"}, {Key: "▂", Does: "0.01 ▄ 0.1 ▆ 1"}},
 	}
 	if scores := c.Scores; scores != nil {
-		mean, tokens := withError(scores.KL()), numfmt.Plural(scores.Tokens, "token", "tokens")
+		mean, tokens := scores.KL().String(), numfmt.Plural(scores.Tokens, "token", "tokens")
 		p.Notes = []string{"mean " + mean + " over " + tokens, "mean " + mean + " · " + tokens, mean + " · " + tokens, mean}
 	}
 	p.Notes = s.notes([]string{language.Fitting, "scoring"}, p.Notes...)
@@ -171,7 +171,7 @@ func (s *scene) leadUp(token, width int) (fitting string) {
 func (s *scene) predictionsOf(width, height int, draw func(canvas.Rect, *language.Prediction)) panel.Panel {
 	p, found := panel.Panel{Name: "predictions", Title: "Predictions", Width: width, Height: height}, s.charts.Prediction
 	if found != nil {
-		kl, actual := "KL "+numfmt.Sig(found.KL, 2), "for “"+s.piece(found.Actual.Piece)+"”"
+		kl, actual := "KL "+numfmt.Padded(found.KL, 2), "for “"+s.piece(found.Actual.Piece)+"”"
 		p.Notes = []string{fmt.Sprintf("token %d, %s · %s", found.Token, actual, kl), actual + " · " + kl, kl}
 	}
 	p.Draw = func(r canvas.Rect) {

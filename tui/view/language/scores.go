@@ -1,34 +1,17 @@
 package language
 
 import (
-	"fmt"
-	"math"
-
 	"github.com/quantscope/quantscope/internal/feature/language"
-	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/panel"
 )
 
-// withError gives the error two digits, and the mean as many decimals.
-func withError(e lm.Estimate) string {
-	if !numfmt.Finite(e.Error) || e.Error == 0 {
-		return numfmt.Brief(e.Mean)
-	}
-	decimals := max(1-int(math.Floor(math.Log10(e.Error))), 0)
-	if decimals > 5 || e.Mean >= 1e5 {
-		return numfmt.Brief(e.Mean) + " ± " + numfmt.Sig(e.Error, 1)
-	}
-	return fmt.Sprintf("%.*f ± %.*f", decimals, e.Mean, decimals, e.Error)
-}
-
 var scoreNames = []string{"perplexity", "KL", "top-1 same", "size"}
 
 func scoreCells(s *language.Scores) []string {
-	agreement := lm.Estimate{Mean: 100 * s.Agreement().Mean, Error: 100 * s.Agreement().Error}
 	return []string{
-		withError(s.Perplexity()), withError(s.KL()), withError(agreement) + " %", numfmt.Bytes(s.Bytes),
+		s.Perplexity().String(), s.KL().String(), s.Agreement().Percent().String() + " %", numfmt.Bytes(s.Bytes),
 	}
 }
 
@@ -49,7 +32,7 @@ func (s *scene) scoresPanel() panel.Block {
 			return
 		}
 		columns := []canvas.Column{{Width: 10}, panel.Figures("float", 10, 1), panel.Figures("quantized", 13, 0)}
-		cells := [][]string{scoreNames, {withError(scores.FloatPerplexity()), "", "", numfmt.Bytes(scores.FloatBytes)}, scoreCells(scores)}
+		cells := [][]string{scoreNames, {scores.FloatPerplexity().String(), "", "", numfmt.Bytes(scores.FloatBytes)}, scoreCells(scores)}
 		if s.Pinned != nil {
 			drop := 0
 			if r.W < 48 { // it has no room beside the quantized side, and the side panel compares with it
