@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"sync"
 )
 
 const (
@@ -52,7 +53,10 @@ func Check(size int64) error {
 }
 
 // Total returns the bytes of memory that this process may use, or 0 if unknown.
-func Total() int64 { return ask().total }
+// The system is asked once, since every frame names the device.
+func Total() int64 { return total() }
+
+var total = sync.OnceValue(func() int64 { return ask().total })
 
 // FreeWithSwap returns the bytes past which the system would end the process, or 0 if unknown.
 func FreeWithSwap() int64 { return ask().freeWithSwap }

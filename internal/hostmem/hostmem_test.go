@@ -13,3 +13,9 @@ func TestCheck(t *testing.T) {
 		t.Errorf("a pebibyte gives %v", err)
 	}
 }
+
+func TestTotalReadsNoFileTwice(t *testing.T) {
+	if n := testing.AllocsPerRun(10, func() { Total() }); n != 0 {
+		t.Errorf("%v allocations a call", n)
+	}
+}
