@@ -95,6 +95,9 @@ func (c *Catalog) View(name string) (View, error) {
 	if name == ResultOnly {
 		return c.resultOnly, nil
 	}
+	if i := slices.IndexFunc(c.Views, func(v View) bool { return v.Name == name }); i >= 0 { // a frame asks hundreds of times
+		return c.Views[i], nil
+	}
 	return LookUp("view", name, slices.Concat(c.Views, c.Modes), func(v View) string { return v.Name })
 }
 

@@ -38,7 +38,8 @@ func (d *Drawing) largeCharts(r canvas.Rect) {
 	if r.W >= 2*(knobWidth+metricWidth) {
 		room *= 2
 	}
-	stressed := func(row KnobRow) bool { return d.stresses(row.Setting.Name) }
+	names := d.StressedKnobs()
+	stressed := func(row KnobRow) bool { return slices.Contains(names, row.Setting.Name) }
 	if slices.ContainsFunc(knobs[min(room, len(knobs)):], stressed) { // what has just changed must be in sight
 		others := slices.DeleteFunc(slices.Clone(knobs), stressed)
 		knobs = append(slices.DeleteFunc(knobs, func(row KnobRow) bool { return !stressed(row) }), others...)
