@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -77,7 +78,7 @@ func (e *engine) load(ctx context.Context, k loadKey) error {
 	e.free()
 	s, err := k.from.samples.Of(ctx, k.inFile)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", k.inFile, err)
 	} else if s.Groups > 1 {
 		return errors.New("the methods take no grouped convolution")
 	}

@@ -206,7 +206,7 @@ func TestWhatLimitsAMethodIsSaid(t *testing.T) {
 		}
 	}
 	says(t, makeLayer(16).open(t, quant.CPU(), "algorithm=gptq").Do(), "too few samples to do its best: 11 for 64 channels")
-	says(t, makeLayer(8).open(t, quant.CPU(), "").Do(), "needs at least 16")
+	says(t, makeLayer(8).open(t, quant.CPU(), "").Do(), "fc.weight: it has 8 samples, and needs at least 16")
 	says(t, made{in, make([]float32, out*in), dead.x}.open(t, quant.CPU(), "").Do(), "has no value")
 	says(t, makeLayer(512).open(t, quant.CPU(), "smooth=1").Do(), "set activation-bits")
 	says(t, open(t, quant.CPU(), tiny+"gpt2.gguf algorithm=awq").Do("turn layer +", "turn layer +", "turn layer +"), "takes no scales")
