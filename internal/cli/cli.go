@@ -84,6 +84,7 @@ type app struct {
 // Ctrl-C, SIGTERM or SIGHUP cancels the command, which has a moment to stop, or
 // longer if it has a feed or a screen to finish. A second signal ends it at once.
 func Main() int {
+	hostmem.RestartIfLimited()
 	hostmem.CollectEarly()
 	// A closed pipe then fails a write, instead of killing a run that has a file to finish.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

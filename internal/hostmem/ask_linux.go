@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 	"runtime/metrics"
 	"strconv"
 	"strings"
@@ -11,6 +12,9 @@ import (
 
 // reserve is kept back from a limit, for the allocations that are not checked.
 const reserve = 2 * checkedFrom
+
+// idleThreads is about how many the runtime starts beyond GOMAXPROCS.
+const idleThreads = 4
 
 func ask() memory {
 	idle := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
@@ -43,10 +47,13 @@ func (s system) memory(idleHeap int64) memory {
 
 	// These limits count what is mapped, and Go maps 64 MiB at a time and never
 	// unmaps. It uses its idle heap again, but only where that is in one piece.
+	// Each thread that is yet to start will map a stack.
 	limits, status := s.read("proc/self/limits"), s.read("proc/self/status")
+	toStart := int64(max(runtime.GOMAXPROCS(0)+idleThreads-int(number(status, "Threads:")), 0))
+	stacks := toStart * number(limits, "Max stack size")
 	for _, l := range [][3]string{{"ulimit -v", "Max address space", "VmSize:"}, {"ulimit -d", "Max data size", "VmData:"}} {
 		if limit := number(limits, l[1]); limit > 0 {
-			m.within(l[0], max(limit-number(status, l[2])<<10-64<<20-reserve, idleHeap/2))
+			m.within(l[0], max(limit-number(status, l[2])<<10-stacks-64<<20-reserve, idleHeap/2))
 		}
 	}
 	return m

@@ -2,6 +2,7 @@ package hostmem
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"testing/fstest"
 )
@@ -34,6 +35,10 @@ func TestLimitsOfLinux(t *testing.T) {
 			"proc/self/limits": inMiB("Max data size  unlimited  unlimited  bytes\nMax address space  %d  unlimited  bytes\n", 3000),
 			"proc/self/status": "VmSize:\t 1048576 kB\nVmData:\t 1024 kB\n",
 		}, memory{8192 * mib, 1912*mib - reserve, 1912*mib - reserve, "ulimit -v"}},
+		"address space, with two threads to start": {map[string]string{
+			"proc/self/limits": inMiB("Max stack size  %d  unlimited  bytes\n", 8) + inMiB("Max address space  %d  unlimited  bytes\n", 3000),
+			"proc/self/status": fmt.Sprintf("VmSize:\t 1048576 kB\nThreads:\t%d\n", runtime.GOMAXPROCS(0)+idleThreads-2),
+		}, memory{8192 * mib, 1896*mib - reserve, 1896*mib - reserve, "ulimit -v"}},
 		"data, with only the idle heap left": {map[string]string{
 			"proc/self/limits": inMiB("Max data size  %d  unlimited  bytes\n", 1024),
 			"proc/self/status": "VmData:\t 1048576 kB\n",

@@ -52,14 +52,38 @@ func Check(size int64) error {
 	return ask().check(size)
 }
 
+// allocating keeps two readers from counting on the same free bytes.
+var allocating sync.Mutex
+
+// Floats returns n zeros, or an error if the system would end the process for them. They may go to swap.
+func Floats(n int) ([]float32, error) {
+	size := 4 * int64(n)
+	if size < checkedFrom {
+		return make([]float32, n), nil
+	}
+	allocating.Lock()
+	defer allocating.Unlock()
+	m := ask()
+	if size > m.freeWithSwap {
+		debug.FreeOSMemory()
+		m = ask()
+	}
+	m.free = m.freeWithSwap
+	if err := m.check(size); err != nil {
+		return nil, err
+	}
+	values := make([]float32, n)
+	if m.limit != "" {
+		clear(values) // a cgroup counts only the pages that were written
+	}
+	return values, nil
+}
+
 // Total returns the bytes of memory that this process may use, or 0 if unknown.
 // The system is asked once, since every frame names the device.
 func Total() int64 { return total() }
 
 var total = sync.OnceValue(func() int64 { return ask().total })
-
-// FreeWithSwap returns the bytes past which the system would end the process, or 0 if unknown.
-func FreeWithSwap() int64 { return ask().freeWithSwap }
 
 // CollectEarly has the garbage collector keep within the process's limit, if it
 // has one. Left alone, it lets the heap grow to twice what is in use.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/internal/tensorfile"
+	"github.com/quantscope/quantscope/internal/tensorfile/bounds"
 	"github.com/quantscope/quantscope/internal/tensorfile/strided"
 )
 
@@ -93,13 +93,11 @@ func (t Tensor) readParts(dst []float32, parts []Tensor, file Source) ([]float32
 }
 
 func (t Tensor) resize(dst []float32) ([]float32, error) {
-	if n := t.Len(); n > cap(dst) {
-		if err := hostmem.Check(4 * int64(n)); err != nil {
-			return nil, fmt.Errorf("tensor %s: %w", safetext.Quoted(t.InFile), err)
-		}
-		dst = make([]float32, n)
+	dst, err := bounds.Resize(dst, t.Len())
+	if err != nil {
+		return nil, fmt.Errorf("tensor %s: %w", safetext.Quoted(t.InFile), err)
 	}
-	return dst[:t.Len()], nil
+	return dst, nil
 }
 
 // deinterleave undoes GGUF's order of a head's rows. Rotary embedding turns rows

@@ -64,13 +64,11 @@ func Resize(dst []float32, n int) ([]float32, error) {
 	if n > MaxValues {
 		return nil, fmt.Errorf("it has %d values; the limit is %d (%s as float32)", n, MaxValues, Size(4*MaxValues))
 	}
-	const worthAsking = 64 << 20
-	if need := 4 * int64(n); need > worthAsking {
-		if free := hostmem.FreeWithSwap(); free > 0 && need > free {
-			return nil, fmt.Errorf("it needs %s as float32, and only %s of memory is free", Size(need), Size(free))
-		}
+	dst, err := hostmem.Floats(n)
+	if err != nil {
+		return nil, fmt.Errorf("it does not fit in memory as float32: %w", err)
 	}
-	return make([]float32, n), nil
+	return dst, nil
 }
 
 // Truncated says that what, a part of the file, reaches past its end.

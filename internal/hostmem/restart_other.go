@@ -1,0 +1,6 @@
+//go:build !linux
+
+package hostmem
+
+// RestartIfLimited is needed only on Linux.
+func RestartIfLimited() {}
