@@ -80,6 +80,25 @@ def learned() -> nn.Module:
     return result
 
 
+def whole() -> nn.Module:
+    """What no state dict tells: a learned 6-bit grid, an axis of 1, and a BatchNorm's eps."""
+    int6 = {"quant_min": -32, "quant_max": 31, "dtype": torch.qint8, "qscheme": SYMMETRIC[0]}
+    weight: Any = _LearnableFakeQuantize.with_args(observer=tq.MinMaxObserver, **int6)
+    model: Any = eager(tq.QConfig(nn.Identity, weight))
+    model.conv.bn.eps = 0.1
+    model.mix.weight_fake_quant = tq.FakeQuantize(
+        BY_CHANNEL, ch_axis=1, qscheme=SYMMETRIC[1], **INT4
+    )
+    model(batch())
+    for layer in (model.conv, model.fc):
+        layer.weight_fake_quant.enable_param_learning()
+        layer.weight_fake_quant.scale.data *= 0.7
+    for module in model.modules():
+        module.qconfig = None  # it cannot be pickled
+    result: nn.Module = model
+    return result
+
+
 def pt2e() -> nn.Module:
     config = x86.get_default_x86_inductor_quantization_config(is_qat=True)
     exported = torch.export.export(Network(), (batch(),)).module()
@@ -101,7 +120,9 @@ def facts(file: str, name: str, module: Any) -> dict[str, object]:  # noqa: ANN4
 
 def save(file: str, model: nn.Module) -> None:
     state = {name: value.clone() for name, value in model.state_dict().items()}
-    if file.endswith(".pt"):
+    if file == "whole.pt":
+        torch.save(model, FOLDER / file)
+    elif file.endswith(".pt"):
         torch.save(state, FOLDER / file)
     else:
         save_file(state, FOLDER / file)
@@ -188,6 +209,7 @@ def main() -> None:
     record_model(fixture, "pt2e.safetensors", train(pt2e()))
     record_model(fixture, "learned.safetensors", learned())
     record_modules(fixture)
+    record_model(fixture, "whole.pt", whole())
     fixture.save(FOLDER / "expected.safetensors")
 
 

@@ -46,8 +46,9 @@ type Metric struct {
 	Short string
 	// The value has Style, or Alarm above 0. Those that are not set are plain.
 	Style, Alarm, Meter canvas.Style
-	OutOf               func(*lab.Snapshot) int // if set, the most that it can be
-	Optional            bool                    // it has no row while it has no value
+	OutOf               func(*lab.Snapshot) int    // if set, the most that it can be
+	Mark                func(*lab.Snapshot) string // if set, what follows the value
+	Optional            bool                       // it has no row while it has no value
 }
 
 // Summary is what the shell says of a view's data. Choices of text come longest first.

@@ -105,6 +105,9 @@ func (d *Drawing) metric(row canvas.Rect, look panel.Metric) {
 		d.Line(cell, canvas.Right, change(metric, value, pinned))
 	}
 	text, style, fraction, name := metric.Format(value), look.Style, math.NaN(), metric.Label
+	if look.Mark != nil {
+		text += look.Mark(s)
+	}
 	if len(name+" 36.4 pt") > row.W { // not by this value, so that the label holds still while it moves
 		name = cmp.Or(look.Short, name)
 	}

@@ -27,6 +27,7 @@ func TestAQuantizersFiguresSayWhatTheyAreOf(t *testing.T) {
 	for commands, want := range map[string]string{
 		longScale + ";filter clamped":                                   `clamped .* -0\.00269 .*negative`,
 		folder + "learned.safetensors;quantizer conv.weight_fake_quant": `best 0\.\d+\?`,
+		folder + "learned.safetensors;quantizer fc.weight_fake_quant":   `result +[\d.]+ dB\?`,
 		folder + "eager.pt;quantizer conv.weight_fake_quant":            `best 0\.\d+ \(ch\. \d+\)`,
 	} {
 		f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "data "+commands))}

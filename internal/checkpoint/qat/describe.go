@@ -58,6 +58,14 @@ func (f *Finding) ShownScale() float64 {
 	return math.NaN()
 }
 
+// Doubt is the mark for what rests on an assumed grid, or empty.
+func (f *Finding) Doubt() string {
+	if f.Scheme.Basis == Assumed {
+		return "?"
+	}
+	return ""
+}
+
 // Faults lists the flags' names.
 func (f *Finding) Faults() string {
 	var names []string
@@ -89,6 +97,8 @@ func (f *Finding) Subject() string {
 // Reason says how the scheme is known.
 func (f *Finding) Reason() string {
 	switch {
+	case f.Scheme.Basis == Stored:
+		return "the model was saved whole"
 	case f.Scheme.Basis == Inferred:
 		return "on it the range gives the scale"
 	case f.Scheme.Basis == Set:

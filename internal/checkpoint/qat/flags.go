@@ -123,7 +123,7 @@ func (q *Quantizer) flags(s Scheme, data span) (all []Flag) {
 	add(Negative, n, func(set int) bool { return q.Scale[set] < 0 }, ofScale(negative))
 	add(Zero, n, func(set int) bool { return q.Scale[set] == 0 }, ofScale(zero))
 
-	if other, fits := q.fitting(Given{}); fits && !q.Fits(s) {
+	if other, fits := q.fitting(Given{}); fits && !q.Fits(s) && s.Basis != Stored {
 		return append(all, Flag{OtherGrid, 0, fmt.Sprintf("Its range and scale belong to the grid %v, not to %v.", other, s)})
 	} else if err := q.CheckZeroPoints(s); err != nil {
 		return append(all, Flag{OtherGrid, 0, fmt.Sprintf("It must have another grid: %v.", err)})

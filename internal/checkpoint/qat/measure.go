@@ -20,6 +20,8 @@ type Finding struct {
 	Flags  []Flag
 	// Set is the one to show: the first that is flagged, or else the one that would gain most from its best scale.
 	Set int
+	// EpsAssumed tells that its weight is folded with a BatchNorm whose eps is not in the file.
+	EpsAssumed bool
 
 	// Measured tells that the rest is known. It takes a weight, and parameters that give numbers.
 	Measured bool
@@ -56,23 +58,32 @@ func (c *Checkpoint) Examine(ctx context.Context, name string, given Given) (f F
 }
 
 func (c *Checkpoint) examine(f *Finding, given Given) (err error) {
-	f.data = span{f.Min, f.Max}
-	if f.Weight.Name != "" {
-		values, err := c.Values(f.Weight)
-		if err != nil {
-			return err
-		}
-		if f.Params.Granularity, err = f.Granularity(f.Weight.Shape, given.Axis); err != nil {
-			return err
-		}
-		f.weight = borrow(values, f.Weight.Shape)
-		if f.data.lo, f.data.hi, err = extremes(f.weight, f.Params.Granularity); err != nil {
-			return err
-		}
+	if err := c.readData(f, given.Axis); err != nil {
+		return err
 	}
-	if f.Scheme, err = f.scheme(given, f.data); err == nil {
+	if f.Scheme, err = c.scheme(f.Quantizer, given, f.data); err == nil {
 		f.Flags = f.flags(f.Scheme, f.data)
 	}
+	return err
+}
+
+// readData reads f's weight and finds its extremes, if it has one.
+func (c *Checkpoint) readData(f *Finding, axis Option[int]) error {
+	if f.data = (span{f.Min, f.Max}); f.Weight.Name == "" {
+		return nil
+	}
+	values, err := c.Values(f.Weight)
+	if err != nil {
+		return err
+	}
+	if f.Params.Granularity, err = f.Granularity(f.Weight.Shape, axis); err != nil {
+		return err
+	}
+	if f.Weight.BatchNorm != "" {
+		_, f.EpsAssumed = c.batchNormEps(f.Weight.BatchNorm)
+	}
+	f.weight = borrow(values, f.Weight.Shape)
+	f.data.lo, f.data.hi, err = extremes(f.weight, f.Params.Granularity)
 	return err
 }
 

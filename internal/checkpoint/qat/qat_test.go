@@ -62,10 +62,13 @@ func survey(t testing.TB, file *tensorfile.File, given qat.Given) map[string]qat
 	return all
 }
 
-func fakeQuantized(p quant.Params, x []float32) []float32 {
-	y := make([]float32, len(x))
+func fakeQuantized(p quant.Params, x []float32, shape ...int) []float32 {
+	y, run := make([]float32, len(x)), len(x)/len(p.Scale)
+	if axis, _ := p.Granularity.Axis(); axis == 1 {
+		run /= shape[0]
+	}
 	for i := range x {
-		y[i] = p.Scalar(i * len(p.Scale) / len(x)).Quantize(x[i]).Output
+		y[i] = p.Scalar(i / run % len(p.Scale)).Quantize(x[i]).Output
 	}
 	return y
 }
@@ -93,10 +96,11 @@ func TestModelsAreReadAsPyTorchRunsThem(t *testing.T) {
 		if (len(f.Flags) > 0) != broken {
 			t.Errorf("%s has the flags %v", name, f.Flags)
 		}
-		if (f.Scheme.Basis == qat.Inferred) != (f.Kind != qat.Learnable && f.Kind != qat.Fixed) {
+		whole := r.File == "whole.pt"
+		if (f.Scheme.Basis == qat.Stored) != whole || (f.Scheme.Basis == qat.Inferred) != (!whole && f.Kind != qat.Learnable && f.Kind != qat.Fixed) {
 			t.Errorf("%s, which is %s, has a grid that is %s", name, f.Kind, f.Scheme.Basis)
 		}
-		if !broken && f.Scheme.String() != r.scheme().String() {
+		if f.Scheme.String() != r.scheme().String() {
 			t.Errorf("%s has the grid %v, want %v", name, f.Scheme, r.scheme())
 		}
 		if f.Measured != r.Weight {
@@ -105,12 +109,15 @@ func TestModelsAreReadAsPyTorchRunsThem(t *testing.T) {
 		if !f.Measured {
 			continue
 		}
+		if f.EpsAssumed != (!whole && f.Weight.BatchNorm != "") {
+			t.Errorf("%s: its BatchNorm's eps is assumed: %v", name, f.EpsAssumed)
+		}
 		x, y := r.get("x"), r.get("y")
 		// PyTorch's square root can be a last bit away.
 		if signal, noise := squares(x, must(qat.NewCheckpoint(file.Tensors(), file).Values(f.Weight))); noise > 1e-13*signal {
 			t.Errorf("%s: %s is not what PyTorch quantizes", name, f.Subject())
 		}
-		if !slices.Equal(fakeQuantized(f.Params, x), y) {
+		if !slices.Equal(fakeQuantized(f.Params, x, f.Weight.Shape...), y) {
 			t.Errorf("%s: the output is not PyTorch's", name)
 		}
 		if signal, noise := squares(x, y); math.Abs(f.SQNR-10*math.Log10(signal/noise)) > 1e-4 {

@@ -58,6 +58,10 @@ type Quantizer struct {
 	Histogram                    []float32
 
 	Weight Weight
+
+	// Only a model that was saved whole has these.
+	stored Scheme
+	axis   Option[int]
 }
 
 // Label is a quantizer's name, but never empty.
@@ -95,11 +99,13 @@ type Checkpoint struct {
 	names   []string
 	matched map[string]Weight // nil until match has run
 	changed error             // set once Source has said so
+	whole   Option[bool]      // it is a whole saved model
+	widths  map[bool]int      // usualWidth's results
 }
 
 // NewCheckpoint finds the quantizers among tensors by their names, and reads nothing.
 func NewCheckpoint(tensors []tensorfile.Info, source checkpoint.Source) *Checkpoint {
-	c := &Checkpoint{Source: source, tensors: tensors, index: make(map[string]int, len(tensors))}
+	c := &Checkpoint{Source: source, tensors: tensors, index: make(map[string]int, len(tensors)), widths: map[bool]int{}}
 	for i, t := range tensors {
 		c.index[t.Name] = i
 	}
@@ -261,6 +267,7 @@ func (c *Checkpoint) read(name string) *Quantizer {
 	if err := cmp.Or(f.err, q.checkSizes()); err != nil {
 		return &Quantizer{Name: name, Kind: q.Kind, Unreadable: err.Error()}
 	}
+	c.readScheme(q)
 	return q
 }
 

@@ -16,6 +16,7 @@ type Basis string
 
 // The bases.
 const (
+	Stored   Basis = "stored"   // a whole saved model has it
 	Inferred Basis = "inferred" // on it, the stored range gives the stored parameters
 	Assumed  Basis = "assumed"
 	Set      Basis = "set"
@@ -155,11 +156,18 @@ func (q *Quantizer) fitting(given Given) (Scheme, bool) {
 	return Scheme{}, false
 }
 
-// scheme infers what it can, and assumes the rest from the range of the data.
-func (q *Quantizer) scheme(given Given, data span) (Scheme, error) {
+// scheme infers what it can, and assumes the rest from the range of the data or from q's siblings.
+func (c *Checkpoint) scheme(q *Quantizer, given Given, data span) (Scheme, error) {
+	if q.stored.Basis == Stored && given == (Given{Axis: given.Axis}) {
+		return q.stored, nil
+	}
 	s, fits := q.fitting(given)
 	if !fits {
-		candidates := given.candidates(q.hasFloatZeroPoint(), q.likelyWidth(data), 8, 16)
+		likely := q.likelyWidth(data)
+		if likely == 0 && q.Kind != Fixed { // whose grid is its operator's
+			likely = c.usualWidth(q.OfWeight())
+		}
+		candidates := given.candidates(q.hasFloatZeroPoint(), cmp.Or(likely, 8), 8, 16)
 		if len(candidates) == 0 {
 			return s, errors.New("no grid has all the settings that were given")
 		}
@@ -192,7 +200,7 @@ func (q *Quantizer) CheckZeroPoints(s Scheme) error {
 }
 
 // likelyWidth is 2, 3, 4 or 8 bits, by how many steps the data spans. A learned
-// grid spans about four fifths of it. With no sound scale to go by it is 8.
+// grid spans about four fifths of it. With no sound scale to go by it is 0.
 func (q *Quantizer) likelyWidth(data span) int {
 	var steps []float64
 	for set, scale := range q.Scale {
@@ -200,13 +208,41 @@ func (q *Quantizer) likelyWidth(data span) int {
 			steps = append(steps, float64((max(data.hi[set], 0)-min(data.lo[set], 0))/scale))
 		}
 	}
-	if steps == nil || median(steps) < 1.5 {
-		return 8
+	if steps == nil || median(steps) < 1.5 || median(steps) > collapsedRatio*255 {
+		return 0
 	}
 	miss := func(bits int) float64 {
 		return math.Abs(math.Log(0.8 * median(steps) / (math.Exp2(float64(bits)) - 1)))
 	}
 	return slices.MinFunc([]int{8, 4, 3, 2}, func(a, b int) int { return cmp.Compare(miss(a), miss(b)) })
+}
+
+// usualWidth is that of most quantizers of weights, or of activations, or else 8 bits.
+func (c *Checkpoint) usualWidth(ofWeight bool) int {
+	const mostVoters = 15 // each may cost the reading of a weight
+	if c.widths[ofWeight] > 0 {
+		return c.widths[ofWeight]
+	}
+	var widths []int
+	for i := 0; i < len(c.names) && len(widths) < mostVoters; i++ {
+		f := Finding{Quantizer: c.read(c.names[i])}
+		if f.Weight = c.knownWeight(f.Name); f.OfWeight() != ofWeight {
+			continue
+		}
+		if s, fits := f.fitting(Given{}); fits {
+			widths = append(widths, s.Grid.Bits())
+		} else if f.Scale != nil && !f.unset() && c.readData(&f, Option[int]{}) == nil && f.likelyWidth(f.data) > 0 {
+			widths = append(widths, f.likelyWidth(f.data))
+		}
+	}
+	c.widths[ofWeight] = 8
+	votes := map[int]int{}
+	for _, width := range widths {
+		if votes[width]++; 2*votes[width] > len(widths) {
+			c.widths[ofWeight] = width
+		}
+	}
+	return c.widths[ofWeight]
 }
 
 // strangeness is how far the stored zero points are from those that s would give, as a share of the grid.
@@ -242,12 +278,16 @@ func median(values []float64) float64 {
 }
 
 // Granularity returns how q's scales lie over a shape: along the axis that is
-// given, or else the first that is as long as they are many.
+// given or stored, or else the first that is as long as they are many.
 func (q *Quantizer) Granularity(shape []int, axis Option[int]) (quant.Granularity, error) {
 	if !q.PerChannel {
 		return quant.PerTensor(), nil
 	}
-	g := quant.PerChannel(axis.or(max(slices.Index(shape, q.Sets()), 0)))
+	likely := max(slices.Index(shape, q.Sets()), 0)
+	if a := q.axis.Value; q.axis.Set && a >= 0 && a < len(shape) && shape[a] == q.Sets() && !slices.Equal(shape, q.RampShape()) {
+		likely = a
+	}
+	g := quant.PerChannel(axis.or(likely))
 	sets, err := g.Sets(shape)
 	if err == nil && q.Sets() > 1 && sets != q.Sets() {
 		err = fmt.Errorf("it has %d scales, but the shape %v needs %d %v", q.Sets(), shape, sets, g)

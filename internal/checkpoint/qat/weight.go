@@ -16,9 +16,6 @@ import (
 	"github.com/quantscope/quantscope/quant"
 )
 
-// batchNormEps is PyTorch's default. A state dict does not hold it.
-const batchNormEps = 1e-5
-
 // FoldMark joins a weight's name to that of the BatchNorm that is folded into it.
 const FoldMark = "#"
 
@@ -53,8 +50,9 @@ func (c *Checkpoint) Values(w Weight) ([]float32, error) {
 	}
 	f := fields{Checkpoint: c}
 	gammas, variances := f.values(join(w.BatchNorm, "weight")), f.values(join(w.BatchNorm, "running_var"))
+	eps, _ := c.batchNormEps(w.BatchNorm)
 	for row, variance := range variances {
-		factor, n := gammas[row]/float32(math.Sqrt(float64(variance+batchNormEps))), len(values)/len(variances)
+		factor, n := gammas[row]/float32(math.Sqrt(float64(variance+eps))), len(values)/len(variances)
 		for i := row * n; i < (row+1)*n; i++ {
 			values[i] *= factor
 		}
@@ -88,13 +86,17 @@ func isNumbered(name string) bool {
 }
 
 func (c *Checkpoint) weightOf(ctx context.Context, quantizer string) (_ Weight, err error) {
-	if !isNumbered(quantizer) {
-		return c.namedWeight(quantizer), nil
-	}
-	if c.matched == nil {
+	if isNumbered(quantizer) && c.matched == nil {
 		c.matched, err = c.match(ctx)
 	}
-	return c.matched[quantizer], err
+	return c.knownWeight(quantizer), err
+}
+
+func (c *Checkpoint) knownWeight(quantizer string) Weight {
+	if isNumbered(quantizer) {
+		return c.matched[quantizer]
+	}
+	return c.namedWeight(quantizer)
 }
 
 // A match is the nearest weight if that is within the limit, and the next is twice

@@ -120,8 +120,11 @@ func (all quantizerFindings) asText(width int) string {
 			say("%s is told by its range to quantize %s.", f.Label(), f.Subject())
 		}
 	}
-	if slices.ContainsFunc(all, func(f *qat.Finding) bool { return f.Weight.BatchNorm != "" }) {
-		say("A weight with a fused BatchNorm is measured folded, as PyTorch quantizes it; the BatchNorm's eps is taken as 1e-5.")
+	const folded = "A weight with a fused BatchNorm is measured folded, as PyTorch quantizes it"
+	if slices.ContainsFunc(all, func(f *qat.Finding) bool { return f.EpsAssumed }) {
+		say("%s; the BatchNorm's eps is taken as 1e-5.", folded)
+	} else if slices.ContainsFunc(all, func(f *qat.Finding) bool { return f.Weight.BatchNorm != "" }) {
+		say("%s.", folded)
 	}
 	if total.Measured < total.Quantizers {
 		say("A dash means that there is nothing to measure: a checkpoint holds no activations.")
@@ -129,7 +132,9 @@ func (all quantizerFindings) asText(width int) string {
 	if slices.ContainsFunc(all, func(f *qat.Finding) bool { return f.Sets() > 1 }) {
 		say("Of several channels, the scale shown is that of a flagged one, or of the one with the most to gain.")
 	}
-	say("A state holds no grid. It is inferred from the stored range and scale, or else assumed (?); --bits, --symmetric, --qmin and --qmax set the weights'.")
+	if slices.ContainsFunc(all, func(f *qat.Finding) bool { return f.Scheme.Basis != qat.Stored }) {
+		say("A state holds no grid. It is inferred from the stored range and scale, or else assumed (?); --bits, --symmetric, --qmin and --qmax set the weights'.")
+	}
 	return b.String()
 }
 
@@ -139,16 +144,16 @@ func (all quantizerFindings) table(width int) string {
 	for _, f := range all {
 		row := []string{safetext.Line(f.Label()), "-", "-", "-", "-", "-", "-", "-", f.Faults()}
 		if f.Unreadable == "" {
-			row[1] = f.Scheme.Grid.String()
-		}
-		if f.Scheme.Basis == qat.Assumed {
-			row[1] += "?"
+			row[1] = f.Scheme.Grid.String() + f.Doubt()
 		}
 		if f.Scale != nil || f.Measured {
 			row[2] = numfmt.Brief(f.ShownScale())
 		}
 		if f.Measured {
-			copy(row[3:], []string{numfmt.Brief(float64(f.Best[f.Set])), oneDecimal(f.SQNR), oneDecimal(f.BestSQNR), numfmt.Percent(f.Clipped), numfmt.Percent(f.Flushed)})
+			copy(row[3:], []string{
+				numfmt.Brief(float64(f.Best[f.Set])) + f.Doubt(), oneDecimal(f.SQNR) + f.Doubt(), oneDecimal(f.BestSQNR) + f.Doubt(),
+				numfmt.Percent(f.Clipped), numfmt.Percent(f.Flushed),
+			})
 		}
 		rows = append(rows, row)
 	}

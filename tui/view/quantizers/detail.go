@@ -45,8 +45,10 @@ func (s *scene) drawFacts(r canvas.Rect, f *qat.Finding) {
 	switch w := f.Weight; {
 	case w.Matched:
 		fact("quantizes", canvas.Text, subject+" (told by its range)", subject)
-	case w.BatchNorm != "":
+	case f.EpsAssumed:
 		fact("quantizes", canvas.Text, subject+" (eps taken as 1e-5)", subject, safetext.Line(w.Name)+", folded")
+	case w.BatchNorm != "":
+		fact("quantizes", canvas.Text, subject, safetext.Line(w.Name)+", folded")
 	default:
 		fact("quantizes", canvas.Text, subject)
 	}
@@ -72,7 +74,7 @@ func (s *scene) drawFacts(r canvas.Rect, f *qat.Finding) {
 	fact("switches", canvas.Text, switches(f, ", "), switches(f, " "))
 	if f.Measured {
 		shares := fmt.Sprintf("%s clipped, %s flushed", numfmt.Percent(f.Clipped), numfmt.Percent(f.Flushed))
-		fact("result", canvas.Text, numfmt.Decibels(f.SQNR)+", "+shares, shares)
+		fact("result", canvas.Text, numfmt.Decibels(f.SQNR)+f.Doubt()+", "+shares, shares)
 	}
 	for _, flag := range f.Flags {
 		if sentence := canvas.Bad.Span(flag.Sentence); len(canvas.Wrap(r.W, sentence)) <= r.H {

@@ -76,8 +76,8 @@ func (s *scene) columns(width int) []column {
 		{right("grid", gridWidth, 5), gridOf},
 		{right("scale", scaleWidth, 0), scaleOf},
 		{right("best", bestWidth, 2), measured(canvas.Good, bestOf)},
-		{right("SQNR", 5, 1), measured(canvas.Text.Bold(), func(f *qat.Finding) string { return panel.Decibels(f.SQNR) + doubt(f) })},
-		{right("at best", 5, 7), measured(canvas.Good, func(f *qat.Finding) string { return panel.Decibels(f.BestSQNR) + doubt(f) })},
+		{right("SQNR", 5, 1), measured(canvas.Text.Bold(), func(f *qat.Finding) string { return panel.Decibels(f.SQNR) + f.Doubt() })},
+		{right("at best", 5, 7), measured(canvas.Good, func(f *qat.Finding) string { return panel.Decibels(f.BestSQNR) + f.Doubt() })},
 		{right("clipped", 7, 4), measured(canvas.Clipped, func(f *qat.Finding) string { return numfmt.Percent(f.Clipped) })},
 		{right("flushed", 7, 6), measured(canvas.Rounding, func(f *qat.Finding) string { return numfmt.Percent(f.Flushed) })},
 	}
@@ -87,20 +87,12 @@ func (s *scene) columns(width int) []column {
 	return columns
 }
 
-// doubt marks what rests on an assumed grid.
-func doubt(f *qat.Finding) string {
-	if f.Scheme.Basis == qat.Assumed {
-		return "?"
-	}
-	return ""
-}
-
 func gridOf(f *qat.Finding) canvas.Span {
 	switch {
 	case f.Unreadable != "":
 		return canvas.Faint.Span("–")
 	case f.Scheme.Basis == qat.Assumed:
-		return canvas.Warning.Span(f.Scheme.Grid.String() + doubt(f))
+		return canvas.Warning.Span(f.Scheme.Grid.String() + f.Doubt())
 	}
 	return canvas.Grid.Span(f.Scheme.Grid.String())
 }
@@ -112,7 +104,7 @@ func scaleOf(f *qat.Finding) canvas.Span {
 	return canvas.Text.Span(panel.Number(f.ShownScale()))
 }
 
-func bestOf(f *qat.Finding) string { return panel.Number(f.Best[f.Set]) + doubt(f) }
+func bestOf(f *qat.Finding) string { return panel.Number(f.Best[f.Set]) + f.Doubt() }
 
 func flagOf(f *qat.Finding) canvas.Span {
 	if len(f.Flags) == 0 {

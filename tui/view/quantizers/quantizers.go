@@ -26,7 +26,9 @@ var View = &panel.View{
 	Knobs:   []string{"bits", "symmetric", "signed", "qmin", "qmax", "axis", "filter", "quantizers"},
 	Metrics: []panel.Metric{
 		{Name: "flagged", Alarm: canvas.Bad.Bold(), OutOf: func(s *lab.Snapshot) int { return len(chartsOf(s).Findings) }},
-		{Name: "weights-measured", Short: "weights"}, {Name: "worst-stored-db"}, {Name: "stored-sqnr-db", Style: canvas.Text.Bold()}, {Name: "stored-best-db"},
+		{Name: "weights-measured", Short: "weights"},
+		{Name: "worst-stored-db", Mark: func(s *lab.Snapshot) string { return doubt(qat.Sum(chartsOf(s).Findings).Worst) }},
+		{Name: "stored-sqnr-db", Style: canvas.Text.Bold(), Mark: selectedDoubt}, {Name: "stored-best-db", Mark: selectedDoubt},
 		{Name: "stored-clipped", Alarm: canvas.Clipped, Meter: canvas.Clipped}, {Name: "stored-flushed", Meter: canvas.Rounding},
 	},
 	Summary: summary,
@@ -50,6 +52,15 @@ var View = &panel.View{
 		),
 	),
 }
+
+func doubt(f *qat.Finding) string {
+	if f == nil || !f.Measured {
+		return ""
+	}
+	return f.Doubt()
+}
+
+func selectedDoubt(s *lab.Snapshot) string { return doubt(chartsOf(s).Selection()) }
 
 // summary shows of each grid knob what was set for this list, and not what the other views have.
 func summary(s *lab.Snapshot) panel.Summary {
