@@ -158,6 +158,19 @@ def network() -> dict[str, Figures]:
     return {"network.pt network-int8.pt": by_torch, "network.pt network-int8.onnx": by_onnx}
 
 
+def upsampling() -> Figures:
+    """A transposed convolution's weight is [in, out, ...], so PyTorch folds along axis 1."""
+    torch.manual_seed(8)
+    model = nn.Sequential(nn.ConvTranspose2d(8, 8, 2), nn.BatchNorm2d(8)).eval()
+    nn.init.uniform_(model.get_parameter("1.weight"), 0.3, 3)
+    nn.init.normal_(model.get_parameter("1.bias"))
+    safetensors.torch.save_file(model.state_dict(), DIFF / "upsampling.safetensors")
+    fused = torch.ao.quantization.fuse_modules(model, ["0", "1"]).state_dict()
+    halved = {name: tensor.half().contiguous() for name, tensor in fused.items()}
+    safetensors.torch.save_file(halved, DIFF / "upsampling-half.safetensors")
+    return {"0.weight": figures(fused["0.weight"].numpy(), halved["0.weight"].numpy())}
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     torch.manual_seed(7)
@@ -167,6 +180,7 @@ def main() -> None:
     for kind, settings in MODELS.items():
         convert(kind, settings, NAMES / kind, gguf.LlamaFileType.MOSTLY_BF16)
     expected = {"llama.safetensors llama.gguf": language_model()} | network()
+    expected["upsampling.safetensors upsampling-half.safetensors"] = upsampling()
     (DIFF / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quantscope/quantscope/internal/checkpoint/role"
+	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/job"
 )
 
@@ -19,15 +20,18 @@ type Fold struct {
 	Module      string
 	gain, shift []float32
 	ofBias      bool
+	// run is how many neighbouring values of the tensor belong to one channel.
+	run int
 }
+
+func (f *Fold) gainAt(i int) float32 { return f.gain[i/f.run%len(f.gain)] }
 
 // epsilons are the usual ones, since a checkpoint does not hold its own.
 var epsilons = []float64{1e-5, 1e-3, 1e-4}
 
 func (f *Fold) apply(values []float32) {
-	length := len(values) / len(f.gain)
 	for i, value := range values {
-		if values[i] = float32(value * f.gain[i/length]); f.ofBias {
+		if values[i] = float32(value * f.gainAt(i)); f.ofBias {
 			values[i] += f.shift[i]
 		}
 	}
@@ -46,7 +50,17 @@ func (m *matcher) findFolds(ctx context.Context) error {
 	folds := m.lostBatchNorms()
 	for i := range m.Pairs {
 		p := &m.Pairs[i]
-		if p.Role != role.Weight || p.Skipped != "" || len(p.First.Shape) < 2 || folds[p.First.Shape[0]] == nil {
+		if p.Role != role.Weight || p.Skipped != "" || len(p.First.Shape) < 2 {
+			continue
+		}
+		var fitting []Fold
+		for axis, channels := range p.First.Shape[:2] { // a transposed convolution's outputs lie along the second
+			for _, f := range folds[channels] {
+				f.run = device.Product(p.First.Shape[axis+1:])
+				fitting = append(fitting, f)
+			}
+		}
+		if fitting == nil {
 			continue
 		}
 		if err := job.Step(ctx, i, len(m.Pairs)); err != nil {
@@ -58,12 +72,12 @@ func (m *matcher) findFolds(ctx context.Context) error {
 		}
 		a, b, folded := sampleOf(first), sampleOf(second), sampleOf(first)
 		unfolded := sumsOf(a, b).noise
-		for _, f := range folds[p.First.Shape[0]] {
+		for _, f := range fitting {
 			for k := range a {
-				folded[k] = a[k] * f.gain[samplePlace(k, len(first))/(len(first)/len(f.gain))]
+				folded[k] = a[k] * f.gainAt(samplePlace(k, len(first)))
 			}
 			if s := sumsOf(folded, b); s.noise < 0.9*unfolded && s.noise < s.signal/2 {
-				trials = append(trials, trial{p, f, s.noise / unfolded})
+				trials = append(trials, trial{p, &f, s.noise / unfolded})
 			}
 		}
 	}
@@ -72,7 +86,7 @@ func (m *matcher) findFolds(ctx context.Context) error {
 	for _, t := range trials {
 		if t.pair.Fold == nil && !used[t.fold.Module] {
 			t.pair.Fold, used[t.fold.Module] = t.fold, true
-			biases[strings.TrimSuffix(t.pair.Name, "weight")+"bias"] = &Fold{t.fold.Module, t.fold.gain, t.fold.shift, true}
+			biases[strings.TrimSuffix(t.pair.Name, "weight")+"bias"] = &Fold{t.fold.Module, t.fold.gain, t.fold.shift, true, 1}
 		}
 	}
 	for i := range m.Pairs {
@@ -89,8 +103,8 @@ func (m *matcher) findFolds(ctx context.Context) error {
 }
 
 // lostBatchNorms returns, by their numbers of channels, the folds of those that only the first has: one for each ε.
-func (m *matcher) lostBatchNorms() map[int][]*Fold {
-	folds := map[int][]*Fold{}
+func (m *matcher) lostBatchNorms() map[int][]Fold {
+	folds := map[int][]Fold{}
 	for _, t := range m.first.free() {
 		module, ok := strings.CutSuffix(t.InFile, ".running_var")
 		if !ok || len(t.Shape) != 1 || t.Len() == 0 || !m.first.label(t).InModel {
@@ -105,7 +119,7 @@ func (m *matcher) lostBatchNorms() map[int][]*Fold {
 		}
 		variance, mean, gamma, beta := vector(".running_var", 1), vector(".running_mean", 0), vector(".weight", 1), vector(".bias", 0)
 		for _, epsilon := range epsilons {
-			f := &Fold{Module: module}
+			f := Fold{Module: module}
 			for c := range variance {
 				gain := float64(gamma[c]) / math.Sqrt(float64(variance[c])+epsilon)
 				f.gain, f.shift = append(f.gain, float32(gain)), append(f.shift, beta[c]-float32(gain*float64(mean[c])))
