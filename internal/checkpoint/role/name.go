@@ -26,12 +26,14 @@ var (
 	bookkeepingWords = set("rng random scheduler schedulers scaler callbacks loops hyper hparams")
 	counterLeaves    = set("step global_step epoch iter iteration lr loss best_loss val_loss best_acc decay num_updates n_averaged initted inited")
 
+	optimizerWords  = set("opt optim")
 	optimizerParts  = set("optim opt_state param_groups adam adam_1 optimizer_slot")
 	optimizerLeaves = set("momentum_buffer square_avg grad_avg acc_delta exp_inf max_exp_avg_sq")
 
 	quantizerEndings = strings.Fields("fake_quant fake_quantizer activation_post_process weight_quant act_quant input_quant " +
 		"weight_quantizer act_quantizer activation_quantizer input_quantizer output_quantizer bmm_quantizer")
 	quantizerLeaves = set("qzeros g_idx absmax quant_map nested_absmax nested_quant_map scb weight_format weight_shape weight_g_idx " +
+		"weight_axis weight_qscheme weight_dtype " +
 		"weight_scale weight_scale_2 weight_scale_inv weight_global_scale input_scale input_global_scale output_scale k_scale v_scale kv_scale " +
 		"scale_weight scale_input amax _amax min_val max_val min_vals max_vals fake_quant_enabled observer_enabled static_enabled learning_enabled")
 )
@@ -116,6 +118,9 @@ func (n name) isOptimizer() bool {
 	if fromEnd(n.parts, 2) == "state" && isNumber(fromEnd(n.parts, 1)) && !n.isWeight() && !n.isBias() {
 		return true // PyTorch numbers the parameters: state.3.sum
 	}
+	if i := slices.Index(n.parts, "state"); i > 0 && anyIn(wordsOf(n.parts[i-1]), optimizerWords) {
+		return true // FSDP names them: opt.state.fc.weight.row_var
+	}
 	return strings.Contains(n.whole, "optimizer") || anyIn(n.parts, optimizerParts) ||
 		strings.HasPrefix(n.leaf(), "exp_avg") || optimizerLeaves[n.leaf()]
 }
@@ -127,6 +132,10 @@ func (n name) isQuantizer(has map[string]bool) bool {
 		if slices.ContainsFunc(quantizerEndings, func(ending string) bool { return strings.HasSuffix(part, ending) }) {
 			return true
 		}
+	}
+	if i := strings.LastIndex(n.whole, "_scale_"); isNumber(n.last()) && // FX's convert numbers them: fc_scale_0
+		(strings.Contains(n.leaf(), "_zero_point_") || i >= 0 && has[n.whole[:i]+"_zero_point_"+n.last()]) {
+		return true
 	}
 	if stem, ok := strings.CutSuffix(strings.TrimSuffix(n.whole, "s"), "scale"); ok &&
 		(has[stem+"zero_point"] || has[stem+"qweight"] || has[stem+"codes"] || has[stem+"blocks"]) {

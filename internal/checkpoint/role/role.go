@@ -60,17 +60,23 @@ type file struct {
 	has     map[string]bool // by the lower-case name
 	// model is true if anything is named like a parameter, and wrapped if that is under a key such as state_dict.
 	model, wrapped, floats bool
+	// training is true if there is an optimizer's state, and no weight at the top level.
+	training bool
 }
 
 func newFile(tensors []tensorfile.Info) *file {
 	f := &file{tensors: tensors, has: map[string]bool{}}
+	flat := false
 	for _, t := range tensors {
 		n := parse(t.Name)
 		f.names, f.has[n.whole] = append(f.names, n), true
 		f.model = f.model || n.isWeight() && len(n.parts) > 1 || n.isBias()
 		f.wrapped = f.wrapped || n.isInStateDict() && n.isWeight()
 		f.floats = f.floats || !isInteger(t)
+		f.training = f.training || n.isOptimizer()
+		flat = flat || len(n.parts) == 1 && n.isWeight()
 	}
+	f.training = f.training && !flat
 	return f
 }
 
@@ -93,7 +99,7 @@ func (f *file) roleOf(t tensorfile.Info, n name) Role {
 		return BiasOrNorm
 	case !vector || !f.model || n.last() == "weight" && len(t.Shape) > 1:
 		return Weight
-	case f.wrapped && !n.isInStateDict() && !n.isWeight():
+	case f.wrapped && !n.isInStateDict() && !n.isWeight(), f.training && len(n.parts) == 1:
 		return Buffer // a loss or an accuracy beside the state dict
 	}
 	return BiasOrNorm

@@ -40,6 +40,20 @@ var files = map[string]string{
 		optimizer_states.0.state.0.exp_avg 200x32 optimizer
 		accuracies 10 buffer
 		rng_state 5056:uint8 buffer`,
+	"a plain training loop": `
+		net.fc.weight 8x32 weight+
+		net.logit_scale - bias-or-norm+
+		opt.state.fc.weight.row_var 8x1 optimizer
+		opt_d.state.fc.bias.variance 8 optimizer
+		best - buffer
+		history 100 buffer`,
+	"FX, converted": `
+		fc_input_scale_0 - quantizer
+		fc_input_zero_point_0 -:int64 quantizer
+		fc.weight 8x32 weight+
+		fc.weight_axis -:int32 quantizer
+		fc.weight_qscheme -:int32 quantizer
+		block.layer_scale_1 8 bias-or-norm+`,
 	"timm": `
 		state_dict.cls_token 1x1x64 bias-or-norm+
 		state_dict.pos_embed 1x17x64 weight+
