@@ -279,10 +279,25 @@ def record_graphs() -> Arrays:
     return {names[output]: values for output, values in run(model, inputs).items()}
 
 
+def record_act_order() -> Arrays:
+    """Packed zero points beside a g_idx. The CPU kernel ignores those, so it runs on floats."""
+    zeros = RNG.integers(0, 16, (5, 4), np.uint8)  # three blocks, and padding
+    stored: Arrays = {"w_Q4": RNG.integers(0, 256, (5, 3, 8), np.uint8), "s": abs(normal(15)) / 8}
+    stored["g"] = RNG.permutation(np.arange(40, dtype=np.int32) // 16)
+    inputs: Arrays = {"x": np.eye(40, dtype=np.float32)}
+    shape: dict[str, Any] = {"domain": "com.microsoft", "K": 40, "N": 5, "bits": 4, "block_size": 16}
+    nodes = [node("MatMulNBits", ["x", "w_Q4", "s", "z", "g"], ["y"], **shape)]
+    packed = (zeros[:, ::2] | zeros[:, 1::2] << 4).ravel()
+    onnx.save(build(nodes, stored | {"z": packed}, inputs, ["y"]), OUT / "act-order.onnx")
+    floats = zeros[:, :3].ravel().astype(np.float32)
+    return {"w": run(build(nodes, stored | {"z": floats}, inputs, ["y"]), inputs)["y"]}
+
+
 def main() -> None:
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir()
     files = {"types": record_types(), "graphs": record_graphs()} | record_int8() | record_blocks()
+    files["act-order"] = record_act_order()
     expected = {
         f"{file}/{name}": values.astype(np.float32)
         for file, tensors in files.items()

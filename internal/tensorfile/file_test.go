@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -69,6 +70,28 @@ func TestReadReusesRoomAndNoticesAShrunkenFile(t *testing.T) {
 	wantError(t, err, "a.npy", "changed after it was opened")
 }
 
+// The names are those of PyTorch 2.13's state dicts.
+func TestWhatAWeightIsOnlyComputedFromHasANote(t *testing.T) {
+	notes := map[string]string{
+		"a.weight_orig": "pruned", "a.weight_mask": "", "b.weight_v": "weight normalization", "b.weight_g": "",
+		"c.weight_orig": "spectral", "c.weight_u": "", "c.weight_v": "", "e.proj_v": "", "e.proj_g": "",
+		"d.parametrizations.weight.original0": "", "d.parametrizations.weight.original1": "parametrized",
+	}
+	var arrays []Array
+	for name := range notes {
+		arrays = append(arrays, Array{Name: name, Shape: []int{1}, Data: []float32{1}})
+	}
+	var data bytes.Buffer
+	if err := WriteSafetensors(&data, arrays, nil); err != nil {
+		t.Fatal(err)
+	}
+	for _, info := range mustOpen(t, writeFile(t, filepath.Join(t.TempDir(), "model"), data.String())).Tensors() {
+		if want := notes[info.Name]; !strings.Contains(info.Note, want) || want == "" && info.Note != "" {
+			t.Errorf("%s has the note %q, want %q", info.Name, info.Note, want)
+		}
+	}
+}
+
 func TestShards(t *testing.T) {
 	const index, second = "model.safetensors.index.json", "model-00002-of-00002.safetensors"
 	dir := t.TempDir()
@@ -80,9 +103,12 @@ func TestShards(t *testing.T) {
 		t.Errorf("the model reads %v; want the index and two shards", inputs)
 	}
 
-	writeFile(t, filepath.Join(dir, index), `{"weight_map": {"b.weight": "`+second+`", "lost": "`+second+`"}}`)
-	_, err := mustOpen(t, dir).Find("lost")
-	wantError(t, err, "does not hold it")
+	text := `{"weight_map": {"b.weight": "` + second + `", "lost": "` + second + `"}}`
+	for _, saved := range []string{text, "\xfe\xff" + strings.ReplaceAll(text, "", "\x00")[:2*len(text)]} { // and as UTF-16
+		writeFile(t, filepath.Join(dir, index), saved)
+		_, err := mustOpen(t, dir).Find("lost")
+		wantError(t, err, "does not hold it")
+	}
 	for shard, want := range map[string]string{
 		"../x.safetensors":   "outside its folder",
 		"absent.safetensors": "shard absent.safetensors is missing",

@@ -35,6 +35,7 @@ func Open(path string) (*File, error) {
 		return nil, inFile(path, err)
 	}
 	f.decodeQuantized()
+	f.noteReparametrized()
 	if i, ok := f.byName[only]; ok {
 		f.byName[""] = i // A shard of one tensor needs no name for it.
 	}
@@ -51,6 +52,7 @@ func Decode(data []byte, name string) (*File, error) {
 		return nil, inFile(name, err)
 	}
 	f.decodeQuantized()
+	f.noteReparametrized()
 	return f, nil
 }
 

@@ -1,7 +1,6 @@
 package tensorfile
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 const maxShards = 4096
@@ -132,8 +133,8 @@ func ShardIndex(text []byte) map[string]string {
 	var index struct {
 		WeightMap map[string]string `json:"weight_map"`
 	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	if !hasPrefix(bytes.TrimSpace(text), "{") || json.Unmarshal(text, &index) != nil {
+	start := textfile.Decode(text[:min(len(text), 1024)]) // a table is not worth decoding twice
+	if !strings.HasPrefix(strings.TrimSpace(start), "{") || json.Unmarshal([]byte(textfile.Decode(text)), &index) != nil {
 		return nil
 	}
 	return index.WeightMap

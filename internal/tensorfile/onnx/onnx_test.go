@@ -54,7 +54,7 @@ func TestModelsReadAsONNXRuntimeDecodesThem(t *testing.T) {
 	for file, names := range files {
 		// Their matrix products round a little more: code*scale - zero*scale, and an input's scale.
 		near := func(a, b float32) bool {
-			return a == b || (file == "hqq" || file == "graphs") && math.Abs(float64(a-b)) <= 1e-6*max(1, math.Abs(float64(b)))
+			return a == b || slices.Contains([]string{"hqq", "graphs", "act-order"}, file) && math.Abs(float64(a-b)) <= 1e-6*max(1, math.Abs(float64(b)))
 		}
 		f := open(t, "testdata/"+file+".onnx")
 		var listed []string

@@ -1,7 +1,6 @@
 package packed
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quantscope/quantscope/internal/textfile"
 )
 
 const maxConfigBytes = 16 << 20
@@ -73,7 +74,7 @@ func (c *Config) load(dir fs.FS, name string) object {
 	var o object
 	text, err := fs.ReadFile(dir, name)
 	if err == nil {
-		err = json.Unmarshal(notJSON.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("${1}null")), &o)
+		err = json.Unmarshal([]byte(notJSON.ReplaceAllString(textfile.Decode(text), "${1}null")), &o)
 	}
 	if err != nil {
 		c.Err = fmt.Errorf("%s cannot be read (%w)", name, err)

@@ -162,6 +162,7 @@ func TestConfigsAsTheyAreFound(t *testing.T) {
 	want := Config{Method: "gptq", Format: "gptq_v2", Bits: []int{4}}
 	for _, files := range []map[string]string{
 		{"config.json": "\ufeff" + `{"time_step_limit": [0.0, Infinity], "x": NaN, "quantization_config": ` + v2 + "}"},
+		{"quantize_config.json": "\xfe\xff" + strings.ReplaceAll(v2, "", "\x00")[:2*len(v2)]}, // UTF-16
 		{"config.json": `{"quantization_config": null, "text_config": {"quantization_config": ` + v2 + "}}"},
 		{"config.json": `{"quantization_config": {"quant_method": "gptq"}}`, "quantize_config.json": v2},
 	} {
