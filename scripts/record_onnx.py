@@ -285,8 +285,8 @@ def record_act_order() -> Arrays:
     stored: Arrays = {"w_Q4": RNG.integers(0, 256, (5, 3, 8), np.uint8), "s": abs(normal(15)) / 8}
     stored["g"] = RNG.permutation(np.arange(40, dtype=np.int32) // 16)
     inputs: Arrays = {"x": np.eye(40, dtype=np.float32)}
-    shape: dict[str, Any] = {"domain": "com.microsoft", "K": 40, "N": 5, "bits": 4, "block_size": 16}
-    nodes = [node("MatMulNBits", ["x", "w_Q4", "s", "z", "g"], ["y"], **shape)]
+    blocks: dict[str, Any] = {"domain": "com.microsoft", "bits": 4, "block_size": 16}
+    nodes = [node("MatMulNBits", ["x", "w_Q4", "s", "z", "g"], ["y"], K=40, N=5, **blocks)]
     packed = (zeros[:, ::2] | zeros[:, 1::2] << 4).ravel()
     onnx.save(build(nodes, stored | {"z": packed}, inputs, ["y"]), OUT / "act-order.onnx")
     floats = zeros[:, :3].ravel().astype(np.float32)
