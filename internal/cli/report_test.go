@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ func TestReportKeepsNamesAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	records, err := csv.NewReader(bytes.NewReader(succeed(t, nil, "report", path, "--csv", "--axis", "1", "--min-sqnr", "10"))).ReadAll()
-	if err != nil || len(records) != 4 || records[3][len(records[3])-1] != "skipped: it is empty" {
+	if err != nil || len(records) != 4 || records[3][slices.Index(records[0], "note")] != "skipped: it is empty" {
 		t.Fatal(records, err)
 	}
 	for _, record := range records {

@@ -54,7 +54,7 @@ func decodeJSON(t *testing.T, text string) (values []any) {
 	return values
 }
 
-// decodeCSV returns each row as an object, keyed by the header.
+// decodeCSV returns each row as an object, keyed by the header, with each column's place.
 func decodeCSV(t *testing.T, text string) (objects []any) {
 	t.Helper()
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
@@ -64,7 +64,7 @@ func decodeCSV(t *testing.T, text string) (objects []any) {
 	for _, row := range rows[1:] {
 		object := map[string]any{}
 		for i, cell := range row {
-			object[rows[0][i]] = cell
+			object[rows[0][i]], object["column of "+rows[0][i]] = cell, fmt.Sprint(i)
 			if number, err := strconv.ParseFloat(cell, 64); err == nil {
 				object[rows[0][i]] = number
 			}

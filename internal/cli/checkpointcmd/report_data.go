@@ -147,14 +147,14 @@ func pickJSONOf(t *checkpoint.Tensor, p checkpoint.Pick) *pickJSON {
 	return &pickJSON{p.String(), output.Float64(p.BitsPerValue), p.Bytes, new(output.Float64(p.SQNR)), new(output.Float64(p.Median))}
 }
 
-// writeCSV has a line for a skipped tensor too, with the reason in its note.
+// writeCSV has a line for a skipped tensor too, with the reason in its note. Released columns keep their places.
 func (f *findings) writeCSV(to io.Writer) error {
 	header := strings.Fields("name dtype shape min max mse sqnr_db median_row_sqnr_db clipped flushed non_finite rows wiped_rows " +
 		"outlier_ratio bits_per_value bytes quantized_bytes")
 	if f.Target != nil {
 		header = append(header, "cheapest", "cheapest_bytes", "cheapest_median_row", "cheapest_median_row_bytes")
 	}
-	header = append(header, "role", "in_model", "tied_to", "stored", "stored_bits_per_value", "note")
+	header = append(header, "note", "role", "in_model", "tied_to", "stored", "stored_bits_per_value")
 	if f.outputs.Known > 0 {
 		header = append(header, "output_sqnr_db", "rtn_output_sqnr_db", "output_samples", "output_note")
 	}
@@ -170,7 +170,7 @@ func (f *findings) writeCSV(to io.Writer) error {
 			record = append(record, j.Cheapest.Choice, csvNumber(j.Cheapest.Bytes), j.CheapestRow.Choice, csvNumber(j.CheapestRow.Bytes))
 		}
 		record = append(record,
-			string(j.Role), csvNumber(j.InModel), safetext.CSVCell(j.TiedTo), safetext.CSVCell(j.Stored), csvNumber(j.StoredBits), safetext.CSVCell(j.Note))
+			safetext.CSVCell(j.Note), string(j.Role), csvNumber(j.InModel), safetext.CSVCell(j.TiedTo), safetext.CSVCell(j.Stored), csvNumber(j.StoredBits))
 		if j.OutputJSON != nil {
 			record = append(record, csvNumber(j.OutputSQNR), csvNumber(j.RoundedSQNR), csvNumber(j.OutputSamples), safetext.CSVCell(j.OutputNote))
 		}
