@@ -34,7 +34,7 @@ func kQuantRecording(t *testing.T) func(name string) []float32 {
 func throughGGUF(format quant.Format, x, importance []float32) (packed []byte, y []float32) {
 	for i := 0; i < len(x); i += 256 {
 		b := kquant.Encode(device.Kind(format), x[i:][:256], importance[i%max(len(importance), 1):])
-		packed = append(packed, dtype.PackKQuant(device.Kind(format), &b)...)
+		packed = append(packed, packKQuant(device.Kind(format), &b)...)
 	}
 	y = make([]float32, len(x))
 	return packed, must(y, kQuantTypes[slices.Index(kQuants, format)].Read(y, bytes.NewReader(packed)))

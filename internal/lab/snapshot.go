@@ -31,6 +31,15 @@ type Pin struct {
 	Charts any
 }
 
+// DropPin is the work of a view's verb unpin.
+func DropPin(pin **Pin) error {
+	if *pin == nil {
+		return UsageErrorf("nothing is pinned")
+	}
+	*pin = nil
+	return nil
+}
+
 // Snapshot computes what the open view shows.
 func (l *Lab) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return l.SnapshotOf(ctx, l.state.OpenView().Name)

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/quantscope/quantscope/internal/atomicfile"
@@ -19,6 +18,7 @@ import (
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
 	"github.com/quantscope/quantscope/quant"
+	"github.com/quantscope/quantscope/tui/canvas"
 )
 
 // exporting is a run of export.
@@ -127,4 +127,4 @@ func (e *exporting) asText(j exportJSON) string {
 	return b.String()
 }
 
-func paragraph(text string) string { return ansi.Wordwrap(text, 80, "") + "\n" }
+func paragraph(text string) string { return canvas.WrapText(80, text) + "\n" }

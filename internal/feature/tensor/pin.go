@@ -16,14 +16,7 @@ func (s State) pin(env *lab.Env, _ lab.Action) error {
 	return nil
 }
 
-func unpin(_ *lab.Env, shared *lab.State, _ lab.Action) error {
-	s := StateOf(shared)
-	if s.pinned == nil {
-		return lab.UsageErrorf("nothing is pinned")
-	}
-	s.pinned = nil
-	return nil
-}
+func unpin(_ *lab.Env, s *lab.State, _ lab.Action) error { return lab.DropPin(&StateOf(s).pinned) }
 
 // Pin returns the pin, or nil.
 func (s State) Pin() *lab.Pin { return s.pinned }

@@ -25,14 +25,7 @@ func pin(env *lab.Env, shared *lab.State, _ lab.Action) error {
 	return nil
 }
 
-func unpin(_ *lab.Env, shared *lab.State, _ lab.Action) error {
-	s := stateOf(shared)
-	if s.pinned == nil {
-		return lab.UsageErrorf("nothing is pinned")
-	}
-	s.pinned = nil
-	return nil
-}
+func unpin(_ *lab.Env, s *lab.State, _ lab.Action) error { return lab.DropPin(&stateOf(s).pinned) }
 
 // Method names the rule that trained the network, or before the first step what calibrated it.
 func (t *Charts) Method() string {

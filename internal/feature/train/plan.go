@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+
 	"github.com/quantscope/quantscope/internal/checkpoint"
 
 	"github.com/quantscope/quantscope/internal/lab"

@@ -1,12 +1,14 @@
-package dtype
+package conformance
 
 import (
+	"encoding/binary"
+
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/compute/formula"
 )
 
-// PackKQuant returns a super-block's bytes in a GGUF file. It mirrors unpackQ2K to unpackQ6K.
-func PackKQuant(kind device.Kind, b *formula.Block) (dst []byte) {
+// packKQuant returns a super-block's bytes in a GGUF file.
+func packKQuant(kind device.Kind, b *formula.Block) (dst []byte) {
 	switch kind {
 	case device.Q2K:
 		for g := range 16 {
@@ -47,7 +49,7 @@ func gather(dst []byte, b *formula.Block, run, width, at int) []byte {
 func appendHalves(dst []byte, values ...float32) []byte {
 	for _, v := range values {
 		_, _, bits, _ := formula.Float16.Nearest(v)
-		dst = le.AppendUint16(dst, uint16(bits))
+		dst = binary.LittleEndian.AppendUint16(dst, uint16(bits))
 	}
 	return dst
 }
