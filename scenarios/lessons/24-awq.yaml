@@ -62,7 +62,7 @@ steps:
   - show: {knobs: [smooth], metrics: [input-outlier, weight-outlier]}
   - say: >-
       That is SmoothQuant: the same trick, for the inputs' sake. At α = 0.5, each channel and its column get the same peak.
-      The top input is now only {input-outlier} times the median, and the output gains {layer-gain-db}.
+      The highest input peak is now only {input-outlier} times the median, and the output gains {layer-gain-db}.
   - highlight: inputs
   - expect: {layer-gain-db: {near: 4.3, within: 0.4}}
   - sweep: {setting: smooth, to: 1}
@@ -79,7 +79,7 @@ steps:
       allow: [smooth]
       blind: true
       hints:
-        - The top column is the tallest bar. The larger α, the more unevenness the weights must bear.
+        - The column peak is the tallest bar. The larger α, the more unevenness the weights must bear.
         - Four-bit weights cannot take it all. Share it out about evenly.
       solution:
         - set: {smooth: 0.65}
