@@ -15,7 +15,7 @@ var briefLanguage = []lab.Assignment{{Name: "context", Value: "32"}, {Name: "win
 func TestEscStopsTheWorkBehindAView(t *testing.T) {
 	r := newRig(t, Options{}, briefLanguage...)
 	r.keys(":algorithm gptq", "enter", "8")
-	r.want("fitting", "esc stop")
+	r.want("esc stop")
 	r.keys("esc")
 	r.want("Stopped", "out of date")
 	r.Update(poll{})

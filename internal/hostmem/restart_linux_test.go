@@ -1,3 +1,6 @@
+// The race detector maps more than the limit allows.
+//go:build !race
+
 package hostmem
 
 import (
@@ -37,7 +40,7 @@ func TestUlimitEndsInAnErrorAndNoCrash(t *testing.T) {
 		return cmd.CombinedOutput()
 	}
 	if _, err := run("^$"); err != nil {
-		t.Skip("this binary cannot start under ulimit -v, as with the race detector or an emulator")
+		t.Skip("this binary cannot start under ulimit -v, as in an emulator")
 	}
 	if out, err := run(t.Name()); err != nil || !strings.Contains(string(out), "160 MiB are needed, and ulimit -v leaves") || !strings.Contains(string(out), "arenas: 1") {
 		t.Errorf("%v: %s", err, out)

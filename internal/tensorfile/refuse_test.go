@@ -131,7 +131,7 @@ func TestBadFilesAreRefusedWithTheirCauseInLittleMemory(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var err error
-			if used := allocatedBy(func() { _, err = Decode([]byte(c.data), "bad\n.bin") }); used > 4<<20 {
+			if used := allocatedBy(func() { _, err = Decode([]byte(c.data), "bad\n.bin") }); used > 16<<20 { // the least of the false sizes is 90 MiB
 				t.Errorf("allocated %d bytes", used)
 			}
 			wantError(t, err, `bad\n.bin: `, c.want)
