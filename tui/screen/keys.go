@@ -38,13 +38,14 @@ type KeyRow struct {
 
 // KeyFor returns the row of the table that a key means on this screen, or nil.
 func (s *Screen) KeyFor(name string) (general *KeyRow) {
-	plays := s.Stage != nil && s.Mode() == InLab && name == PlayKey
+	mode := s.Mode()
+	plays := s.Stage != nil && mode == InLab && name == PlayKey
 	if plays {
 		name = "space"
 	}
 	for i := range s.KeyTable {
 		switch k := &s.KeyTable[i]; {
-		case k.Modes&s.Mode() == 0 || plays && k.Staged || !slices.Contains(k.Keys(), name) || s.mutes(k):
+		case k.Modes&mode == 0 || plays && k.Staged || !slices.Contains(k.Keys(), name) || s.mutes(k):
 		case k.When == nil:
 			general = cmp.Or(general, k)
 		case k.When(s):
