@@ -203,6 +203,7 @@ steps:
 	if !r.Stage.Moving || r.Prompt != nil || r.Stage.Strayed {
 		t.Errorf("moving %v, a prompt %v, off script %v", r.Stage.Moving, r.Prompt != nil, r.Stage.Strayed)
 	}
+	r.lacks("m streams")
 }
 
 func TestALessonHasNoSidePanelUntilItShowsAKnob(t *testing.T) {

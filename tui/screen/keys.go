@@ -55,11 +55,14 @@ func (s *Screen) KeyFor(name string) (general *KeyRow) {
 	return general
 }
 
+// asking reports whether a question has the keys, as it does until the steps that judge a prediction are over.
+func (s *Screen) asking() bool {
+	return s.Question() != nil || s.Stage != nil && s.Stage.Moving && s.Stage.Prediction != nil
+}
+
 // mutes reports whether a question keeps a key from the lab, so that typing turns no knob.
-// It does so until the steps that judge a prediction are over.
 func (s *Screen) mutes(k *KeyRow) bool {
-	asking := s.Question() != nil || s.Stage != nil && s.Stage.Moving && s.Stage.Prediction != nil
-	return asking && k.Modes == InLab && !k.Staged && k.Group != GeneralKeys && !slices.Contains(k.Keys(), "tab")
+	return s.asking() && k.Modes == InLab && !k.Staged && k.Group != GeneralKeys && !slices.Contains(k.Keys(), "tab")
 }
 
 func (d *Drawing) NextHint() string {

@@ -149,7 +149,7 @@ func (d *Drawing) body(r canvas.Rect) {
 	if d.Stage != nil {
 		frame.PlayKey, frame.Alone, frame.Sealed, frame.Forbids = PlayKey, d.Stage.Alone, d.Sealed(), d.forbids
 	}
-	frame.Large, frame.Still, frame.Muted = d.Projector, d.still, d.Question() != nil
+	frame.Large, frame.Still, frame.Muted = d.Projector, d.still, d.asking()
 	frame.Draw(r)
 	d.Placement.Page, d.Pages, d.Hotspots = frame.Page, frame.Pages, frame.Hotspots
 	if d.Pages > 1 {
