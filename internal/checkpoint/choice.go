@@ -23,6 +23,14 @@ type Choice struct {
 	quant.ObserverConfig
 }
 
+// WithoutSearch returns the choice with minmax in place of an observer that searches.
+func (c Choice) WithoutSearch() Choice {
+	if c.Method.Searches() {
+		c.Method = quant.MinMax
+	}
+	return c
+}
+
 // Params returns the parameters that x alone gives the choice.
 func (c Choice) Params(x *quant.Tensor) (quant.Params, error) {
 	if !c.Format.IsInt() {

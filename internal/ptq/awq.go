@@ -9,7 +9,6 @@ import (
 	"github.com/quantscope/quantscope/internal/compute"
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/job"
-	"github.com/quantscope/quantscope/quant"
 )
 
 // AWQAlphas is the number of values of α that AWQ tries, evenly spaced from 0 to 1.
@@ -56,10 +55,7 @@ func (r *Rounder) awq(ctx context.Context, memory *compute.Arena, p Problem, m M
 			return err
 		}
 		err = cmp.Or(r.product(want, x, w.Float), r.kernels.SumColumns(columns, want, device.Matrix{}))
-		signal, choice := power(columns), *w.Choice
-		if choice.Method.Searches() { // as in the paper, clipping comes after the scales
-			choice.Method = quant.MinMax
-		}
+		signal, choice := power(columns), w.Choice.WithoutSearch() // as in the paper, clipping comes after the scales
 		for i := 0; err == nil && i < AWQAlphas && signal > 0; i++ {
 			t := with(float64(i) / (AWQAlphas - 1))
 			r.importance = importance(inputs, t)

@@ -16,7 +16,6 @@ import (
 	"github.com/quantscope/quantscope/internal/nn/lm"
 	"github.com/quantscope/quantscope/internal/nn/transformer"
 	"github.com/quantscope/quantscope/internal/ptq"
-	"github.com/quantscope/quantscope/quant"
 )
 
 // Request is what to plan for.
@@ -123,11 +122,7 @@ func (s *search) choice(c checkpoint.Candidate) checkpoint.Choice {
 
 // rough has no search for its ranges, which would take longer than all else.
 func (s *search) rough(candidate int) checkpoint.Choice {
-	c := s.choice(s.Candidates[candidate])
-	if c.Method.Searches() {
-		c.Method = quant.MinMax
-	}
-	return c
+	return s.choice(s.Candidates[candidate]).WithoutSearch()
 }
 
 func (s *search) recipe(picks []int) lm.Recipe {
