@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/names"
@@ -158,6 +160,20 @@ func TestStaticInputsAreStoredSigned(t *testing.T) {
 		err := json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "config.json"))), &config)
 		if got := config.Quantization.Groups["group_0"].Inputs; err != nil || got != (arguments{Bits: bits, Type: "int", Strategy: "tensor"}) {
 			t.Errorf("config.json has %+v (%v)", got, err)
+		}
+	}
+}
+
+func TestInfinityAndNaNStayAsPythonWroteThem(t *testing.T) {
+	m := open(t, tiny("llama"))
+	kept := []string{`"a": -Infinity,`, `"b": NaN,`, `"c": "NaN",`, `"d": "\", Infinity",`}
+	config := "{" + strings.Join(kept, "") + string(must(fs.ReadFile(m.Folder, "config.json"))[1:])
+	m.Folder = fstest.MapFS{"config.json": {Data: []byte(config)}}
+	folder, _, _ := write(t, quant.CPU(), m, recipe(m, "down", ptq.Method{}, ints(quant.Signed(8), true, quant.PerChannel(0))))
+	got := string(must(os.ReadFile(filepath.Join(folder, "config.json"))))
+	for _, want := range kept {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %s in %s", want, got)
 		}
 	}
 }

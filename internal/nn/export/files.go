@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/rogpeppe/go-internal/robustio"
 
@@ -84,13 +84,13 @@ func writeJSON(folder, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(filepath.Join(folder, name), append(text, '\n'))
+	return atomicfile.WriteBytes(filepath.Join(folder, name), append(textfile.UnquoteNonFinite(text), '\n'))
 }
 
 func (e *Export) writeConfig(folder string) error {
 	text, err := textfile.Read(e.source.Folder, "config.json", 16<<20)
 	var config object
-	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder := json.NewDecoder(bytes.NewReader(textfile.QuoteNonFinite([]byte(text))))
 	decoder.UseNumber() // transformers tells 10000.0 from 10000
 	if err := cmp.Or(err, decoder.Decode(&config)); err != nil {
 		return err

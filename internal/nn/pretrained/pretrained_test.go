@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -90,12 +91,20 @@ func TestTokensAndLogitsEqualThoseOfTransformers(t *testing.T) {
 	})
 }
 
+func TestAConfigurationMayHoldPythonsInfinityAndNaN(t *testing.T) {
+	m := open(t, edited(t, "llama3/config.json", `"vocab_size"`, `"limits": [-Infinity, Infinity], "loss": NaN, "vocab_size"`))
+	if want := open(t, "testdata/llama3").Config; !reflect.DeepEqual(m.Config, want) {
+		t.Errorf("got %+v, want %+v", m.Config, want)
+	}
+}
+
 func TestARefusalNamesItsCause(t *testing.T) {
 	const bf16, retired = "\x1e\x00\x00\x00", "\x04\x00\x00\x00"
 	const head = "output.weight\x02\x00\x00\x00\x20\x00\x00\x00\x00\x00\x00\x00\x30\x01\x00\x00\x00\x00\x00\x00"
 	for _, c := range []struct{ file, from, to, says string }{
 		{"llama3/config.json", `"llama"`, `"gemma"`, `config.json: the architecture "gemma"`},
 		{"llama3/config.json", `"vocab_size": 304`, `"vocab_size": 256`, "but the model only 256"},
+		{"llama3/config.json", `"factor": 8`, `"factor": Infinity, "was": 8`, "factor holds Infinity, where a number belongs"},
 		{"llama3/tokenizer.json", `"BPE"`, `"WordPiece"`, "WordPiece"},
 		{"qwen2.gguf", "qwen2", "mamba", `the architecture "mamba"`},
 		{"llama.gguf", "smollm", "tekken", `tokenizer.ggml.pre is "tekken"`},

@@ -2,11 +2,9 @@ package packed
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -59,9 +57,6 @@ func ReadConfig(dir fs.FS) Config {
 	return c
 }
 
-// notJSON matches the numbers that Python writes although JSON has none.
-var notJSON = regexp.MustCompile(`([:,\[]\s*)(-?Infinity|NaN)\b`)
-
 func (c *Config) load(dir fs.FS, name string) object {
 	stat, err := fs.Stat(dir, name)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !stat.Mode().IsRegular() {
@@ -74,7 +69,7 @@ func (c *Config) load(dir fs.FS, name string) object {
 	var o object
 	text, err := fs.ReadFile(dir, name)
 	if err == nil {
-		err = json.Unmarshal([]byte(notJSON.ReplaceAllString(textfile.Decode(text), "${1}null")), &o)
+		err = textfile.ParseJSON([]byte(textfile.Decode(text)), &o)
 	}
 	if err != nil {
 		c.Err = fmt.Errorf("%s cannot be read (%w)", name, err)
