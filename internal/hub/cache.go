@@ -20,6 +20,9 @@ var Companions = []string{
 	"chat_template.jinja", "chat_template.json", "generation_config.json", "LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE",
 }
 
+// ModelFiles are all of a model's files but its weights.
+var ModelFiles = append([]string{"config.json", "quantize_config.json", "quant_config.json"}, Companions...)
+
 // pathSetting reads a variable of the environment as huggingface_hub does, with ~ and $NAME.
 func pathSetting(name string) string {
 	value := os.Getenv(name)

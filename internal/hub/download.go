@@ -20,9 +20,6 @@ import (
 	"github.com/quantscope/quantscope/internal/tensorfile"
 )
 
-// companions are the files beside the weights that say how to decode and run them.
-var companions = append([]string{"config.json", "quantize_config.json", "quant_config.json"}, Companions...)
-
 const maxIndex = 64 << 20 // bytes of a list of files or of shards
 
 // Download brings what an address names into the cache, or up to date, so that [Locate] finds it.
@@ -75,7 +72,7 @@ func (d *download) run(ctx context.Context, notes Notes) error {
 		// Given a shard, the reader looks for its index. An ONNX file may keep its weights in another.
 		if len(weights) > 1 && strings.HasSuffix(name, path.Ext(weights[0])+".index.json") && name == beside(path.Base(name)) ||
 			name == weights[0]+"_data" || name == weights[0]+".data" ||
-			!isExport(weights[0]) && name == beside(path.Base(name)) && slices.Contains(companions, path.Base(name)) {
+			!isExport(weights[0]) && name == beside(path.Base(name)) && slices.Contains(ModelFiles, path.Base(name)) {
 			wanted = append(wanted, name)
 		}
 	}

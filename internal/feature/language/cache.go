@@ -7,6 +7,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/job"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/nn/pretrained"
@@ -63,11 +64,12 @@ func OpenModel(name, dir string) (*pretrained.Model, error) {
 	return pretrained.Open(path)
 }
 
-// VersionOf returns what changes when an open model's weights, configuration or tokenizer do, or when its address gets a newer commit.
+// VersionOf returns what changes when an open model's files do, or when its address gets a newer commit.
+// Every poll calls it, so it opens none of them and lists no folder, which may be huge.
 func VersionOf(m *pretrained.Model, name, dir string) string {
 	path, _ := dataset.Split(name, dir)
 	version := path + dataset.VersionOf(m.File)
-	for _, file := range []string{"config.json", "tokenizer.json", "tokenizer_config.json", "vocab.json", "merges.txt", "added_tokens.json"} {
+	for _, file := range hub.ModelFiles {
 		if stat, err := fs.Stat(m.Folder, file); err == nil {
 			version += fmt.Sprintln(stat.Size(), stat.ModTime())
 		}

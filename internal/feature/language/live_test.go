@@ -14,9 +14,11 @@ import (
 	"github.com/quantscope/quantscope/internal/devicetest"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/featuretest"
+	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/hub/hubtest"
 	"github.com/quantscope/quantscope/internal/lab"
+	"github.com/quantscope/quantscope/internal/nn/pretrained"
 	"github.com/quantscope/quantscope/internal/nn/story"
 	"github.com/quantscope/quantscope/quant"
 )
@@ -194,5 +196,32 @@ func TestANewerCommitOrAnEditedConfigurationIsRun(t *testing.T) {
 		folder, _, err := hub.Locate(address)
 		check(t, err, os.WriteFile(filepath.Join(folder, "config.json"), config, 0o600))
 		follows("an edit")
+	}
+}
+
+func storyCopy(t testing.TB) (m *pretrained.Model, dir string) {
+	dir = t.TempDir()
+	check(t, os.CopyFS(dir, story.Folder()))
+	m, err := pretrained.Open(dir)
+	check(t, err)
+	t.Cleanup(func() { _ = m.Close() })
+	return m, dir
+}
+
+func TestOnlyAModelsOwnFilesChangeItsVersion(t *testing.T) {
+	m, dir := storyCopy(t)
+	for name, want := range map[string]bool{"quantize_config.json": true, "vocab.json": true, "notes.txt": false} {
+		before := language.VersionOf(m, dir, "")
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte("{}"), 0o600))
+		if changed := language.VersionOf(m, dir, "") != before; changed != want {
+			t.Errorf("a new %s changes it: %v", name, changed)
+		}
+	}
+}
+
+func BenchmarkVersionOf(b *testing.B) {
+	m, dir := storyCopy(b)
+	for b.Loop() {
+		language.VersionOf(m, dir, "")
 	}
 }
