@@ -5,6 +5,15 @@ import (
 	"time"
 )
 
+func TestThePeaksFiguresStandOnlyBesideTheirCharts(t *testing.T) {
+	r := newRig(t, Options{}, briefLanguage...)
+	r.keys("9")
+	r.want("RMS, × the median's", "salient error")
+	r.lacks(" peak")
+	r.keys(":activation-bits 8", "enter")
+	r.want("peak, × the median's", "input peak", "column peak")
+}
+
 func TestLayerKeys(t *testing.T) {
 	r := newRig(t, Options{}, briefLanguage...)
 	r.keys("8", ":layer layers.0.self_attn.k_proj", "enter", "O")

@@ -48,6 +48,7 @@ type Metric struct {
 	Style, Alarm, Meter canvas.Style
 	OutOf               func(*lab.Snapshot) int    // if set, the most that it can be
 	Mark                func(*lab.Snapshot) string // if set, what follows the value
+	When                func(*lab.Snapshot) bool   // if set, it has a row only while this holds
 	Optional            bool                       // it has no row while it has no value
 }
 

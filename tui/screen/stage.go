@@ -125,6 +125,6 @@ func (s *Screen) shownMetrics() []panel.Metric {
 	}
 	return slices.DeleteFunc(metrics, func(m panel.Metric) bool {
 		metric, _ := feature.All.Metric(m.Name)
-		return !shown.Metric(m.Name) || m.Optional && math.IsNaN(metric.Of(s.Snapshot))
+		return !shown.Metric(m.Name) || m.When != nil && !m.When(s.Snapshot) || m.Optional && math.IsNaN(metric.Of(s.Snapshot))
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/quantscope/quantscope/internal/feature/layer"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
+	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
 	"github.com/quantscope/quantscope/tui/chart"
@@ -18,6 +19,12 @@ func (s *scene) sizes(side layer.Side) []float64 {
 		return side.Peak
 	}
 	return side.RMS
+}
+
+// drawsPeaks keeps the figures of the peaks away from charts of the RMS, whose tallest bars they are not.
+func drawsPeaks(s *lab.Snapshot) bool {
+	c := chartsOf(s)
+	return c != nil && c.Picture != nil && c.RoundsInput()
 }
 
 func (s *scene) transformed() bool { return s.Picture != nil && !s.Now.IsIdentity() }

@@ -36,7 +36,8 @@ var View = &panel.View{
 	},
 	Metrics: []panel.Metric{
 		{Name: "layer-output-db", Short: "output", Style: canvas.Text.Bold()}, {Name: "layer-weight-db", Short: "weights"}, {Name: "layer-gain-db", Short: "gain"},
-		{Name: "input-outlier"}, {Name: "weight-outlier", Short: "col. peak"}, {Name: "salient-share", Short: "salient"}, {Name: "best-gain-db", Short: "best"},
+		{Name: "input-outlier", When: drawsPeaks}, {Name: "weight-outlier", Short: "col. peak", When: drawsPeaks},
+		{Name: "salient-share", Short: "salient"}, {Name: "best-gain-db", Short: "best"},
 	},
 	Summary: summary,
 	Borrows: []string{"p"},
