@@ -177,6 +177,11 @@ func TestTheAxisHoldsStillWhileKnobsTurn(t *testing.T) {
 			t.Errorf("%s moved an axis", command)
 		}
 	}
+	for range quant.Formats()[1:] {
+		if s := b.do("turn format +"); s.Window != first.Window || s.Format.IsInt() {
+			t.Errorf("%v has the axis %v, want %v", s.Format, s.Window, first.Window)
+		}
+	}
 }
 
 func TestPreviewMovesTheKnobAlone(t *testing.T) {

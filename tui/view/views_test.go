@@ -235,6 +235,22 @@ func TestAxesHoldStillWhileTheScaleTurns(t *testing.T) {
 	}
 }
 
+func TestFormatsOfMuchTheSameErrorShareItsAxis(t *testing.T) {
+	l, memory := open(t, "format int"), new(panel.Memory)
+	labels := func(format string) []string {
+		apply(t, l, lab.SetAction("format", format))
+		f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, l), Memory: memory, Highlight: "error", Alone: true}
+		return regexp.MustCompile(`(?m)^│.{7}`).FindAllString(regexp.MustCompile(`[⠀-⣿]`).ReplaceAllString(draw(f, 56, 20), " "), -1)
+	}
+	want := labels("mxfp4")
+	if got := labels("q4_0"); len(want) < 10 || !slices.Equal(got, want) {
+		t.Errorf("the y labels went from %q to %q", want, got)
+	}
+	if slices.Equal(labels("q8_0"), want) {
+		t.Error("the error of eight bits is drawn flat, on the axis of four")
+	}
+}
+
 var oddities = []string{
 	"data [nan, 1, inf, -2, nan]", "data [nan]", "data [0, 0, 0]", "data [3]", "data [[5, 5], [5, 5]]", "data [[1e20, -1e20], [0, nan]]",
 	"data [[3e38, -3e38], [1e-44, 0]]", "data [1e-40, 2e-40]", "data uneven-channels", "data outliers",

@@ -242,8 +242,12 @@ func (s *scene) drawErrorByInput(r canvas.Rect) {
 			reach = max(reach, math.Abs(errors[i]))
 		}
 	}
+	held := s.Held("error", r, false) // so that formats of much the same error share an axis
+	if suits := held.Hi/4 <= reach && reach <= held.Hi; !suits {
+		held.Hi = reach
+	}
 	s.AddValueHotspot(chart.Plot{
-		X: s.WindowAxis("x"), Y: chart.Axis{Name: "y − x", Min: -1.5 * reach, Max: 1.5 * reach},
+		X: s.WindowAxis("x"), Y: chart.Axis{Name: "y − x", Min: -1.5 * held.Hi, Max: 1.5 * held.Hi},
 		Series: []chart.Series{{X: q.TransferX, Y: errors, Style: canvas.Rounding, Jump: reach / 8, Keep: s.Keep(q.Grid)}},
 		Marks:  chart.Marks{Vertical: s.ProbeRule()},
 	}.Draw(s.Canvas, r))
