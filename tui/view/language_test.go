@@ -39,6 +39,15 @@ func TestGoldenLanguageScreens(t *testing.T) {
 	}
 }
 
+func TestTheFloatScoresHaveRoomAt120By36(t *testing.T) {
+	for _, bits := range []string{"4", "8"} {
+		s := snapshot(t, open(t, "view language;context 64;windows 2;new-tokens 8;bits "+bits))
+		if text := draw(&panel.Frame{Views: view.All, Snapshot: s}, 89, 31); !regexp.MustCompile(`size +2.23 MB +\d`).MatchString(text) {
+			t.Errorf("at %s bits the float model has no size:\n%s", bits, text)
+		}
+	}
+}
+
 func TestAModelsTextStaysText(t *testing.T) {
 	const hostile = "a\x1b]0;x\a\u202e\r量 "
 	path := filepath.Join(t.TempDir(), "text.txt")

@@ -1,6 +1,8 @@
 package language
 
 import (
+	"strings"
+
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/tui/canvas"
@@ -8,6 +10,9 @@ import (
 )
 
 var scoreNames = []string{"perplexity", "KL", "top-1 same", "size"}
+
+// othersWidth is what the names, the float side, the gaps and the margins take.
+const othersWidth = 26
 
 func scoreCells(s *language.Scores) []string {
 	return []string{
@@ -33,6 +38,9 @@ func (s *scene) scoresPanel() panel.Block {
 		}
 		columns := []canvas.Column{{Width: 10}, panel.Figures("float", 10, 1), panel.Figures("quantized", 13, 0)}
 		cells := [][]string{scoreNames, {scores.FloatPerplexity().String(), "", "", numfmt.Bytes(scores.FloatBytes)}, scoreCells(scores)}
+		if kl := &cells[2][1]; canvas.Width(s.Spelled(*kl)) > r.W-othersWidth {
+			*kl, _, _ = strings.Cut(*kl, " ±") // rather than lose the float side; the passage's note has it whole
+		}
 		if s.Pinned != nil {
 			drop := 0
 			if r.W < 48 { // it has no room beside the quantized side, and the side panel compares with it
@@ -46,7 +54,8 @@ func (s *scene) scoresPanel() panel.Block {
 			}
 		}
 		styles := []canvas.Style{canvas.Muted, sideStyles[0], sideStyles[1], canvas.Muted}
-		s.Canvas.Table(r, canvas.Table{Columns: columns, Rows: len(scoreNames), Selected: -1,
+		wide := canvas.Rect{X: r.X - 1, Y: r.Y, W: r.W + 2, H: r.H} // it needs no room for a pointer or a scroll bar
+		s.Canvas.Table(wide, canvas.Table{Columns: columns, Rows: len(scoreNames), Selected: -1,
 			Cell: func(row, column int) canvas.Span { return styles[column].Span(s.Spelled(cells[column][row])) }})
 		s.fade(r, scores.Stale)
 	}
