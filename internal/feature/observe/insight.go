@@ -54,18 +54,19 @@ func raceInsight(race []tensor.Racer) string {
 			level = append(level, r.Method.String())
 		}
 	}
+	alsoClean := numfmt.Decibels(here.HeldOut) == numfmt.Decibels(clean.HeldOut) // as the table's stars have it
 	switch {
 	case !slices.ContainsFunc(race, func(r tensor.Racer) bool { return r.SQNR < here.SQNR-0.05 }):
 		return "The observers are level on this batch. An outlier would tell them apart."
 	case !numfmt.Finite(here.SQNR):
 		return fmt.Sprintf("%v quantizes this batch exactly.", here.Method)
-	case len(level) > 0 && !(clean.HeldOut > here.HeldOut+0.05):
+	case len(level) > 0 && (alsoClean || !(clean.HeldOut > here.HeldOut+0.05)):
 		return fmt.Sprintf("%s are level in the lead on this batch, with %s.", numfmt.Listed(append(level, here.Method.String()), "and"), numfmt.Decibels(here.SQNR))
 	case !numfmt.Finite(clean.HeldOut):
 		return fmt.Sprintf("%v leads on this batch, with %s.", here.Method, numfmt.Decibels(here.SQNR))
-	case here.HeldOut == clean.HeldOut:
-		return fmt.Sprintf("%v leads on this batch (%s) and on a clean one (%s).", here.Method, numfmt.Decibels(here.SQNR), numfmt.Decibels(here.HeldOut))
+	case alsoClean:
+		return fmt.Sprintf("%v leads on this batch (%s) and on the held-out one (%s).", here.Method, numfmt.Decibels(here.SQNR), numfmt.Decibels(here.HeldOut))
 	}
-	return fmt.Sprintf("%v leads on this batch (%s), but %v on a clean one (%s against %s).",
+	return fmt.Sprintf("%v leads on this batch (%s), but %v on the held-out one (%s against %s).",
 		here.Method, numfmt.Decibels(here.SQNR), clean.Method, numfmt.Decibels(clean.HeldOut), numfmt.Decibels(here.HeldOut))
 }
