@@ -84,7 +84,10 @@ func Warnings(lines []*Line) (sentences []string) {
 		sentences = append(sentences, numfmt.Plural(n, "bias or norm differs", "biases or norms differ")+
 			" by more than rounding: the second may have been trained further or rescaled, and the weights' SQNR would count that too.")
 	}
-	if n := count(func(l *Line) bool { return l.Role == role.Weight && l.Measured && l.First.StoredBits() < 16 }); n > 0 {
+	quantized := func(l *Line) bool { return l.Role == role.Weight && l.Measured && l.First.StoredBits() < 16 }
+	if n := count(quantized); n > 0 && count(func(l *Line) bool { return quantized(l) && l.Second.StoredBits() < 16 }) == 0 {
+		sentences = append(sentences, numfmt.Plural(n, "weight is", "weights are")+" quantized in the first, and float in the second. If the second is the original, swap the two.")
+	} else if n > 0 {
 		sentences = append(sentences, numfmt.Plural(n, "weight is", "weights are")+" quantized in the first too, so the SQNR is not against the original.")
 	}
 	return sentences
@@ -93,14 +96,19 @@ func Warnings(lines []*Line) (sentences []string) {
 // OnlyInOne are sentences on what one checkpoint lacks, with at most so many names in each.
 func (m *Matching) OnlyInOne(most int) (sentences []string) {
 	for i, names := range [][]string{m.OnlyInFirst, m.OnlyInSecond} {
-		if more := len(names) - most; more > 1 {
-			names = append(names[:most:most], numfmt.Count(more)+" more")
-		}
 		if len(names) > 0 {
-			sentences = append(sentences, fmt.Sprintf("Only in the %s: %s.", [...]string{"first", "second"}[i], numfmt.Listed(names, "and")))
+			sentences = append(sentences, fmt.Sprintf("Only in the %s: %s.", [...]string{"first", "second"}[i], SomeOf(names, most)))
 		}
 	}
 	return sentences
+}
+
+// SomeOf lists about so many names, and counts the rest.
+func SomeOf(names []string, most int) string {
+	if more := len(names) - most; more > 1 {
+		names = append(names[:most:most], numfmt.Count(more)+" more")
+	}
+	return numfmt.Listed(names, "and")
 }
 
 // Insight is one true sentence about a measured line, under a name, which may be the worst of several.

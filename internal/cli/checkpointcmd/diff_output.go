@@ -13,6 +13,7 @@ import (
 	"github.com/quantscope/quantscope/internal/cli/output"
 	"github.com/quantscope/quantscope/internal/numfmt"
 	"github.com/quantscope/quantscope/internal/safetext"
+	"github.com/quantscope/quantscope/internal/tensorfile"
 	"github.com/quantscope/quantscope/tui/canvas"
 )
 
@@ -87,6 +88,9 @@ func (c *comparison) asJSON() any {
 	return out
 }
 
+// mostNames is how many tensors a sentence lists. The JSON has them all.
+const mostNames = 12
+
 func (c *comparison) asText(width int) string {
 	var b strings.Builder
 	say := func(sentences ...string) {
@@ -94,14 +98,12 @@ func (c *comparison) asText(width int) string {
 			fmt.Fprintln(&b, canvas.WrapText(min(width, 100), safetext.Line(sentence)))
 		}
 	}
-	legend := "of the whole"
-	if c.outputs.Known > 0 {
-		legend = "of the layer's output, of the whole weight"
-	}
-	say(fmt.Sprintf("%s against %s", c.names[1], c.names[0]), "SQNR in dB: "+legend+", of the median row and of the worst row")
+	say(fmt.Sprintf("%s against %s", c.names[1], c.names[0]))
 	shown := slices.DeleteFunc(slices.Clone(c.lines), func(l *diff.Line) bool { return l.Exact() && l.Role != role.Weight && len(c.lines) > 1 })
 	if len(shown) > 0 {
-		fmt.Fprintf(&b, "\n%s", diffTable(shown, width))
+		legend, table := diffTable(shown, width)
+		say(legend)
+		fmt.Fprintf(&b, "\n%s", table)
 	}
 	total := diff.Sum(c.lines)
 	if total.Weights > 1 {
@@ -112,29 +114,48 @@ func (c *comparison) asText(width int) string {
 		say(fmt.Sprintf("%s compared: %s became %s, %.2f bits a value with the scales.",
 			numfmt.Plural(total.Tensors, "tensor", "tensors"), numfmt.Bytes(total.FirstBytes), numfmt.Bytes(total.SecondBytes), total.BitsPerValue()))
 	}
-	if same := len(c.lines) - len(shown); same > 0 {
+	if len(c.lines) > 0 && !slices.ContainsFunc(c.lines, func(l *diff.Line) bool { return !l.Exact() }) {
+		say("Every finite value that was compared is unchanged.")
+	} else if same := len(c.lines) - len(shown); same > 0 {
 		say(numfmt.Plural(same, "bias, norm or buffer is", "biases, norms or buffers are") + " unchanged, and not listed.")
 	}
 	if total.Leader() != nil {
 		say(total.Leader().Insight(total.Leader().Name, total.Weights > 1))
 	}
-	if say(slices.Concat(c.Notes, diff.Warnings(c.lines), outputWarnings(c.outputs), outputRemarks(c.outputs), c.OnlyInOne(12))...); total.Leader() != nil {
+	if say(slices.Concat(c.Notes, diff.Warnings(c.lines), outputWarnings(c.outputs), outputRemarks(c.outputs), c.OnlyInOne(mostNames))...); total.Leader() != nil {
 		say(caveat(c.outputs, diff.Caveat))
 	}
 	if len(c.Unread) > 0 {
 		fmt.Fprintln(&b, "\nNot compared:")
 	}
-	for _, t := range c.Unread {
-		fmt.Fprintf(&b, "  %s: %s\n", safetext.Line(t.Name), safetext.Line(t.Reason))
+	for _, sentence := range byReason(c.Unread) {
+		fmt.Fprintf(&b, "  %s\n", strings.ReplaceAll(canvas.WrapText(min(width, 100)-4, safetext.Line(sentence)), "\n", "\n    "))
 	}
 	return b.String()
 }
 
+// byReason gives each reason once, after the first few tensors that it holds for.
+func byReason(skipped []tensorfile.Skipped) (sentences []string) {
+	var reasons []string
+	names := map[string][]string{}
+	for _, t := range skipped {
+		if names[t.Reason] == nil {
+			reasons = append(reasons, t.Reason)
+		}
+		names[t.Reason] = append(names[t.Reason], t.Name)
+	}
+	for _, reason := range reasons {
+		sentences = append(sentences, diff.SomeOf(names[reason], mostNames)+": "+reason)
+	}
+	return sentences
+}
+
 // diffTable drops columns to fit, but never shortens a name or drops a warning.
-func diffTable(lines []*diff.Line, width int) string {
+// The legend is of the columns that stay.
+func diffTable(lines []*diff.Line, width int) (legend, table string) {
 	layout := output.Columns(2, output.Left, output.Right, output.Left, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Right, output.Left, output.Left)
 	rows := [][]string{{"tensor", "shape", "stored", "bits", "output", "SQNR", "median", "worst", "at row", "wiped", "", ""}}
-	const shape, outputs, worst, atRow, wiped, warning, notes = 1, 4, 7, 8, 9, 10, 11
+	const shape, outputs, median, worst, atRow, wiped, warning, notes = 1, 4, 6, 7, 8, 9, 10, 11
 	for _, l := range lines {
 		row := []string{
 			safetext.Line(l.Name), numfmt.Shape(l.First.Shape), diff.FormatOf(l.Second), fmt.Sprintf("%.2f", l.Second.StoredBits()), outputCell(l.Output), oneDecimal(l.SQNR),
@@ -150,13 +171,21 @@ func diffTable(lines []*diff.Line, width int) string {
 		warning: !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Warning() != "" }),
 		wiped:   !slices.ContainsFunc(lines, func(l *diff.Line) bool { return l.Wiped > 0 }),
 	}
-	for _, next := range []int{notes, shape, atRow, worst} {
-		if text := layout.Without(dropped, rows); lipgloss.Width(text) <= width {
-			return text
-		}
-		dropped[next] = true
+	spare, of := []int{notes, shape, atRow, worst}, []string{"of the whole"}
+	if !dropped[outputs] { // it then ranks the lines, as the median does otherwise
+		spare, of = append(spare, median), []string{"of the layer's output", "of the whole weight"}
 	}
-	return layout.Without(dropped, rows)
+	for table = layout.Without(dropped, rows); len(spare) > 0 && lipgloss.Width(table) > width; spare = spare[1:] {
+		dropped[spare[0]] = true
+		table = layout.Without(dropped, rows)
+	}
+	if !dropped[median] {
+		of = append(of, "of the median row")
+	}
+	if !dropped[worst] {
+		of = append(of, "of the worst row")
+	}
+	return "SQNR in dB: " + numfmt.Listed(of, "and"), table
 }
 
 func formatsTable(formats []diff.Format) string {

@@ -66,7 +66,10 @@ func (f *findings) columns() []reportColumn {
 		}})
 	}
 	weight := slices.IndexFunc(columns, func(c reportColumn) bool { return c.title == "SQNR" })
-	columns[len(columns)-2].drop = 1 // flushed makes room
+	columns[len(columns)-2].drop = 1 // flushed makes room, and so does wiped if it is all zeros
+	if !slices.ContainsFunc(f.tensors, func(t *checkpoint.Tensor) bool { return t.Wiped > 0 }) {
+		columns[len(columns)-1].drop = 2
+	}
 	return slices.Insert(columns, weight, outputs...)
 }
 

@@ -115,7 +115,7 @@ func outputCell(o *checkpoint.Output) string {
 	case o.Faulty:
 		return "unusable"
 	case !o.Known():
-		return "no samples"
+		return "none"
 	}
 	return oneDecimal(o.SQNR)
 }
