@@ -77,7 +77,7 @@ func TestPlanAndExportSayWhatIsWrongAndLeaveNothing(t *testing.T) {
 		"export story-model --out o --format nf4":                             "cannot hold the format nf4",
 		"export story-model --out o --plan short.txt":                         "short.txt: it is no plan",
 		"export story-model --out o --plan missing.yaml":                      "missing.yaml",
-		"plan story-model":                                                    "--budget takes",
+		"plan story-model":                                                    "plan needs a budget",
 		"plan story-model --budget 80":                                        "with its unit",
 		"plan story-model --budget 0.1MB --out p":                             "no plan is that small",
 		"plan story-model --budget 4 --out short.txt":                         "exists already",

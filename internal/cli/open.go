@@ -75,6 +75,9 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 // download brings those of the specs that are on the Hugging Face Hub into its cache.
 func (a *app) download(specs ...string) error {
 	for _, spec := range specs {
+		if err := mistakenAddress(spec); err != nil {
+			return err
+		}
 		if !hub.IsAddress(spec) {
 			continue
 		}

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +13,8 @@ import (
 	"github.com/quantscope/quantscope/internal/cli/completion"
 	"github.com/quantscope/quantscope/internal/cli/help"
 	"github.com/quantscope/quantscope/internal/feature"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
+	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/lab"
 	"github.com/quantscope/quantscope/internal/safetext"
 )
@@ -79,13 +83,25 @@ func (f *settingFlags) setUnlessGiven(name, value string) {
 func (f *settingFlags) takeData(args []string) error {
 	switch {
 	case len(args) > 1:
-		return usageErrorf("there can be only one DATA, but %q follows %q; settings are written as --bits 4", args[1], args[0])
+		return usageErrorf("there can be only one DATA, but %q follows %q; %s", args[1], args[0], adviceOnSeveral(args))
 	case len(args) == 1 && f.has("data"):
 		return usageErrorf("the data is given twice, as %q and with --data", args[0])
 	case len(args) == 1:
 		f.set("data", args[0])
 	}
 	return nil
+}
+
+// adviceOnSeveral guesses why there are several arguments.
+func adviceOnSeveral(args []string) string {
+	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+	switch {
+	case exists(strings.Join(args, " ")):
+		return "put a path with spaces in quotes"
+	case exists(args[1]) || dataset.IsBuiltIn(args[1]) || hub.IsAddress(args[1]):
+		return "a model's shards open by their folder, and quantscope diff compares two checkpoints"
+	}
+	return "settings are written as --bits 4"
 }
 
 // requireData is takeData for a command that has no default.
@@ -192,7 +208,13 @@ func unknownFlag(cmd *cobra.Command, err *pflag.NotExistError) error {
 			return usageErrorf("the lab has no flag --%s; did you mean %s --%s?", name, other.CommandPath(), name)
 		}
 	}
-	if near := safetext.Suggest(name, names); near != "" && len(name) > 1 {
+	start := "" // the longest flag that the name starts with, as in --output or --group-size
+	for _, flag := range names {
+		if strings.HasPrefix(name, flag) && len(flag) > len(start) {
+			start = flag
+		}
+	}
+	if near := cmp.Or(safetext.Suggest(name, names), start); near != "" && len(name) > 1 {
 		return usageErrorf("there is no flag %s%s; did you mean --%s?", dashes, name, near)
 	}
 	return usageErrorf("there is no flag %s%s; see quantscope help %s", dashes, name, help.TopicOf(cmd))

@@ -22,6 +22,7 @@ import (
 	"github.com/quantscope/quantscope/internal/feature/diff"
 	"github.com/quantscope/quantscope/internal/feature/language"
 	"github.com/quantscope/quantscope/internal/feature/method"
+	"github.com/quantscope/quantscope/internal/feature/tensor/dataset"
 	"github.com/quantscope/quantscope/internal/hostmem"
 	"github.com/quantscope/quantscope/internal/hub"
 	"github.com/quantscope/quantscope/internal/job"
@@ -72,6 +73,9 @@ type run struct {
 // open takes the MODEL argument, and settings beyond the flags. It refuses a wrong
 // call, and a text that cannot be read, before any download. The caller closes the run.
 func (h Host) open(cmd *cobra.Command, args []string, more ...lab.Assignment) (_ *run, err error) {
+	if len(args) == 2 && cmd.Flags().Lookup("against") != nil {
+		return nil, lab.UsageErrorf("%s takes one MODEL; if %s is a quantized copy of it, put --against before that", cmd.Name(), safetext.Quoted(args[1]))
+	}
 	if len(args) != 1 || args[0] == "" {
 		return nil, lab.UsageErrorf("%s takes one MODEL: %s, as in: %s %s --bits 4", cmd.Name(), models, cmd.CommandPath(), story.Name)
 	}
@@ -138,6 +142,9 @@ func (h Host) openModel(name string) (*pretrained.Model, error) {
 		return nil, err
 	}
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && name != story.Name && !hub.IsAddress(name) {
+		if dataset.IsBuiltIn(name) {
+			return nil, fmt.Errorf("%s is not a language model; a model is %s", safetext.Line(name), models)
+		}
 		return nil, fmt.Errorf("%s: no such file or directory; a model is %s", safetext.Line(name), models)
 	}
 	return pretrained.Open(name)

@@ -120,6 +120,9 @@ var (
 )
 
 func (p *planning) parseBudget() error {
+	if p.budget == "" {
+		return lab.UsageErrorf("plan needs a budget: bits a value, as in --budget 4.25, or the model's size, as in --budget 80MB")
+	}
 	if words := budgetWords.FindStringSubmatch(strings.ToLower(strings.TrimSpace(p.budget))); words != nil {
 		n, _ := strconv.ParseFloat(words[1], 64)
 		if words[2] == "" && n > 0 && n <= 32 {
