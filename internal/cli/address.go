@@ -8,12 +8,9 @@ import (
 	"regexp"
 
 	"github.com/quantscope/quantscope/internal/hub"
-	"github.com/quantscope/quantscope/internal/shell"
 )
 
 var (
-	webAddress = regexp.MustCompile(`^https?://`)
-	hubPage    = regexp.MustCompile(`^https?://(?:huggingface|hf)\.co/([\w.-]+/[\w.-]+)(?:/(?:blob|resolve|tree)/([\w.-]+)(/[\w./-]+)?)?/?(?:[?#].*)?$`)
 	repository = regexp.MustCompile(`^(\w[\w-]*)/\w[\w.-]*$`)
 	extension  = regexp.MustCompile(`\.[a-z]+$`)
 )
@@ -21,15 +18,8 @@ var (
 // mistakenAddress returns an error for a model that is named as a browser or
 // from_pretrained names it, with the address that was probably meant.
 func mistakenAddress(spec string) error {
-	if m := hubPage.FindStringSubmatch(spec); m != nil {
-		address := hub.Scheme + m[1]
-		if m[2] != "" && m[2] != "main" {
-			address += "@" + m[2]
-		}
-		return fmt.Errorf("a web address cannot be opened; write it as %s", shell.Word(address+m[3]))
-	}
-	if webAddress.MatchString(spec) {
-		return fmt.Errorf("a web address cannot be opened; download the file, or name a model on Hugging Face as %sOWNER/NAME", hub.Scheme)
+	if err := hub.RefuseWebAddress(spec); err != nil {
+		return err
 	}
 	if m := repository.FindStringSubmatch(spec); m != nil && !extension.MatchString(spec) {
 		if _, err := os.Stat(m[1]); errors.Is(err, fs.ErrNotExist) {

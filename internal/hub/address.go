@@ -24,6 +24,22 @@ const Scheme = "hf://"
 // IsAddress reports whether a data setting names something on the Hub.
 func IsAddress(spec string) bool { return strings.HasPrefix(spec, Scheme) }
 
+var page = regexp.MustCompile(`^https?://(?:huggingface|hf)\.co/([\w.-]+/[\w.-]+)(?:/(?:blob|resolve|tree)/([\w.-]+)(/[\w./-]+)?)?/?(?:[?#].*)?$`)
+
+// RefuseWebAddress returns an error for what was copied from a browser, with its hf:// address if it has one.
+func RefuseWebAddress(spec string) error {
+	if m := page.FindStringSubmatch(spec); m != nil {
+		if m[2] != "" && m[2] != "main" {
+			m[1] += "@" + m[2]
+		}
+		return fmt.Errorf("a web address cannot be opened; write it as %s", Scheme+m[1]+m[3])
+	}
+	if strings.HasPrefix(spec, "https://") || strings.HasPrefix(spec, "http://") {
+		return fmt.Errorf("a web address cannot be opened; download the file, or name a model on Hugging Face as %sOWNER/NAME", Scheme)
+	}
+	return nil
+}
+
 // address is hf://OWNER/NAME[@REVISION][/PATH][:TENSOR]. The revision may also follow the path.
 type address struct {
 	repository, revision string

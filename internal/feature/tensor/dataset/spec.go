@@ -81,6 +81,9 @@ func Locate(spec, dir string) (path, tensor string, err error) {
 	if hub.IsAddress(spec) {
 		return hub.Locate(spec)
 	}
+	if err := hub.RefuseWebAddress(spec); err != nil {
+		return "", "", err
+	}
 	path, tensor = tensorfile.SplitSpec(ResolvePath(spec, dir))
 	return path, tensor, nil
 }
