@@ -104,7 +104,7 @@ func observerSettings() []Setting {
 		}, func(s *State) *bool { return &s.FakeQuant }),
 		{
 			Name: "race", Kind: Text, Choices: append([]string{noRace, wholeRace}, methodNames()...), Default: noRace, Unused: UnlessInt,
-			Help:  "Observers that run side by side on the stream, per tensor: all, or a comma list.",
+			Help:  "Observers that run side by side from the current batch on, per tensor: all, or a comma list.",
 			Parse: parseRace,
 			Text:  func(s *State) string { return s.Race },
 			Turn: func(s *State, direction int, _ bool) string {

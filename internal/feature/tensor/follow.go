@@ -38,7 +38,7 @@ func (s State) start(env *lab.Env, given lab.Names) error {
 	} else if s.origin == Observed {
 		s.origin = Frozen
 	}
-	s.racers = newRacers(s.RaceMethods())
+	s.racers = newRacers(s.RaceMethods(), 0)
 	if err := s.takeIn(env, observe, true, NoEvent); err != nil {
 		return err
 	}

@@ -13,27 +13,29 @@ import (
 type racer struct {
 	method quant.Method
 	state  quant.ObserverState
+	since  int
 }
 
 // Racer is how one observer of a race is doing.
 type Racer struct {
 	Method quant.Method
 	Range  lab.Range
+	Since  int // the first batch that it saw
 	// SQNR is on the current batch, and HeldOut on a clean one. A live feed or a
 	// whole file has none, and HeldOut is NaN.
 	SQNR, HeldOut float64
 }
 
-func newRacers(methods []quant.Method) []racer {
+func newRacers(methods []quant.Method, since int) []racer {
 	var racers []racer
 	for _, method := range methods {
-		racers = append(racers, racer{method: method})
+		racers = append(racers, racer{method: method, since: since})
 	}
 	return racers
 }
 
 func (s State) restartRace(env *lab.Env) error {
-	if s.racers = newRacers(s.RaceMethods()); !s.HasBatch() {
+	if s.racers = newRacers(s.RaceMethods(), s.At.Batch); !s.HasBatch() {
 		return nil
 	}
 	b, err := s.Batch(env)
@@ -82,7 +84,7 @@ func (s State) Standings(b *dataset.Batch) ([]Racer, error) {
 	standings := make([]Racer, len(s.racers))
 	for i, r := range s.racers {
 		standing := &standings[i]
-		standing.Method = r.method
+		standing.Method, standing.Since = r.method, r.since
 		if err := s.withRacer(r, func(o *quant.Observer) error { return standing.score(o, b.Tensor, heldOut) }); err != nil {
 			return nil, err
 		}

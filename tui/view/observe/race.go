@@ -16,6 +16,9 @@ func (s *scene) racePanel() panel.Block {
 		return panel.Block{}
 	}
 	title := "Race"
+	if since := s.charts.Race[0].Since; since > 0 { // the lab's own observer may have seen more, and then differs
+		title += fmt.Sprintf(" from batch %d", since)
+	}
 	if s.Sets() > 1 { // the racers have one range each, whatever the lab has
 		title += " · per tensor"
 	}
