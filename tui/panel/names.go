@@ -15,7 +15,7 @@ func Shortened(name string, width int) string {
 	name, cut := safetext.Line(name), ""
 	for canvas.Width(cut+name) > width {
 		head, rest, found := strings.Cut(name, ".")
-		if !found || strings.ContainsAny(head, "0123456789") {
+		if !found || rest == "weight" || rest == "bias" || strings.ContainsAny(head, "0123456789") {
 			break
 		}
 		name, cut = rest, "…"

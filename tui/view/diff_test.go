@@ -15,6 +15,7 @@ func TestAComparisonSaysAndStaysInsideAnyRect(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for commands, wants := range map[string][]string{
 		toy + "sort size":                     {"size▾", "q4_0", "5.37 bits a value", "GPTQ", "worst rows"},
+		toy + "sort outlier":                  {"median▴", "▸ mlp.up.weight"},
 		toy + "histograms":                    {"original, float32", "4.5 bits a value", "SQNR 18.6 dB", "worst"},
 		toy + "histograms;tensor norm.weight": {"the two are equal"},
 		toy + "histograms;filter nothing":     {"No name matches"},
@@ -41,5 +42,14 @@ func TestAComparisonSaysAndStaysInsideAnyRect(t *testing.T) {
 				t.Fatalf("%s in %v: %s\n%s", commands, r, problem, f.Canvas.Plain())
 			}
 		}
+	}
+}
+
+func TestANarrowComparisonKeepsTheWeightBesideTheOutput(t *testing.T) {
+	const beside80 = 53 // the columns that the settings leave of 80
+	f := &panel.Frame{Views: view.All, Snapshot: snapshot(t, open(t, "data story-model;against story-model")), Canvas: canvas.New(beside80+4, 24)}
+	misdrawn(f, canvas.Rect{X: 2, Y: 2, W: beside80, H: 20})
+	if text := strings.Join(strings.Fields(f.Canvas.Plain()), " "); !strings.Contains(text, "tensor stored output▴ weight") {
+		t.Errorf("a column is missing from\n%s", f.Canvas.Plain())
 	}
 }

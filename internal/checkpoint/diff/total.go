@@ -104,6 +104,11 @@ func (t *Total) addWeight(l *Line) {
 	}
 }
 
+// SortsBy reports whether lines have what an order goes by.
+func SortsBy(order checkpoint.Order) bool {
+	return order != checkpoint.ByFlushed && order != checkpoint.ByOutlier
+}
+
 // Sort sorts lines that are in the file's order, as a survey's. An order by a
 // measurement is a ranking of the weights: broken ones lead it, and the rest follow it.
 func Sort(lines []*Line, order checkpoint.Order, reverse bool) {

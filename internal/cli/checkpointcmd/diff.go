@@ -79,7 +79,7 @@ func (r *diffRun) run(_ *cobra.Command, args []string) error {
 		return err
 	}
 	display := model.DisplayOf(resolved)
-	if display.Sort == checkpoint.ByFlushed || display.Sort == checkpoint.ByOutlier {
+	if !diff.SortsBy(display.Sort) {
 		return lab.UsageErrorf("diff sorts by output, median, sqnr, wiped, size, name or file, not by %s", display.Sort)
 	}
 	if err := r.Download(args...); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quantscope/quantscope/internal/checkpoint"
 	"github.com/quantscope/quantscope/internal/checkpoint/diff"
 	"github.com/quantscope/quantscope/internal/checkpoint/inputs"
 	"github.com/quantscope/quantscope/internal/feature/method"
@@ -121,6 +122,9 @@ func (c *Charts) list(measured []*diff.Line) {
 		if c.Shows(l.Name) {
 			c.Lines = append(c.Lines, l)
 		}
+	}
+	if !diff.SortsBy(c.Sort) { // the setting is the Model view's too
+		c.Sort = checkpoint.ByOutput
 	}
 	diff.Sort(c.Lines, c.Sort, c.Reverse)
 	c.Progress, c.Total = float64(done)/float64(max(all, 1)), diff.Sum(c.Lines)

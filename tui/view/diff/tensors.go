@@ -50,11 +50,13 @@ func (s *scene) columns(width int) []column {
 		return canvas.Column{Title: title, Width: width, Grow: true, Drop: drop, Draw: func(r canvas.Rect, row int) { draw(r, s.charts.Lines[row]) }}
 	}
 	nameWidth, shapeWidth, storedWidth := 0, 0, 0
+	names := modelview.Names{}
 	for _, l := range s.charts.Lines {
+		names.Add(dataset.TensorWord(l.Name))
 		nameWidth, storedWidth = max(nameWidth, len(l.Name)+2), max(storedWidth, len(diff.FormatOf(l.Second)))
 		shapeWidth = max(shapeWidth, canvas.Width(numfmt.Shape(l.First.Shape)))
 	}
-	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawName)
+	name := drawn("tensor", min(nameWidth, max(width*3/8, 16)), 0, func(r canvas.Rect, l *diff.Line) { s.drawName(r, l, names) })
 	name.Grow = nameWidth > name.Width || width < 80
 	columns := []column{
 		{Column: name, order: checkpoint.ByName},
@@ -98,7 +100,7 @@ func wipedRows(l *diff.Line) canvas.Span {
 	return canvas.Faint.Span("0")
 }
 
-func (s *scene) drawName(r canvas.Rect, l *diff.Line) {
+func (s *scene) drawName(r canvas.Rect, l *diff.Line, names modelview.Names) {
 	style, mark := canvas.Text, ""
 	if !l.Counts() {
 		style = canvas.Faint
@@ -106,7 +108,7 @@ func (s *scene) drawName(r canvas.Rect, l *diff.Line) {
 	if l.Warning() != "" {
 		mark = " !"
 	}
-	s.Canvas.Line(r, canvas.Left, style.Span(panel.Shortened(dataset.TensorWord(l.Name), r.W-len(mark))), canvas.Warning.Bold().Span(mark))
+	s.Canvas.Line(r, canvas.Left, style.Span(names.Shortened(dataset.TensorWord(l.Name), r.W-len(mark))), canvas.Warning.Bold().Span(mark))
 }
 
 func (s *scene) drawMeter(r canvas.Rect, l *diff.Line) {

@@ -73,14 +73,16 @@ func (s *scene) tensorColumns(width int) []tensorColumn {
 		return canvas.Column{Title: title, Width: width, Grow: true, Drop: drop, Draw: func(r canvas.Rect, row int) { draw(r, s.charts.Tensors[row]) }}
 	}
 	nameWidth, shapeWidth, typeWidth, roleWidth, quantized := 0, 0, 0, 0, false
+	names := Names{}
 	for _, t := range s.charts.Tensors {
+		names.Add(dataset.TensorWord(t.Name))
 		nameWidth, typeWidth = max(nameWidth, len(dataset.TensorWord(t.Name))+2), max(typeWidth, len(t.StoredAs()))
 		if quantized = quantized || role.IsQuantized(t.Info); t.Role != "" && (!t.InModel || !t.Role.IsParameter()) {
 			roleWidth = len(role.BiasOrNorm)
 		}
 		shapeWidth = max(shapeWidth, canvas.Width(numfmt.Shape(t.Shape)))
 	}
-	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, s.drawTensorName)
+	name := drawn("tensor", min(nameWidth, max(width*2/5, 16)), 0, func(r canvas.Rect, t *checkpoint.Tensor) { s.drawTensorName(r, t, names) })
 	name.Grow = nameWidth > name.Width || width < 90
 	if quantized || roleWidth > 0 { // they take the histogram's place, which else has the spare width
 		name.Grow = name.Grow || width < 120
@@ -177,7 +179,7 @@ func wipedRows(n int) canvas.Span {
 	return canvas.Faint.Span("0")
 }
 
-func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
+func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor, names Names) {
 	style, mark := canvas.Text, ""
 	if !t.Measured {
 		style = canvas.Faint
@@ -185,7 +187,7 @@ func (s *scene) drawTensorName(r canvas.Rect, t *checkpoint.Tensor) {
 	if t.Name == s.charts.Open {
 		mark = " ●"
 	}
-	s.Canvas.Line(r, canvas.Left, style.Span(panel.Shortened(dataset.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
+	s.Canvas.Line(r, canvas.Left, style.Span(names.Shortened(dataset.TensorWord(t.Name), r.W-canvas.Width(mark))), canvas.Accent.Span(mark))
 }
 
 // drawHistogramOf draws logarithms, so that a lone outlier shows beside the bulk.
