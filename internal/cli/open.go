@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quantscope/quantscope/internal/cli/output"
+	"github.com/quantscope/quantscope/internal/cli/paths"
 	"github.com/quantscope/quantscope/internal/feature"
 	"github.com/quantscope/quantscope/internal/feature/tensor"
 	"github.com/quantscope/quantscope/internal/hub"
@@ -75,7 +76,7 @@ func (a *app) openLab(flags *settingFlags, options lab.Options) (*session, error
 // download brings those of the specs that are on the Hugging Face Hub into its cache.
 func (a *app) download(specs ...string) error {
 	for _, spec := range specs {
-		if err := mistakenAddress(spec); err != nil {
+		if err := paths.MistakenAddress(spec); err != nil {
 			return err
 		}
 		if !hub.IsAddress(spec) {

@@ -1,4 +1,4 @@
-package cli
+package paths
 
 import (
 	"errors"
@@ -15,9 +15,9 @@ var (
 	extension  = regexp.MustCompile(`\.[a-z]+$`)
 )
 
-// mistakenAddress returns an error for a model that is named as a browser or
+// MistakenAddress returns an error for a model that is named as a browser or
 // from_pretrained names it, with the address that was probably meant.
-func mistakenAddress(spec string) error {
+func MistakenAddress(spec string) error {
 	if err := hub.RefuseWebAddress(spec); err != nil {
 		return err
 	}
