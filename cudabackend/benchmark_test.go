@@ -137,7 +137,7 @@ func (w *workbench) timeStatistics() {
 		w.timeSummary("summary-no-gradient/"+name, q, x, device.NoGradient, nil)
 		w.timeSummary("summary-16-bits/"+name, wide, x, device.Learnable, nil)
 		w.time("histogram/"+name, 4*n, func() error { return w.k.Histogram(h, x) })
-		w.time("log-histogram/"+name, 4*n, func() error { return w.k.LogHistograms(logs, x, q.Layout) })
+		w.time("log-histogram/"+name, 4*n, func() error { return w.k.LogHistograms(logs, w.y.Slice(0, 4), w.y.Slice(4, 4), x, q.Layout) })
 	}
 	w.timeSummary("summary/relu", q, w.relu, device.Learnable, nil)
 	for _, l := range []device.Layout{channels(1, 4096, n/4096), channels(n/32, 32, 1)} {

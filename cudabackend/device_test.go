@@ -210,7 +210,7 @@ func checkUniformTotals(r *rig, x, spare device.Buffer) {
 	expect("the sum of magnitudes", magnitudes[0].Sum, float64(n)/2, 1e-4)
 
 	logs := make([][]device.LogCount, 1)
-	r.must(r.k.LogHistograms(logs, x, q.Layout))
+	r.must(r.k.LogHistograms(logs, device.Buffer{}, device.Buffer{}, x, q.Layout))
 	var counted uint64
 	for _, bin := range logs[0] {
 		counted += bin.Count

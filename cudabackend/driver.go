@@ -31,12 +31,11 @@ type driver interface {
 	copy(dst, src uint64, size int) error
 	zero(addr uint64, size int) error
 
-	// Pinned memory is the host's, and the GPU can fill it while both do other work.
+	// Pinned memory is the host's, and a kernel can write to it at the same address.
 	allocPinned(size int) ([]byte, error)
 	freePinned(b []byte) error
 	newStream() (stream, error)
 	destroyStream(s stream) error
-	startDownload(pinned []byte, src uint64, on stream) error
 	await(s stream) error
 
 	load(ptx string) (module, error)

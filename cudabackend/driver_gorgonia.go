@@ -121,10 +121,6 @@ func (*gorgoniaDriver) newStream() (stream, error) {
 
 func (*gorgoniaDriver) destroyStream(s stream) error { return asStatus(s.(*cu.Stream).Destroy()) }
 
-func (*gorgoniaDriver) startDownload(pinned []byte, src uint64, on stream) error {
-	return asStatus(cu.MemcpyDtoHAsync(unsafe.Pointer(&pinned[0]), cu.DevicePtr(src), int64(len(pinned)), *on.(*cu.Stream)))
-}
-
 func (*gorgoniaDriver) await(s stream) error { return asStatus(s.(*cu.Stream).Synchronize()) }
 
 func (*gorgoniaDriver) load(ptx string) (module, error) {

@@ -30,7 +30,7 @@ type library struct {
 	memAlloc, memFree, memset                          uintptr
 	memcpyHtoD, memcpyDtoH, memcpyDtoD                 uintptr
 	moduleLoadData, moduleUnload, moduleGetFunction    uintptr
-	memAllocHost, memFreeHost, memcpyDtoHAsync         uintptr
+	memAllocHost, memFreeHost                          uintptr
 	streamCreate, streamDestroy, streamSynchronize     uintptr
 	launchKernel, ctxSynchronize                       uintptr
 }
@@ -73,7 +73,6 @@ func openLibrary(name string) (*library, error) {
 		"cuMemcpyDtoD_v2":              &cu.memcpyDtoD,
 		"cuMemAllocHost_v2":            &cu.memAllocHost,
 		"cuMemFreeHost":                &cu.memFreeHost,
-		"cuMemcpyDtoHAsync_v2":         &cu.memcpyDtoHAsync,
 		"cuStreamCreate":               &cu.streamCreate,
 		"cuStreamDestroy_v2":           &cu.streamDestroy,
 		"cuStreamSynchronize":          &cu.streamSynchronize,
@@ -219,10 +218,6 @@ func (d *puregoDriver) newStream() (stream, error) {
 }
 
 func (d *puregoDriver) destroyStream(s stream) error { return d.call(d.cu.streamDestroy, s.(uintptr)) }
-
-func (d *puregoDriver) startDownload(pinned []byte, src uint64, on stream) error {
-	return d.call(d.cu.memcpyDtoHAsync, d.lend(pinned), uintptr(src), uintptr(len(pinned)), on.(uintptr))
-}
 
 func (d *puregoDriver) await(s stream) error { return d.call(d.cu.streamSynchronize, s.(uintptr)) }
 

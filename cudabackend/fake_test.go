@@ -2,7 +2,6 @@ package cudabackend
 
 import (
 	"cmp"
-	"encoding/binary"
 	"regexp"
 	"strconv"
 	"testing"
@@ -108,14 +107,6 @@ func (d *fakeDriver) newStream() (stream, error) {
 }
 func (d *fakeDriver) destroyStream(stream) error { d.streams--; return d.inContext("destroyStream") }
 func (d *fakeDriver) await(stream) error         { return d.inContext("await") }
-
-// startDownload finds that each word of memory holds its own address.
-func (d *fakeDriver) startDownload(pinned []byte, src uint64, _ stream) error {
-	for i := 0; i < len(pinned); i += 8 {
-		binary.NativeEndian.PutUint64(pinned[i:], src+uint64(i))
-	}
-	return d.inContext("startDownload")
-}
 
 func (d *fakeDriver) load(ptx string) (module, error) {
 	if err := d.inContext("load"); err != nil {

@@ -1,11 +1,13 @@
 package cudabackend
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 	"strings"
 	"sync"
 	"testing"
+	"unsafe"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
 	"github.com/quantscope/quantscope/kernels"
@@ -90,7 +92,7 @@ func calls(g *gpu, l device.Layout) []func() error {
 		func() error { return summarize(device.Summary{Quantizer: format, X: x.Slice(4, 0)}) },
 		func() error { return g.Histogram(h, x) },
 		func() error { return g.Magnitudes(magnitudes, x, l) },
-		func() error { return g.LogHistograms(logs, x, l) },
+		func() error { return g.LogHistograms(logs, perSet, perSet, x, l) },
 	}
 }
 
@@ -237,32 +239,35 @@ func TestSmallBuffersAreReusedOnce(t *testing.T) {
 	}
 }
 
+// Here the work for a piece is done at once, so a piece that starts too early overwrites another.
 func TestPipelineBringsEveryResult(t *testing.T) {
-	const src = 1 << 40
+	const n = (pipelineDepth+2)*pieceBytes/8 + 5
 	d := newFakeDriver(t)
-	g, got := d.open(), make([]uint64, (pipelineDepth+2)*pieceBytes/8+5)
-	run := func() (started int, err error) {
+	g := d.open()
+	run := func() (got []uint64, err error) {
 		defer g.enter().leave(&err)
-		pipeline(g, got, src, func(first, count int) {
-			if first == started && g.stream != nil {
-				started += count
+		pipeline(g, n, func(first, count int, addr uint64) {
+			piece := g.pinned[addr-uint64(uintptr(unsafe.Pointer(&g.pinned[0]))):]
+			for i := range count {
+				binary.NativeEndian.PutUint64(piece[8*i:], uint64(first+i))
 			}
-		}, func() {})
-		return started, nil
+		}, func(first int, piece []uint64) { got = append(got[:first], piece...) })
+		return got, nil
 	}
-	for _, method := range []string{"startDownload", "await"} {
+	for _, method := range []string{"newStream", "await"} {
 		d.failures[method] = statusTimeout
-		if _, err := run(); !errors.Is(err, statusTimeout) || g.stream != nil {
-			t.Errorf("with %s failing: %v", method, err)
+		if got, err := run(); !errors.Is(err, statusTimeout) || len(got) > 0 || g.stream != nil {
+			t.Errorf("with %s failing: %d results, %v", method, len(got), err)
 		}
 		clear(d.failures)
 	}
-	if started, err := run(); err != nil || started != len(got) {
-		t.Errorf("started %d of %d: %v", started, len(got), err)
+	got, err := run()
+	if err != nil || len(got) != n {
+		t.Errorf("%d results of %d: %v", len(got), n, err)
 	}
-	for i, word := range got {
-		if word != src+8*uint64(i) {
-			t.Fatalf("result %d came from %#x", i, word)
+	for i, result := range got {
+		if result != uint64(i) {
+			t.Fatalf("result %d is %d", i, result)
 		}
 	}
 }

@@ -17,9 +17,13 @@ type extremesArgs struct {
 
 func (g *gpu) Extremes(lo, hi, x device.Buffer, l device.Layout) (err error) {
 	defer g.enter().leave(&err)
+	g.extremes(lo, hi, x, l)
+	return nil
+}
+
+func (g *gpu) extremes(lo, hi, x device.Buffer, l device.Layout) {
 	args := extremesArgs{g.plan(l, aligned(x), reading), x.Addr, lo.Addr, hi.Addr}
 	reduce(g, source{file: "extremes"}, rangeSize, &args.plan, &args)
-	return nil
 }
 
 type tracking struct {

@@ -1,49 +1,39 @@
 package cudabackend
 
-import "sync"
+import "unsafe"
 
 // A pipeline has this many pieces under way, each of at most pieceBytes.
 const (
-	pipelineDepth = 16
-	pieceBytes    = 320 << 10
+	pipelineDepth = 8
+	pieceBytes    = 640 << 10
 )
 
-// pipeline fills dst with the results at src while later ones are still being made: a
-// large download takes as long as its kernel. start launches the work for count results
-// from first on. then launches what follows all of it.
-//
-// Each piece has a stream, so it travels to pinned memory as soon as its kernel ends, and
-// a goroutine, since one core copies more slowly than the bus.
-func pipeline[T any](g *gpu, dst []T, src uint64, start func(first, count int), then func()) {
+// pipeline hands the host some of n results while the GPU makes the next: a large download
+// takes as long as its kernel. start launches the work for count results from first on, which
+// writes them to the pinned memory at addr. take gets each piece in turn, and may not keep it.
+func pipeline[T any](g *gpu, n int, start func(first, count int, addr uint64), take func(first int, piece []T)) {
 	g.preparePipeline()
-	size := sizeOf[T]()
-	perPiece := pieceBytes / size
-	var copying sync.WaitGroup
-	for round := 0; round < len(dst) && g.err == nil; round += pipelineDepth * perPiece {
-		eachPiece := func(step func(first, count int, staged []byte)) {
-			copying.Wait()
-			for i, first := 0, round; i < pipelineDepth && first < len(dst) && g.err == nil; i, first = i+1, first+perPiece {
-				count := min(perPiece, len(dst)-first)
-				g.stream = g.streams[i]
-				step(first, count, g.pinned[i*pieceBytes:][:count*size])
-			}
-			g.stream = nil
-		}
-		eachPiece(func(first, count int, staged []byte) {
-			if start(first, count); g.err == nil {
-				g.err = g.driver.startDownload(staged, src+uint64(first*size), g.stream)
-			}
-		})
-		if round+pipelineDepth*perPiece >= len(dst) {
-			then()
-		}
-		eachPiece(func(first, _ int, staged []byte) {
-			if g.err = g.driver.await(g.stream); g.err == nil {
-				copying.Go(func() { copy(bytesOf(dst[first:]), staged) })
-			}
-		})
+	perPiece := pieceBytes / sizeOf[T]()
+	pieces := ceilDiv(n, perPiece)
+	// A piece has the stream and the memory of the one that came pipelineDepth before it.
+	slot := func(piece int) (first int, results []T) {
+		first, g.stream = piece*perPiece, g.streams[piece%pipelineDepth]
+		return first, unsafe.Slice((*T)(unsafe.Pointer(&g.pinned[piece%pipelineDepth*pieceBytes])), min(perPiece, n-first))
 	}
-	copying.Wait()
+	for started, taken := 0, 0; taken < pieces && g.err == nil; {
+		if started < min(taken+pipelineDepth, pieces) {
+			first, results := slot(started)
+			start(first, len(results), uint64(uintptr(unsafe.Pointer(&results[0]))))
+			started++
+			continue
+		}
+		first, results := slot(taken)
+		if g.err = g.driver.await(g.stream); g.err == nil {
+			take(first, results)
+		}
+		taken++
+	}
+	g.stream = nil
 }
 
 func (g *gpu) preparePipeline() {

@@ -1,7 +1,6 @@
 package cudabackend
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/quantscope/quantscope/internal/compute/device"
@@ -229,7 +228,7 @@ func reduce[A any](g *gpu, s source, totalSize int, p *plan, args *A) {
 }
 
 func finish[A any](g *gpu, s source, p *plan, args *A) {
-	p.finishTeam = cmp.Or(p.finishTeam, min(ceilPow2(ceilDiv(p.partialsPerSet, 2)), maxBlockSize))
+	p.finishTeam = min(ceilPow2(ceilDiv(p.partialsPerSet, 2)), maxBlockSize)
 	launch(g, kernel{s, "_finish"}, teamEach(p.layout.sets.value, p.finishTeam), args)
 }
 

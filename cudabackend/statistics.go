@@ -58,12 +58,14 @@ func (g *gpu) Magnitudes(dst []device.Magnitude, x device.Buffer, l device.Layou
 }
 
 type logHistogramArgs struct {
-	layout            layout
-	x                 uint64
-	aligned           alignment
-	firstSet, sets    int
-	setLength         divisor
-	out, list, places uint64
+	layout               layout
+	x                    uint64
+	aligned              alignment
+	firstSet, sets       int
+	setLength            divisor
+	out, blockRanges     uint64
+	list, places, lo, hi uint64
+	parts                int
 }
 
 // LogHistograms takes as many sets at a time as fill logBatchBytes, with their values or with their counts.
@@ -73,14 +75,18 @@ const logBatchBytes, logCountsBytes = 16 << 20, 8 * device.LogBins
 type logPlaces [1 + 2*logBatchBytes/8/maxBlockSize]uint32
 
 // LogHistograms counts a set on the host if its values are smaller than its counts.
-func (g *gpu) LogHistograms(dst [][]device.LogCount, x device.Buffer, l device.Layout) (err error) {
+func (g *gpu) LogHistograms(dst [][]device.LogCount, lo, hi, x device.Buffer, l device.Layout) (err error) {
 	defer g.enter().leave(&err)
-	args := logHistogramArgs{layout: newLayout(l), x: x.Addr, aligned: aligned(x), setLength: newDivisor(l.SetLen(0))}
+	args := logHistogramArgs{layout: newLayout(l), x: x.Addr, aligned: aligned(x), setLength: newDivisor(l.SetLen(0)), lo: lo.Addr, hi: hi.Addr}
 	setBytes := min(4*l.SetLen(0), logCountsBytes)
+	onHost := setBytes < logCountsBytes
+	if onHost && lo.Present() {
+		g.extremes(lo, hi, x, l)
+	}
 	for ; args.firstSet < l.Sets() && g.err == nil; args.firstSet += args.sets {
 		args.sets = min(logBatchBytes/setBytes, l.Sets()-args.firstSet)
 		args.out = g.reserve(&g.results, args.sets*setBytes+sizeOf[logPlaces]())
-		if batch := dst[args.firstSet:][:args.sets]; setBytes < logCountsBytes {
+		if batch := dst[args.firstSet:][:args.sets]; onHost {
 			g.countOnHost(batch, &args)
 		} else {
 			g.countOnDevice(batch, &args)
@@ -104,13 +110,15 @@ func (g *gpu) countOnHost(dst [][]device.LogCount, args *logHistogramArgs) {
 
 func (g *gpu) countOnDevice(dst [][]device.LogCount, args *logHistogramArgs) {
 	const valuesPerBlock, blocksPerMultiprocessor = 64 * blockSize, 5
-	parts := min(args.setLength.value/valuesPerBlock, ceilDiv(g.multiprocessors*blocksPerMultiprocessor, len(dst)))
+	args.parts = min(args.setLength.value/valuesPerBlock, ceilDiv(g.multiprocessors*blocksPerMultiprocessor, len(dst)))
 	const blocksPerSet = device.LogBins / maxBlockSize
 	bins, blocks := len(dst)*device.LogBins, len(dst)*blocksPerSet
-	args.places, args.list = args.out+uint64(8*bins), g.reserve(&g.partials, bins*sizeOf[device.LogCount]())
+	listBytes := bins * sizeOf[device.LogCount]()
+	args.list = g.reserve(&g.partials, listBytes+args.parts*len(dst)*rangeSize)
+	args.places, args.blockRanges = args.out+uint64(8*bins), args.list+uint64(listBytes)
 	g.zero(args.out, 8*bins+4)
 	file := plain("log_histogram")
-	launch(g, file, shape{blocks: parts * len(dst), threads: blockSize}, args)
+	launch(g, file, shape{blocks: args.parts * len(dst), threads: blockSize}, args)
 	launch(g, kernel{file.source, "_list"}, shape{blocks: blocks, threads: maxBlockSize}, args)
 
 	if g.logPlaces == nil {

@@ -71,10 +71,10 @@ func TestSummarize(t *testing.T) {
 	})
 }
 
-// Many sets' totals come back in pieces, and are added in two steps.
+// Many sets' totals come back in pieces. The groups take more pieces than are under way at once.
 func TestSummarizeManySets(t *testing.T) {
 	gpu := compute.KernelsOf(devicetest.CUDA(t))
-	many := []device.Layout{channels(1, 8193, 5), channels(2, 9001, 1), groups(700, 404, 4), channels(1, 8200, 132)}
+	many := []device.Layout{channels(1, 8193, 5), channels(2, 9001, 1), groups(700, 404, 4), channels(1, 8200, 132), channels(1, 8193, 1024)}
 	if testing.Short() {
 		many = many[:2]
 	}
@@ -122,7 +122,7 @@ func TestMagnitudes(t *testing.T) {
 func logHistograms(r *rig, x []float32, l device.Layout) {
 	sets := make([][]device.LogCount, l.Sets())
 	sets[0] = []device.LogCount{{Bin: 9, Count: 9}}
-	r.must(r.k.LogHistograms(sets, input(r, x), l))
+	r.must(r.k.LogHistograms(sets, out[float32](r, "lo", len(sets)), out[float32](r, "hi", len(sets)), input(r, x), l))
 	for _, set := range sets {
 		r.counts = append(r.counts, uint64(len(set)))
 		for _, bin := range set {
@@ -152,4 +152,15 @@ func TestLogHistogramsOfLargeTensors(t *testing.T) {
 		}
 		agree(t, gpu, fmt.Sprint(l), s.aligned, nil, func(r *rig) { logHistograms(r, s.x, l) })
 	}
+}
+
+// The kernel that counts long sets finds their extremes too, whichever way it counts a value.
+func TestLogHistogramsFindExtremes(t *testing.T) {
+	gpu, l := compute.KernelsOf(devicetest.CUDA(t)), channels(1, 4, 1<<17)
+	nan, negativeZero := float32(math.NaN()), float32(math.Copysign(0, -1))
+	var x []float32
+	for _, pair := range [][2]float32{{nan, float32(math.Inf(1))}, {negativeZero, nan}, {1, 2}, {-1e30, -1e-30}} {
+		x = append(x, slices.Repeat(pair[:], l.Inner/2)...)
+	}
+	agree(t, gpu, "", true, nil, func(r *rig) { logHistograms(r, x, l) })
 }

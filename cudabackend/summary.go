@@ -3,6 +3,7 @@ package cudabackend
 import (
 	"unsafe"
 
+	"github.com/quantscope/quantscope/internal/compute/cpu"
 	"github.com/quantscope/quantscope/internal/compute/device"
 )
 
@@ -14,6 +15,7 @@ type summaryArgs struct {
 	output           histogram
 	levels           int32
 	firstPiece       int
+	pinned           uint64
 }
 
 // sharedLevels matches shared_levels in kernels/summary_counts.cuh.
@@ -22,57 +24,45 @@ const sharedLevels = 4096
 const totalsSize = int(unsafe.Sizeof(device.Totals{}))
 
 // Summarize makes one pass. The totals, the codes and the output come back in one
-// download, and several sets' own totals in a second.
+// download. Several sets' own totals come apart from those, and the host adds them up.
 func (g *gpu) Summarize(s device.Summary) (totals device.Totals, err error) {
 	defer g.enter().leave(&err)
 	codesAt := totalsSize / 8
 	outputAt := codesAt + len(s.Codes)
 	words := outputAt + len(s.Output.Counts)
-	ownTotals := 0
+	var sets []device.Totals
 	if s.Sets != nil && s.Layout.Sets() > 1 {
-		ownTotals = s.Layout.Sets()
+		sets = s.Sets[:s.Layout.Sets()]
 	}
-	results := g.reserve(&g.results, 8*words+ownTotals*totalsSize)
-	g.zero(results, 8*words)
+	results := g.reserve(&g.results, 8*words+len(sets)*totalsSize)
+	if words > codesAt {
+		g.zero(results, 8*words)
+	}
 
 	args := summaryArgs{
-		plan: g.plan(s.Layout, aligned(s.X), counting), quantizer: newQuantizer(&s.Quantizer), x: s.X.Addr,
+		plan: g.plan(s.Layout, aligned(s.X), counting), quantizer: newQuantizer(&s.Quantizer), x: s.X.Addr, totals: results,
 		output: newHistogram(&s.Output, results+uint64(8*outputAt)), levels: s.Max - s.Min + 1,
 	}
+	args.plan.sharedBytes = histogramBytes(&s)
 	if len(s.Codes) > 0 {
 		args.codes = results + uint64(8*codesAt)
 	}
-	// total finishes the whole tensor's results.
-	total := func(parts partialTotals) {
-		args.plan = plan{
-			layout: newLayout(device.Whole(1)), partials: parts.addr, partialsPerSet: parts.count, partialsInner: newDivisor(1),
-			finishTeam: parts.team,
-		}
-		args.totals = results
-		finish(g, parts.source, &args.plan, &args)
-	}
-	if ownTotals > 0 {
-		args.totals = results + uint64(8*words)
-		g.summarizeSets(&s, &args, total)
+	if sets == nil {
+		g.summarizeWhole(&s, &args)
 	} else {
-		total(g.summarizeBlocks(&s, &args))
+		args.totals += uint64(8 * words)
+		if totals = g.summarizeSets(sets, source{"summary_sets", s.Kind, s.Rule}, &args); words == codesAt {
+			return totals, nil
+		}
 	}
 	result := fetch[uint64](g, results, words)
-	totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
 	copy(s.Codes, result[codesAt:])
 	copy(s.Output.Counts, result[outputAt:])
-	if ownTotals == 0 && s.Sets != nil {
-		s.Sets[0] = totals
+	if sets == nil {
+		totals = *(*device.Totals)(unsafe.Pointer(&result[0]))
+		copy(s.Sets, []device.Totals{totals})
 	}
 	return totals, nil
-}
-
-// partialTotals add up to the whole tensor's, by their source's finishing kernel.
-type partialTotals struct {
-	source source
-	addr   uint64
-	count  int
-	team   int // that adds them; 0 for the usual one
 }
 
 // histogramBytes is the shared memory of Histograms in kernels/summary_counts.cuh.
@@ -80,41 +70,51 @@ func histogramBytes(s *device.Summary) int {
 	return 4 * (len(s.Output.Counts) + 1 + min(len(s.Codes), sharedLevels))
 }
 
-// manySets is how many sets' totals are worth a pipeline, and more than one block to add them.
+// manySets is how many sets' totals are worth a pipeline.
 const manySets = 8192
 
-// summarizeSets fills s.Sets, and gives their totals to total.
-func (g *gpu) summarizeSets(s *device.Summary, args *summaryArgs, total func(partialTotals)) {
-	file, p, sets, addr := source{"summary_sets", s.Kind, s.Rule}, &args.plan, s.Sets[:s.Layout.Sets()], args.totals
-	addUp := func() {
-		if len(sets) < manySets {
-			total(partialTotals{source: file, addr: addr, count: len(sets)})
-			return
-		}
-		p.partials = g.reserve(&g.partials, maxBlockSize*totalsSize)
-		launch(g, kernel{file, "_fold"}, threadEach(maxBlockSize*totalsSize/8), args)
-		total(partialTotals{file, p.partials, maxBlockSize, maxBlockSize})
-	}
-	p.sharedBytes = histogramBytes(s)
+// summarizeSets fills sets, and returns their sum.
+func (g *gpu) summarizeSets(sets []device.Totals, file source, args *summaryArgs) (total device.Totals) {
+	p := &args.plan
 	if len(sets) < manySets || p.byColumns() || p.partialsPerSet > 1 {
 		reduce(g, file, totalsSize, p, args)
-		addUp()
-		download(g, sets, addr)
-		return
+		download(g, sets, args.totals)
+		return sum(sets)
 	}
-	pipeline(g, sets, addr, func(first, count int) {
-		args.firstPiece, p.pieces = first, first+count
+	pipeline(g, len(sets), func(first, count int, addr uint64) {
+		args.firstPiece, p.pieces, args.pinned = first, first+count, addr
 		size := teamEach(count, p.team)
 		size.sharedBytes = p.sharedBytes
 		launch(g, p.walker(file), size, args)
-	}, addUp)
+	}, func(first int, piece []device.Totals) {
+		added := copyAndSum(sets[first:], piece)
+		total.Add(&added)
+	})
+	return total
 }
 
-// summarizeBlocks leaves a total for each block of threads.
-func (g *gpu) summarizeBlocks(s *device.Summary, args *summaryArgs) partialTotals {
+// copyAndSum uses several cores, since one copies more slowly than the GPU delivers.
+func copyAndSum(dst, src []device.Totals) device.Totals {
+	var parts [16]device.Totals
+	cpu.ParallelFor(len(parts), func(i int) {
+		from, to := i*len(src)/len(parts), (i+1)*len(src)/len(parts)
+		copy(dst[from:], src[from:to])
+		parts[i] = sum(src[from:to])
+	})
+	return sum(parts[:])
+}
+
+func sum(totals []device.Totals) (total device.Totals) {
+	for i := range totals {
+		total.Add(&totals[i])
+	}
+	return total
+}
+
+// summarizeWhole makes a total for each block of threads, and then adds those up.
+func (g *gpu) summarizeWhole(s *device.Summary, args *summaryArgs) {
 	p := &args.plan
 	walker, size := p.walker(source{"summary", s.Kind, s.Rule}), p.shape()
-	size.sharedBytes = histogramBytes(s)
 	switch {
 	case s.Kind == device.Affine && s.Layout.Sets() == 1 && args.levels <= sharedLevels:
 		walker.file, size.sharedBytes = "summary_tensor", 4*int(args.levels)
@@ -128,5 +128,6 @@ func (g *gpu) summarizeBlocks(s *device.Summary, args *summaryArgs) partialTotal
 	}
 	p.partials = g.reserve(&g.partials, size.blocks*totalsSize)
 	launch(g, walker, size, args)
-	return partialTotals{source: walker.source, addr: p.partials, count: size.blocks}
+	*p = plan{layout: newLayout(device.Whole(1)), partials: p.partials, partialsPerSet: size.blocks, partialsInner: newDivisor(1)}
+	finish(g, walker.source, p, args)
 }

@@ -1,8 +1,10 @@
-// Counts each set's finite values in 65,536 log-spaced bins. Reads 4 bytes a value.
+// Counts each set's finite values in 65,536 log-spaced bins, and finds their extremes.
+// Reads 4 bytes a value.
 //
 // A short set is smaller than its counts, so log_histogram_gather hands it to the host.
 #include "counts.cuh"
-#include "walk.cuh"
+#include "range.cuh"
+#include "reduce.cuh"
 
 struct LogHistogramArgs {
     Layout layout;
@@ -11,10 +13,13 @@ struct LogHistogramArgs {
     i64 first_set, sets;  // the sets of this launch
     Divisor set_length;   // of the longest
     void* out;
+    Range* block_ranges;
 
     // For log_histogram_list.
     struct LogCount* list;
     u32* places;  // the list's length, then where each block's part of it begins and ends
+    Ranges ranges;  // of the sets, if wanted
+    i64 parts;      // the blocks that counted each set
 };
 
 // value_of returns a set's i-th value, or NaN past its end.
@@ -43,6 +48,7 @@ struct LogCounts {
     u32* counters;  // by key
     Cache cache;
     u32 zeros = 0;  // too common to queue for a slot
+    Range range = Range::none();
 
     DEVICE LogCounts(u32* shared, u64* counts) : counters(shared), cache{shared + 2 * common, counts} {
         SharedCounts{shared, words}.clear();
@@ -61,7 +67,10 @@ struct LogCounts {
             zeros++;
         } else if (is_finite(x)) {
             cache.add(bin(key), key);
+        } else {
+            return;
         }
+        range.merge({x, x});
     }
 
     DEVICE void flush() {
@@ -78,10 +87,10 @@ struct LogCounts {
 
 KERNEL void log_histogram(LogHistogramArgs a) {
     __shared__ u32 shared[LogCounts::words];
-    const u32 set = blockIdx.x % u32(a.sets), part = blockIdx.x / u32(a.sets), parts = gridDim.x / u32(a.sets);
+    const u32 set = blockIdx.x % u32(a.sets), part = blockIdx.x / u32(a.sets);
     LogCounts counts(shared, static_cast<u64*>(a.out) + i64(set) * LogCounts::bins);
     const Run run = a.layout.run(a.first_set + set);
-    const i64 thread = i64(part) * block_size + threadIdx.x, threads = i64(parts) * block_size;
+    const i64 thread = i64(part) * block_size + threadIdx.x, threads = a.parts * block_size;
 
     if (a.set_length.value == a.layout.run_length.value) {  // a set is one run
         Span{run.begin, run.end, (run.begin & ~3ll) + 4 * thread, 4 * threads, a.aligned != 0}.each<4>([&](auto chunk) {
@@ -102,11 +111,20 @@ KERNEL void log_histogram(LogHistogramArgs a) {
         }
     }
     counts.flush();
+    const Range range = Team{block_size}.reduce(counts.range);
+    if (threadIdx.x == 0) a.block_ranges[blockIdx.x] = range;
 }
 
 struct LogCount {
     u64 bin, count;
 };
+
+DEVICE void finish_range(const LogHistogramArgs& a, i64 set) {
+    Range range = Range::none();
+    for (i64 part = threadIdx.x; part < a.parts; part += max_block_size) range.merge(a.block_ranges[part * a.sets + set]);
+    range = Team{max_block_size}.reduce(range);
+    if (threadIdx.x == 0) a.ranges.put(a.first_set + set, range.without_negative_zero());
+}
 
 // log_histogram_list lists the bins that are not empty, which are few. A block takes 1024
 // bins and keeps their order; the host puts the blocks in theirs.
@@ -125,4 +143,6 @@ KERNEL void __launch_bounds__(max_block_size) log_histogram_list(LogHistogramArg
     }
     __syncthreads();
     if (count) a.list[begin + before] = {u64(thread_index()) % LogCounts::bins, count};
+    constexpr int blocks_per_set = LogCounts::bins / max_block_size;
+    if (a.ranges.lo && blockIdx.x % blocks_per_set == 0) finish_range(a, blockIdx.x / blocks_per_set);
 }

@@ -70,7 +70,10 @@ struct SummaryArgs {
     u64* codes;
     Histogram output;  // without bins if it is not wanted
     int levels;
-    i64 first_piece;  // of this launch of summary_sets_rows
+
+    // For summary_sets_rows.
+    i64 first_piece;  // of this launch
+    Totals* pinned;   // host memory for this launch's totals, if wanted
 };
 
 // Accumulator adds values that lie in Sets sets, value i in set i % Sets, to Sums totals,

@@ -73,21 +73,20 @@ func (o *Observer) Observe(x *Tensor) error {
 	if err != nil || x.Len() == 0 {
 		return err
 	}
-	kernels, tracking := o.device.kernels(), o.tracking()
-	if err := kernels.Extremes(tracking.BatchLo, tracking.BatchHi, x.buffer(), layout); err != nil {
-		return err
-	}
-	if err := kernels.Track(tracking); err != nil {
-		return err
-	}
+	kernels, tracking, bins := o.device.kernels(), o.tracking(), o.config.Method.facts().bins
 	o.searched = false
-	switch o.config.Method.facts().bins {
-	case linearBins:
-		return o.observeHistogram(x)
-	case logBins:
-		return o.observeLogBins(x, layout)
+	if bins == logBins {
+		err = o.observeLogBins(x, layout)
+	} else {
+		err = kernels.Extremes(tracking.BatchLo, tracking.BatchHi, x.buffer(), layout)
 	}
-	return nil
+	if err == nil {
+		err = kernels.Track(tracking)
+	}
+	if err == nil && bins == linearBins {
+		err = o.observeHistogram(x)
+	}
+	return err
 }
 
 // prepare checks a batch, and sizes the state by the first.
@@ -133,10 +132,11 @@ func (o *Observer) tracking() device.Tracking {
 	}
 }
 
+// observeLogBins also finds the batch's extremes.
 func (o *Observer) observeLogBins(x *Tensor, layout device.Layout) error {
 	counts := make([][]device.LogCount, o.sets)
 	counts[0], o.spareCounts = o.spareCounts, nil
-	if err := o.device.kernels().LogHistograms(counts, x.buffer(), layout); err != nil {
+	if err := o.device.kernels().LogHistograms(counts, o.column(batchLo), o.column(batchHi), x.buffer(), layout); err != nil {
 		return err
 	}
 	for set, earlier := range o.logCounts {

@@ -30,7 +30,7 @@ var (
 )
 
 // A float32 is 4 bytes and a mask 1. A group also has a scale, and an integer
-// one a zero point. An observer of a whole tensor must read it twice.
+// one a zero point. A whole tensor must be read twice where the second step needs its range.
 var operators = []operator{
 	{copyName, 0, 8, plainCopy},
 	{"minmax", 0, 4, observe(quant.MinMax, whole)},
@@ -54,7 +54,7 @@ var operators = []operator{
 	{"dequantize", 0, 5, dequantize},
 	{"histogram", 0, 4, histogram},
 	{"histogram-observer", 0, 8, observe(quant.Histogram, whole)},
-	{"percentile-observer", 0, 8, observe(quant.Percentile, whole)},
+	{"percentile-observer", 0, 4, observe(quant.Percentile, whole)},
 	{"summary", 0, 4, summary(quant.Int, whole, withCodes)},
 	{"summary-gradients", 0, 4, summary(quant.Int, whole, withCodes, withGradients)},
 	{"summary-output", rowLen, 4, summary(quant.Int, byRows, withOutput)},

@@ -243,7 +243,8 @@ func TestStatistics(t *testing.T) {
 		bins, counts := c.someBins()
 		c.ok(c.Extremes(buffer(lo), buffer(hi), x, c.Layout))
 		c.ok(c.Magnitudes(magnitudes, x, c.Layout))
-		c.ok(c.LogHistograms(logs, x, c.Layout))
+		logLo, logHi := guarded[float32](c, len(sets)), guarded[float32](c, len(sets))
+		c.ok(c.LogHistograms(logs, buffer(logLo), buffer(logHi), x, c.Layout))
 		c.ok(c.Histogram(bins, x))
 		counter := new(device.LogCounter)
 		for set, values := range sets {
@@ -257,6 +258,8 @@ func TestStatistics(t *testing.T) {
 			}
 			same(c, "lo", set, lo[set], formula.PositiveZero(least))
 			same(c, "hi", set, hi[set], formula.PositiveZero(greatest))
+			same(c, "lo of the log bins", set, logLo[set], lo[set])
+			same(c, "hi of the log bins", set, logHi[set], hi[set])
 			same(c, "finite values", set, magnitudes[set].Count, uint64(len(values)))
 			c.near("magnitude", set, magnitudes[set].Sum, sum)
 			counter.Add(values)

@@ -30,7 +30,12 @@ var countingLogBins = operator[logArgs, none]{
 
 var logCounters = sync.Pool{New: func() any { return new(device.LogCounter) }}
 
-func (c Device) LogHistograms(dst [][]device.LogCount, x device.Buffer, l device.Layout) error {
+func (c Device) LogHistograms(dst [][]device.LogCount, lo, hi, x device.Buffer, l device.Layout) error {
+	if lo.Present() {
+		if err := c.Extremes(lo, hi, x, l); err != nil {
+			return err
+		}
+	}
 	if len(dst) == 1 && l.Len() >= 4*device.LogBins {
 		dst[0] = countingLogBins.run(c, &device.Quantizer{Layout: l}, logArgs{x: floats(x)}).counts
 		return nil

@@ -91,8 +91,9 @@ type Kernels interface {
 	// Histogram counts x's finite values into h.Counts.
 	Histogram(h Histogram, x Buffer) error
 	// LogHistograms counts each set's finite values by LogBin. It sets dst[i]
-	// to set i's non-empty bins, in increasing order.
-	LogHistograms(dst [][]LogCount, x Buffer, l Layout) error
+	// to set i's non-empty bins, in increasing order. If lo and hi are
+	// present it does Extremes too, which spares a GPU a pass.
+	LogHistograms(dst [][]LogCount, lo, hi, x Buffer, l Layout) error
 	// Magnitudes sums |x| over each set's finite values.
 	Magnitudes(dst []Magnitude, x Buffer, l Layout) error
 }

@@ -178,7 +178,7 @@ func (b *Batch) Distribution(g quant.Granularity, set int) (*Distribution, error
 	}
 	if b.logCounts == nil || b.countedFor != key {
 		counts := make([][]device.LogCount, layout.Sets())
-		if err := b.kernels().LogHistograms(counts, x, layout); err != nil {
+		if err := b.kernels().LogHistograms(counts, device.Buffer{}, device.Buffer{}, x, layout); err != nil {
 			return nil, err
 		}
 		b.logCounts, b.countedFor = counts, key
