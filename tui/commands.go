@@ -105,8 +105,21 @@ func (m *model) execute(line string) {
 	case !m.playCommand(a):
 		if m.Do(a); learns {
 			m.reportLearning(a)
+		} else if len(a.Set) == 1 && m.Stage == nil {
+			m.reportIfUnused(screen.SettingNamed(a.Set[0].Name))
 		}
 	}
+}
+
+// reportIfUnused follows the change of a setting, which may not be on screen to say so itself.
+func (m *model) reportIfUnused(setting lab.Setting) {
+	change := m.pending[len(m.pending)-1]
+	m.enqueue(&worker.Task{Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
+		if reason := l.State().Unused(setting); reason != "" && change.Err == nil && l.Notice() == "" {
+			return screen.Message{Text: fmt.Sprintf("%s has no effect now: %s.", setting.Name, reason)}, nil
+		}
+		return nil, nil
+	}})
 }
 
 func (m *model) runCommand(command Command, arg string) {
