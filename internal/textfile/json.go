@@ -31,14 +31,14 @@ func QuoteNonFinite(text []byte) []byte {
 // UnquoteNonFinite undoes [QuoteNonFinite].
 func UnquoteNonFinite(text []byte) []byte { return quotedNonFinite.ReplaceAll(text, []byte("$1")) }
 
+// NullNonFinite is [QuoteNonFinite] for a reader that has no use for such values.
+func NullNonFinite(text []byte) []byte {
+	return quotedNonFinite.ReplaceAll(QuoteNonFinite(text), []byte("null"))
+}
+
 // ParseJSON is [json.Unmarshal], with errors that speak of the text and not of Go's types.
-// Infinity and NaN may stand wherever value has no number for them to fill.
 func ParseJSON(text []byte, value any) error {
 	err := json.Unmarshal(text, value)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset > 0 && bytes.ContainsAny(text[syntax.Offset-1:][:1], "IN") {
-		text = QuoteNonFinite(text)
-		err = json.Unmarshal(text, value)
-	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d is no JSON: %w", 1+bytes.Count(text[:min(max(int(syntax.Offset)-1, 0), len(text))], []byte("\n")), err)
 	}

@@ -104,6 +104,7 @@ func TestARefusalNamesItsCause(t *testing.T) {
 	for _, c := range []struct{ file, from, to, says string }{
 		{"llama3/config.json", `"llama"`, `"gemma"`, `config.json: the architecture "gemma"`},
 		{"llama3/config.json", `"vocab_size": 304`, `"vocab_size": 256`, "but the model only 256"},
+		{"llama3/config.json", `"vocab_size"`, `"partial_rotary_factor": NaN, "vocab_size"`, `partial_rotary_factor is "NaN"`},
 		{"llama3/config.json", `"factor": 8`, `"factor": Infinity, "was": 8`, "factor holds Infinity, where a number belongs"},
 		{"llama3/tokenizer.json", `"BPE"`, `"WordPiece"`, "WordPiece"},
 		{"qwen2.gguf", "qwen2", "mamba", `the architecture "mamba"`},

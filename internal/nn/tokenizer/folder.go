@@ -163,7 +163,11 @@ func readJSON(folder fs.FS, name string, value any) error {
 	} else if err != nil {
 		return err
 	}
-	if err := textfile.ParseJSON([]byte(text), value); err != nil {
+	data := []byte(text)
+	if strings.HasSuffix(name, "config.json") { // model_max_length can be Infinity
+		data = textfile.QuoteNonFinite(data)
+	}
+	if err := textfile.ParseJSON(data, value); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil

@@ -101,7 +101,7 @@ func checkFixedKeys(object map[string]any) error {
 		if allowed, fixed := fixedKeys[key]; fixed {
 			unset := slices.Contains([]string{"null", "{}", "[]"}, string(text)) || value == false && !slices.Contains(allowed, true)
 			if !unset && !slices.Contains(allowed, value) {
-				return unsupported(key, string(text))
+				return unsupported(key, string(textfile.UnquoteNonFinite(text)))
 			}
 		} else if inner, ok := value.(map[string]any); ok && key != "task_specific_params" {
 			if err := checkFixedKeys(inner); err != nil {
@@ -126,6 +126,7 @@ func checkArchitecture(name string) error {
 // ParseConfig reads a Hugging Face config.json.
 func ParseConfig(text []byte) (Config, error) {
 	var keys map[string]any
+	text = textfile.QuoteNonFinite(text)
 	if err := textfile.ParseJSON(text, &keys); err != nil {
 		return Config{}, err
 	}

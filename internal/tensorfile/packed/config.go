@@ -69,7 +69,7 @@ func (c *Config) load(dir fs.FS, name string) object {
 	var o object
 	text, err := fs.ReadFile(dir, name)
 	if err == nil {
-		err = textfile.ParseJSON([]byte(textfile.Decode(text)), &o)
+		err = textfile.ParseJSON(textfile.NullNonFinite([]byte(textfile.Decode(text))), &o)
 	}
 	if err != nil {
 		c.Err = fmt.Errorf("%s cannot be read (%w)", name, err)

@@ -161,7 +161,7 @@ func TestConfigsAsTheyAreFound(t *testing.T) {
 	const v2 = `{"quant_method": "GPTQ", "bits": 4, "group_size": -1, "checkpoint_format": "gptq_v2"}`
 	want := Config{Method: "gptq", Format: "gptq_v2", Bits: []int{4}}
 	for _, files := range []map[string]string{
-		{"config.json": "\ufeff" + `{"time_step_limit": [0.0, Infinity], "x": NaN, "quantization_config": ` + v2 + "}"},
+		{"config.json": "\ufeff" + `{"time_step_limit": [0.0, Infinity], "quantization_config": {"rotation": NaN, ` + v2[1:] + "}"},
 		{"quantize_config.json": "\xfe\xff" + strings.ReplaceAll(v2, "", "\x00")[:2*len(v2)]}, // UTF-16
 		{"config.json": `{"quantization_config": null, "text_config": {"quantization_config": ` + v2 + "}}"},
 		{"config.json": `{"quantization_config": {"quant_method": "gptq"}}`, "quantize_config.json": v2},
