@@ -111,12 +111,16 @@ func (m *model) execute(line string) {
 	}
 }
 
+// advice is a message that gives way to any other.
+type advice string
+
 // reportIfUnused follows the change of a setting, which may not be on screen to say so itself.
 func (m *model) reportIfUnused(setting lab.Setting) {
 	change := m.pending[len(m.pending)-1]
 	m.enqueue(&worker.Task{Run: func(_ context.Context, l *lab.Lab) (tea.Msg, error) {
-		if reason := l.State().Unused(setting); reason != "" && change.Err == nil && l.Notice() == "" {
-			return screen.Message{Text: fmt.Sprintf("%s has no effect now: %s.", setting.Name, reason)}, nil
+		off := slices.Contains([]string{"none", "false"}, setting.Text(l.State()))
+		if reason := l.State().Unused(setting); reason != "" && change.Err == nil && !off {
+			return advice(fmt.Sprintf("%s has no effect now: %s.", setting.Name, reason)), nil
 		}
 		return nil, nil
 	}})

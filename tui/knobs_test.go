@@ -48,7 +48,8 @@ func TestAViewsKnobsAreSettings(t *testing.T) {
 func TestATypedSettingWithNoEffectSaysWhy(t *testing.T) {
 	r := newRig(t, Options{})
 	for _, c := range [][2]string{
-		{":bits 3", ""}, {":format nf4", ""}, {":bits 5", "bits has no effect now: the format nf4 has its own levels and scales."}, {":format int", ""},
+		{":bits 3", ""}, {":format nf4", ""}, {":bits 5", "bits has no effect now: the format nf4 has its own levels and scales."},
+		{":race none", ""}, {":symmetric false", ""}, {":format int", ""},
 	} {
 		r.keys(c[0], "enter")
 		equal(t, "the message after "+c[0], r.Message.Text, c[1])

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -115,6 +116,8 @@ func (m *model) handle(msg tea.Msg) bool {
 		m.pace(msg)
 	case screen.Message:
 		m.Message = msg
+	case advice:
+		m.Message.Text = cmp.Or(m.Message.Text, string(msg))
 	case courseLeft:
 		m.leaveCourse(msg.err)
 	case pythonText:
