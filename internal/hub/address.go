@@ -26,9 +26,11 @@ func IsAddress(spec string) bool { return strings.HasPrefix(spec, Scheme) }
 
 var page = regexp.MustCompile(`^https?://(?:huggingface|hf)\.co/([\w.-]+/[\w.-]+)(?:/(?:blob|resolve|tree)/([\w.-]+)(/[\w./-]+)?)?/?(?:[?#].*)?$`)
 
+var otherPage = regexp.MustCompile(`^(?:datasets|spaces|docs|blog|papers|collections)/`)
+
 // RefuseWebAddress returns an error for what was copied from a browser, with its hf:// address if it has one.
 func RefuseWebAddress(spec string) error {
-	if m := page.FindStringSubmatch(spec); m != nil {
+	if m := page.FindStringSubmatch(spec); m != nil && !otherPage.MatchString(m[1]) {
 		if m[2] != "" && m[2] != "main" {
 			m[1] += "@" + m[2]
 		}

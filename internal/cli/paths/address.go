@@ -12,7 +12,7 @@ import (
 
 var (
 	repository = regexp.MustCompile(`^(\w[\w-]*)/\w[\w.-]*$`)
-	extension  = regexp.MustCompile(`\.[a-z]+$`)
+	extension  = regexp.MustCompile(`\.[A-Za-z]\w*$`)
 )
 
 // MistakenAddress returns an error for a model that is named as a browser or
