@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"debug/buildinfo"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +54,9 @@ func TestGPUComparesEqual(t *testing.T) {
 }
 
 func TestGPUStaysShutOnTheBackendCPU(t *testing.T) {
+	if info, err := buildinfo.ReadFile(binary); err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-tags", Value: "cuda"}) {
+		t.Skip("gorgonia.org/cu starts the driver as the program loads")
+	}
 	holdsGPU := func(s *terminal) bool {
 		files, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", s.cmd.Process.Pid))
 		s.check(err)
