@@ -94,6 +94,7 @@ func (g *gpu) summarizeSets(sets []device.Totals, file source, args *summaryArgs
 }
 
 // copyAndSum uses several cores, since one copies more slowly than the GPU delivers.
+// The parts are fixed, so the sum does not depend on how many cores there are.
 func copyAndSum(dst, src []device.Totals) device.Totals {
 	var parts [16]device.Totals
 	cpu.ParallelFor(len(parts), func(i int) {

@@ -127,7 +127,7 @@ DEVICE void finish_range(const LogHistogramArgs& a, i64 set) {
 }
 
 // log_histogram_list lists the bins that are not empty, which are few. A block takes 1024
-// bins and keeps their order; the host puts the blocks in theirs.
+// bins and keeps their order; the host puts the blocks in theirs. A set's first block finishes its range.
 KERNEL void __launch_bounds__(max_block_size) log_histogram_list(LogHistogramArgs a) {
     __shared__ u32 warps[max_block_size / warp_size], begin;
     const u64 count = static_cast<const u64*>(a.out)[thread_index()];
