@@ -79,7 +79,7 @@ func (g *gpu) summarizeSets(sets []device.Totals, file source, args *summaryArgs
 	if len(sets) < manySets || p.byColumns() || p.partialsPerSet > 1 {
 		reduce(g, file, totalsSize, p, args)
 		download(g, sets, args.totals)
-		return sum(sets)
+		return device.SumTotals(sets)
 	}
 	pipeline(g, len(sets), func(first, count int, addr uint64) {
 		args.firstPiece, p.pieces, args.pinned = first, first+count, addr
@@ -100,16 +100,9 @@ func copyAndSum(dst, src []device.Totals) device.Totals {
 	cpu.ParallelFor(len(parts), func(i int) {
 		from, to := i*len(src)/len(parts), (i+1)*len(src)/len(parts)
 		copy(dst[from:], src[from:to])
-		parts[i] = sum(src[from:to])
+		parts[i] = device.SumTotals(src[from:to])
 	})
-	return sum(parts[:])
-}
-
-func sum(totals []device.Totals) (total device.Totals) {
-	for i := range totals {
-		total.Add(&totals[i])
-	}
-	return total
+	return device.SumTotals(parts[:])
 }
 
 // summarizeWhole makes a total for each block of threads, and then adds those up.

@@ -56,7 +56,7 @@ func (s Survey) judge(ctx context.Context, t *Tensor, c Choice, x *quant.Tensor)
 // Replace makes t's figures those of y, which a method has made of x. What was clipped is then unknown.
 func (t *Tensor) Replace(x, y *quant.Tensor, bitsPerValue float64) error {
 	rows, err := compareOnHost(x, y, rowsOf(x.Shape()))
-	t.Quality = qualityOf(x, Choice{}, sumOf(rows), rows)
+	t.Quality = qualityOf(x, Choice{}, device.SumTotals(rows), rows)
 	t.BitsPerValue, t.Clipped, t.Limit = bitsPerValue, math.NaN(), ""
 	return err
 }

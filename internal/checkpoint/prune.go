@@ -142,7 +142,7 @@ func (s *pruner) measureByBands(c Choice, b thresholds) (Quality, error) {
 			return Quality{}, errFallsShort
 		}
 	}
-	return qualityOf(s.x, c, sumOf(rows), rows), nil
+	return qualityOf(s.x, c, device.SumTotals(rows), rows), nil
 }
 
 func (s *pruner) tensorOf(part *strip) *quant.Tensor {

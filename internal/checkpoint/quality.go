@@ -37,19 +37,12 @@ func qualityOf(x *quant.Tensor, c Choice, whole device.Totals, rows []device.Tot
 	return quality
 }
 
-func sumOf(parts []device.Totals) (whole device.Totals) {
-	for i := range parts {
-		whole.Add(&parts[i])
-	}
-	return whole
-}
-
 // choiceTotals calibrates c on x, and returns the totals of the whole and of each row.
 func choiceTotals(x *quant.Tensor, c Choice) (whole device.Totals, rows []device.Totals, err error) {
 	if goesByBands(x, c) {
 		rows = make([]device.Totals, rowsOf(x.Shape()).Channels)
 		err = totalsByBand(rows, x, c, 0, len(rows))
-		return sumOf(rows), rows, err
+		return device.SumTotals(rows), rows, err
 	}
 	p, err := c.Params(x)
 	if err != nil {
@@ -85,7 +78,7 @@ func Totals(x *quant.Tensor, p quant.Params, axis int) (whole device.Totals, cha
 		whole, err = wholeTotals(x, p)
 		return whole, channels, err
 	}
-	return sumOf(channels), channels, nil
+	return device.SumTotals(channels), channels, nil
 }
 
 // withBound lends use p's parameters on x's device, laid over x.

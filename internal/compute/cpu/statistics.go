@@ -34,11 +34,7 @@ func (c Device) Summarize(s device.Summary) (device.Totals, error) {
 		return summarizing.run(c, &s.Quantizer, args).totals, nil
 	}
 	summarizingSets.run(c, &s.Quantizer, args)
-	var totals device.Totals
-	for set := range s.Layout.Sets() {
-		totals.Add(&s.Sets[set])
-	}
-	return totals, nil
+	return device.SumTotals(s.Sets[:s.Layout.Sets()]), nil
 }
 
 func summarizeTile(a *summaryArgs, w *worker, totals []device.Totals) {

@@ -50,6 +50,14 @@ func (t *Totals) Add(o *Totals) {
 	t.Flushed += o.Flushed
 }
 
+// SumTotals adds up parts in their order.
+func SumTotals(parts []Totals) (whole Totals) {
+	for i := range parts {
+		whole.Add(&parts[i])
+	}
+	return whole
+}
+
 // Measurement converts to quant.Measurement, which explains the fields.
 type Measurement struct {
 	MSE, SQNR, Clipped, Flushed float64
