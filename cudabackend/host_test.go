@@ -247,6 +247,9 @@ func TestPipelineBringsEveryResult(t *testing.T) {
 	run := func() (got []uint64, err error) {
 		defer g.enter().leave(&err)
 		pipeline(g, n, func(first, count int, addr uint64) {
+			if g.stream == nil {
+				t.Errorf("the piece from %d has no stream of its own", first)
+			}
 			piece := g.pinned[addr-uint64(uintptr(unsafe.Pointer(&g.pinned[0]))):]
 			for i := range count {
 				binary.NativeEndian.PutUint64(piece[8*i:], uint64(first+i))
