@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -117,7 +116,9 @@ func (m *model) handle(msg tea.Msg) bool {
 	case screen.Message:
 		m.Message = msg
 	case advice:
-		m.Message.Text = cmp.Or(m.Message.Text, string(msg))
+		if m.Message.Text == "" {
+			m.Notify(string(msg))
+		}
 	case courseLeft:
 		m.leaveCourse(msg.err)
 	case pythonText:
