@@ -20,6 +20,9 @@ var (
 
 // QuoteNonFinite turns what Python wrote into JSON.
 func QuoteNonFinite(text []byte) []byte {
+	if !bytes.Contains(text, []byte("Infinity")) && !bytes.Contains(text, []byte("NaN")) { // the pattern is slow
+		return text
+	}
 	return stringOrNonFinite.ReplaceAllFunc(text, func(match []byte) []byte {
 		if match[0] == '"' {
 			return match
